@@ -1,0 +1,42 @@
+"""Run a recurrent network with ONNX Runtime."""
+
+import numpy as np
+
+from moorsense.arrays import Floats
+from moorsense.learning.model_file import damaged
+
+INPUTS = ("inputs", "hidden", "cell")
+OUTPUTS = ("outputs", "next_hidden", "next_cell")
+
+
+class RecurrentNetwork:
+    """A graph from inputs (samples, 1, features) and two states to outputs and the states that follow."""
+
+    def __init__(self, graph: bytes, *, inputs: int, outputs: int) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        self._outputs = outputs
+        try:
+            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            self._state_shape = self._session.get_inputs()[1].shape
+            self.reset()
+            trial = self.run(np.zeros((2, inputs)))
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise damaged("its network cannot be run") from error
+        if trial.shape != (2, outputs) or not np.isfinite(trial).all():
+            raise damaged("its network does not fit its manifest")
+        self.reset()
+
+    def reset(self) -> None:
+        self._state = [np.zeros(self._state_shape, np.float32)] * 2
+
+    def run(self, inputs: Floats) -> Floats:
+        """Outputs (samples, outputs) for the next inputs (samples, inputs)."""
+        if not len(inputs):
+            return np.empty((0, self._outputs))
+        feed = dict(zip(INPUTS, [inputs[:, np.newaxis].astype(np.float32), *self._state], strict=True))
+        outputs, *self._state = self._session.run(OUTPUTS, feed)
+        return outputs[:, 0].astype(float)

@@ -1,0 +1,80 @@
+"""A line in static equilibrium."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from moorsense.arrays import Floats, Mask
+from moorsense.mooring import catenary_kernel
+from moorsense.mooring.description import Line, Mooring
+
+
+@dataclass(frozen=True, kw_only=True)
+class LineResponse:
+    """What a line does over a run of fairlead positions."""
+
+    tensions: Floats
+    """(samples, segments, 2) [N]: at each segment's anchor end and its fairlead end."""
+    surfaced: Mask
+    """(samples,): a buoyant part is above the water, where the model still gives it its full lift."""
+
+
+class Catenary:
+    """Uniform elastic pieces joined end to end, from the anchor, with a load at each joint.
+
+    Lengths [m], wet weights [N/m], axial stiffnesses [N] and the wet loads [N] at the pieces' upper ends
+    all have a value per piece.
+    """
+
+    def __init__(
+        self,
+        *,
+        lengths: Floats,
+        weights: Floats,
+        stiffnesses: Floats,
+        loads: Floats,
+        anchor: Floats,
+        depth: float,
+        friction: float,
+    ) -> None:
+        edges = np.append(0.0, np.cumsum(lengths))
+        before = np.append(0.0, np.cumsum(weights * lengths + loads))
+        self._pieces = np.column_stack([edges[:-1], edges[1:], weights, stiffnesses, before[:-1]])
+        self._anchor, self._depth, self._friction = anchor, depth, friction
+        self._clearance = max(float(anchor[2]) + depth, 0.0)
+        inner = edges[:-1, np.newaxis] + np.outer(lengths, np.linspace(0.1, 0.9, 5))
+        self._buoyant = np.append(edges[1:-1][loads[:-1] < 0], inner[weights < 0])
+        self._lifted = np.sort(np.append(self._buoyant, [0.0] if self._clearance else []))
+
+    @classmethod
+    def of(cls, line: Line, mooring: Mooring) -> "Catenary":
+        segments, water = line.segments_from_anchor, mooring.water
+        return cls(
+            lengths=np.array([s.length for s in segments]),
+            weights=np.array([s.type.wet_weight(water) for s in segments]),
+            stiffnesses=np.array([s.type.stiffness for s in segments]),
+            loads=np.array([s.attachment.wet_weight(water) for s in segments]),
+            anchor=np.array(line.anchor),
+            depth=water.depth,
+            friction=mooring.seabed.axial_friction,
+        )
+
+    def follow(self, fairleads: Floats) -> LineResponse:
+        """The equilibrium for each fairlead position (samples, 3)."""
+        tensions, positions = self._equilibria(fairleads, self._buoyant)
+        return LineResponse(tensions=tensions, surfaced=(positions[..., 1] > self._depth).any(axis=1))
+
+    def joints(self, fairlead: Floats) -> Floats:
+        """Earth-fixed positions (pieces + 1, 3) of the ends of the pieces."""
+        arcs = np.append(0.0, self._pieces[:, catenary_kernel.END])
+        distance, height = self._equilibria(fairlead[np.newaxis], arcs)[1][0].T
+        share = distance / distance[-1]  # also gathers up a slack line, which is laid out too long
+        plan = self._anchor[:2] + np.outer(share, fairlead[:2] - self._anchor[:2])
+        return np.column_stack([plan, height - self._depth])
+
+    def _equilibria(self, fairleads: Floats, arcs: Floats) -> tuple[Floats, Floats]:
+        distance = np.hypot(*(fairleads[:, :2] - self._anchor[:2]).T)
+        in_plane = np.column_stack([distance, fairleads[:, 2] + self._depth])
+        return catenary_kernel.equilibria(
+            self._pieces, self._lifted, self._clearance, self._friction, in_plane, arcs
+        )

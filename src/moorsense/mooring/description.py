@@ -1,0 +1,203 @@
+"""What a mooring is made of. Values are SI; docs/floater-file.md describes each field."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+
+from moorsense.arrays import Floats
+from moorsense.records.frames import hull_points, turret_points
+from moorsense.records.units import si_factor, split_quantity
+
+MAX_LINES = 100
+MAX_SEGMENTS = 100
+MAX_ELEMENTS = 1000
+UNITS_WRITTEN = "units written"
+"""Validation context for a user's file, where a mass or force must come with its unit."""
+
+_VOLUME_PER_NOMINAL_DIAMETER = {"studless": 1.80, "studlink": 1.89}
+
+
+def _in(si_unit: str, *, example: str | None = None) -> BeforeValidator:
+    """Accept text such as '185 mm'. With an `example`, a bare number in a file is refused."""
+
+    def convert(value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, bool):
+            raise ValueError("needs a number")
+        number, unit = split_quantity(value) if isinstance(value, str) else (value, "")
+        if unit:
+            return number * si_factor(unit, si_unit)
+        if example and number != 0 and info.context == UNITS_WRITTEN:
+            raise ValueError(f"needs its unit, as in '{example}'")
+        return number
+
+    return BeforeValidator(convert)
+
+
+Coordinate = Annotated[float, _in("m"), Field(ge=-1e5, le=1e5)]
+Point = tuple[Coordinate, Coordinate, Coordinate]
+Length = Annotated[float, _in("m"), Field(ge=1e-5, le=1e5)]
+Stiffness = Annotated[float, _in("N", example="3270 MN"), Field(ge=1e-3, le=1e13)]
+Coefficient = Annotated[float, Field(ge=0, le=1e3)]
+
+
+class Description(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Water(Description):
+    depth: Length
+    density: Annotated[float, _in("kg/m^3"), Field(ge=500, le=2000)] = 1025.0
+    gravity: Annotated[float, _in("m/s^2"), Field(ge=9, le=11)] = 9.81
+
+
+class Seabed(Description):
+    """Flat and elastic. Stiffness and damping are pressures on the line's diameter; defaults are MoorDyn's."""
+
+    stiffness: Annotated[float, _in("Pa/m", example="3 MPa/m"), Field(ge=1, le=1e12)] = 3e6
+    damping: Annotated[float, _in("Pa*s/m", example="300 kPa*s/m"), Field(ge=0, le=1e12)] = 3e5
+    axial_friction: Coefficient = 0.0
+    lateral_friction: Coefficient = 0.0
+    slip_speed: Annotated[float, _in("m/s"), Field(gt=0)] = 0.005
+
+
+class LineType(Description):
+    """A chain, wire or rope. Drag and added mass refer to the volume-equivalent diameter."""
+
+    material: Literal["studless", "studlink", "wire", "rope"] | None = None
+    nominal_diameter: Length | None = None
+    volume_diameter: Length | None = None
+    mass: Annotated[float, _in("kg/m", example="685 kg/m"), Field(ge=1e-6, le=1e6)]
+    stiffness: Stiffness
+    dynamic_stiffness: Stiffness | None = None
+    relaxation_time: Annotated[float, _in("s"), Field(gt=0)] = 600.0
+    damping: Annotated[float, _in("N*s", example="25 MN*s"), Field(ge=0, le=1e15)] | None = None
+    damping_ratio: Coefficient = 1.0
+    drag: Coefficient
+    axial_drag: Coefficient = 0.0
+    added_mass: Coefficient = 1.0
+    axial_added_mass: Coefficient = 0.0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.volume_diameter is None and not (
+            self.nominal_diameter and self.material in _VOLUME_PER_NOMINAL_DIAMETER
+        ):
+            raise ValueError("needs volume_diameter, or nominal_diameter with material studless or studlink")
+        if self.mass > 1e5 * self.area or self.mass < 10 * self.area:
+            raise ValueError(
+                f"{self.mass:g} kg/m in a diameter of {self.diameter:g} m is {self.mass / self.area:.3g} "
+                "kg/m3, outside 10 to 100,000. Check the units of both"
+            )
+        if self.dynamic_stiffness is not None and self.dynamic_stiffness < self.stiffness:
+            raise ValueError("dynamic_stiffness must not be below stiffness")
+        if self.damping is not None and "damping_ratio" in self.model_fields_set:
+            raise ValueError("give damping or damping_ratio, not both")
+        return self
+
+    @property
+    def diameter(self) -> float:
+        """Of the cylinder that displaces as much as the line does [m]."""
+        if self.volume_diameter is not None:
+            return self.volume_diameter
+        assert self.nominal_diameter and self.material
+        return self.nominal_diameter * _VOLUME_PER_NOMINAL_DIAMETER[self.material]
+
+    @property
+    def area(self) -> float:
+        return math.pi / 4 * self.diameter**2
+
+    @property
+    def is_steel(self) -> bool:
+        """By material or, failing that, by density: fibre ropes stay under 1,500 kg/m3."""
+        return self.material != "rope" if self.material else self.mass > 3000 * self.area
+
+    def wet_weight(self, water: Water) -> float:
+        """Per unstretched metre [N/m]. Negative where the line floats."""
+        return (self.mass - water.density * self.area) * water.gravity
+
+
+class Attachment(Description):
+    """A clump weight or a submerged buoy."""
+
+    mass: Annotated[float, _in("kg", example="12 t"), Field(ge=0, le=1e9)] = 0.0
+    volume: Annotated[float, _in("m^3"), Field(ge=0, le=1e6)] = 0.0
+    drag_area: Annotated[float, _in("m^2"), Field(ge=0, le=1e6)] = 0.0
+    added_mass: Coefficient = 0.0
+
+    def wet_weight(self, water: Water) -> float:
+        """[N]. Negative for a buoy."""
+        return (self.mass - water.density * self.volume) * water.gravity
+
+
+class Segment(Description):
+    """A uniform length of line. Its attachment sits at the end nearer the fairlead."""
+
+    type: LineType
+    length: Length
+    elements: Annotated[int, Field(ge=1, le=MAX_ELEMENTS)] | None = None
+    attachment: Attachment = Attachment()
+
+
+class Line(Description):
+    """One leg, from an anchor in earth axes to a fairlead in body axes."""
+
+    fairlead: Point
+    anchor: Point
+    segments_from_anchor: Annotated[tuple[Segment, ...], Field(min_length=1, max_length=MAX_SEGMENTS)]
+    moordyn_line: Annotated[int, Field(ge=1)] | None = None
+    """The N of the FAIRTEN<N> channel that holds this leg's fairlead tension in OpenFAST's output."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.segments_from_anchor[-1].attachment != Attachment():
+            raise ValueError("the last segment ends at the fairlead, so it cannot have an attachment")
+        if (elements := sum(self.element_counts)) > MAX_ELEMENTS:
+            raise ValueError(f"has {elements} elements and the limit is {MAX_ELEMENTS}")
+        return self
+
+    @property
+    def length(self) -> float:
+        return sum(segment.length for segment in self.segments_from_anchor)
+
+    @property
+    def element_counts(self) -> list[int]:
+        """Elements in each segment. Unless given, short enough to resolve the touchdown at this depth."""
+        height = self.fairlead[2] - self.anchor[2]
+        size = min(max(height / 10, self.length / 200), self.length / 40)
+        return [s.elements or max(1, round(s.length / size)) for s in self.segments_from_anchor]
+
+
+class Mooring(Description):
+    water: Water
+    seabed: Seabed = Seabed()
+    turret: Point | None = None
+    lines: Annotated[tuple[Line, ...], Field(min_length=1, max_length=MAX_LINES)]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        bottom = -self.water.depth
+        for number, line in enumerate(self.lines, 1):
+            if line.anchor[2] < bottom * 1.001:
+                raise ValueError(
+                    f"line {number}: its anchor at z = {line.anchor[2]:g} m is under the seabed at "
+                    f"{bottom:g} m. Buried line and a sloping seabed are not supported"
+                )
+            if line.anchor[2] > 0:
+                raise ValueError(f"line {number}: its anchor is above the water. z is up, so depths are negative")
+            if line.fairlead[2] <= bottom:
+                raise ValueError(f"line {number}: its fairlead is not above the seabed at z = {bottom:g} m")
+        return self
+
+    @property
+    def moordyn_lines(self) -> dict[int, int | None]:
+        """Each line's `moordyn_line`, by its own number. Empty unless some line has one."""
+        numbers = {number: line.moordyn_line for number, line in enumerate(self.lines, 1)}
+        return numbers if any(numbers.values()) else {}
+
+    def fairleads(self, motion: Floats) -> Floats:
+        """Earth-fixed fairlead positions (samples, lines, 3) for the origin's motion (samples, 6)."""
+        points = [line.fairlead for line in self.lines]
+        if self.turret is None:
+            return hull_points(motion, points)
+        return turret_points(motion, points, self.turret)

@@ -1,0 +1,55 @@
+"""Where a line's model stops describing a real line."""
+
+import numpy as np
+
+from moorsense.arrays import Floats, Mask
+from moorsense.errors import InputError, concerning
+from moorsense.mooring.catenary import Catenary
+from moorsense.mooring.description import Line, Mooring
+
+# Strains for (fibre rope, steel). Chain and wire break near 1 %, polyester near 12 % and nylon near 25 %.
+_BREAKING_STRAIN = (0.25, 0.015)
+_IMPOSSIBLE_STRAIN = (0.40, 0.05)
+
+
+def _tension_at(line: Line, strains: tuple[float, float]) -> Floats:
+    return np.array([s.type.stiffness * strains[s.type.is_steel] for s in line.segments_from_anchor])
+
+
+def reach(line: Line) -> float:
+    """The distance [m] that a line spans when pulled far beyond its breaking load."""
+    compliance = sum(s.length / s.type.stiffness for s in line.segments_from_anchor)
+    return line.length + compliance * float(_tension_at(line, _IMPOSSIBLE_STRAIN).min())
+
+
+def overloaded(line: Line, tensions: Floats) -> Mask:
+    """For tensions (samples, segments, 2): whether any real line of this stiffness would have parted."""
+    return (tensions.max(axis=2) > _tension_at(line, _BREAKING_STRAIN)).any(axis=1)
+
+
+def check_reach(mooring: Mooring, fairleads: Floats, time: Floats | None = None) -> None:
+    """Refuse fairlead positions (samples, lines, 3) that a line cannot reach. Without `time`, they are at rest."""
+    for index, line in enumerate(mooring.lines):
+        distance = np.linalg.norm(fairleads[:, index] - line.anchor, axis=1)
+        buried = fairleads[:, index, 2] <= -mooring.water.depth
+        if not len(wrong := np.flatnonzero((distance > reach(line)) | buried)):
+            continue
+        fault = (
+            "which is under the seabed"
+            if buried[wrong[0]]
+            else f"which is {distance[wrong[0]]:,.1f} m from the anchor, while the line is {line.length:,.1f} m long"
+        )
+        when, remedy = "at rest", "Check its length, its anchor and its fairlead"
+        if time is not None:
+            when = f"at {time[wrong[0]]:.12g} s"
+            remedy = "Check the units of the motions, and that they are displacements from the position at rest"
+        raise InputError(f"{when}, line {index + 1} cannot reach its fairlead, {fault}. {remedy}")
+
+
+def check_at_rest(mooring: Mooring) -> None:
+    fairleads = mooring.fairleads(np.zeros((1, 6)))
+    check_reach(mooring, fairleads)
+    for index, line in enumerate(mooring.lines):
+        with concerning(f"line {index + 1}"):
+            if Catenary.of(line, mooring).follow(fairleads[:, index]).surfaced[0]:
+                raise InputError("at rest it floats up to the surface. Surface buoys and floating lines are not supported")

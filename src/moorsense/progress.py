@@ -1,0 +1,10 @@
+"""How long jobs report on themselves."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, float], None]
+"""Called with the name of a job and the share of it that is done, from 0 to 1."""
+
+
+def silent(job: str, done: float) -> None:
+    """Report nothing."""

@@ -1,0 +1,138 @@
+"""Numbers and timestamps as people write them."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from moorsense.arrays import Floats
+from moorsense.errors import InputError
+
+DateOrder = Literal["day-first", "month-first"]
+
+_MISSING = r"(?i)|-+|\*+|[-+]?(?:nan|inf|infinity)|na|n/a|#n/a|#[a-z/0]+[!?]|null|none"
+_MISSING_CODES = (-999.0, -999.9, -999.25, -9999.0, -9999.9, -99999.0)
+_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_GROUPED = {
+    ",": r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?",
+    ".": r"[-+]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]*)?",
+}
+_GROUP_MARK = "([0-9])[ '\u00a0\u202f\u2019]([0-9]{3})"
+_MINUS = "\u2212"
+_CLOCK = r"(?i)([0-9]{1,3}):([0-9]{2})(?::([0-9]{2}(?:[.,][0-9]+)?))?(?:\s*([ap])\.?m\.?)?"
+_DATA = re.compile(
+    rf"[-+{_MINUS}]?[.,]?\d(?:[\d.'\u00a0\u202f]*(?:,[\d.]*){{0,2}})(?:[eEdD][-+]?\d+)?"  # a number
+    r"|[^,;|\t]{0,20}\d:\d\d(?::\d\d(?:[.,]\d+)?)?[\w:+ -]{0,8}"  # a time
+    r"|\d{1,4}[-/]\w{1,9}[-/]\d{1,4}"  # a date
+)
+
+
+def is_missing(cell: str) -> bool:
+    return re.fullmatch(_MISSING, cell) is not None
+
+
+def looks_like_data(cell: str) -> bool:
+    return len(cell) < 60 and _DATA.fullmatch(cell) is not None
+
+
+def _decimal_marks(text: "pd.Series[str]") -> set[str]:
+    """The marks that appear where they cannot be grouping thousands."""
+    return {
+        mark
+        for mark, grouped in _GROUPED.items()
+        if (text.str.contains(mark, regex=False) & ~text.str.fullmatch(grouped)).any()
+    }
+
+
+def parse_numbers(cells: pd.DataFrame, labels: Mapping[int, str]) -> dict[int, Floats]:
+    """Each column as numbers, with NaN for what is missing. `labels` name the columns in messages."""
+    texts = {
+        position: column.str.strip(' \t"\u00a0')
+        .str.replace(_MINUS, "-")
+        .str.replace(_GROUP_MARK, r"\1\2", regex=True)
+        .str.replace(_GROUP_MARK, r"\1\2", regex=True)
+        .str.replace(r"([0-9.])[dD]([-+]?[0-9])", r"\1e\2", regex=True)
+        for position in labels
+        if (column := cells[position]).dtype != float
+    }
+    marks = {position: _decimal_marks(text) for position, text in texts.items()}
+    numbers = {}
+    for position, label in labels.items():
+        column = cells[position]
+        if position in texts:
+            column = _to_numbers(texts[position], marks[position] or set().union(*marks.values()), label)
+        values = column.to_numpy(dtype=float, copy=True)
+        values[np.isinf(values)] = np.nan
+        numbers[position] = values
+    return numbers
+
+
+def _to_numbers(text: "pd.Series[str]", marks: set[str], label: str) -> "pd.Series[float]":
+    has_comma = text.str.contains(",", regex=False)
+    if has_comma.any() and len(marks) != 1:
+        raise InputError(
+            f"row {has_comma.idxmax()}, column {label}: cannot tell whether the comma in "
+            f"'{text[has_comma].iloc[0][:40]}' marks decimals or thousands. Save it with one decimal mark throughout"
+        )
+    if marks == {","}:
+        plain = text.str.replace(".", "", regex=False).str.replace(",", ".", regex=False)
+    else:
+        plain = text.str.replace(",", "", regex=False)
+    is_number = plain.str.fullmatch(_NUMBER)
+    rest = text[~is_number]
+    if len(wrong := rest[~rest.str.fullmatch(_MISSING)]):
+        raise InputError(f"row {wrong.index[0]}, column {label}: '{wrong.iloc[0][:40]}' is not a number")
+    return plain.where(is_number).astype("float64[pyarrow]").astype(float)
+
+
+def without_missing_codes(values: Floats) -> Floats:
+    """Loggers write -9999 and its kin for a missing value. No motion or tension can take them."""
+    return np.where(np.isin(values, _MISSING_CODES), np.nan, values)
+
+
+def has_clock(column: "pd.Series[str]") -> bool:
+    return column.dtype != float and ":" in column.iloc[0]
+
+
+def _is_day_first(dates: "pd.Series[str]", order: DateOrder | None) -> bool:
+    leading = dates.str.extract(r"^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]").dropna().astype(int)
+    if leading.empty:
+        return False
+    possible = {"day-first": (leading[1] <= 12).all(), "month-first": (leading[0] <= 12).all()}
+    if order is None and all(possible.values()) and (leading[0] != leading[1]).any():
+        raise InputError(
+            f"the date '{dates.iloc[0].split()[0]}' could have the day or the month first. "
+            "Give --date-order day-first or --date-order month-first"
+        )
+    order = order or ("day-first" if possible["day-first"] else "month-first")
+    if not possible[order]:
+        raise InputError(f"its dates, from '{dates.iloc[0].split()[0]}' on, cannot all be read {order}")
+    return order == "day-first"
+
+
+def parse_timestamps(text: "pd.Series[str]", order: DateOrder | None) -> "pd.Series[pd.Timestamp] | Floats":
+    """Timestamps, in UTC if they name a zone; or seconds, where there is a time of day but no date."""
+    text = text.str.strip(' \t"')
+    clock = text.str.extract(_CLOCK)
+    if (unread := clock[0].isna()).any():
+        raise InputError(f"row {unread.idxmax()}: '{text[unread].iloc[0][:40]}' is not a time")
+    hours = clock[0].astype(int)
+    hours = hours.where(clock[3].isna(), hours % 12 + 12 * (clock[3].str.lower() == "p"))
+    seconds = 3600 * hours + 60 * clock[1].astype(int) + clock[2].str.replace(",", ".").astype(float).fillna(0)
+
+    # A record has few distinct days, so the lenient parser is asked only once for each.
+    midnights = text.str.replace(re.compile(_CLOCK), "00:00:00", n=1, regex=True)
+    days = midnights.drop_duplicates()
+    if (days == "00:00:00").all():
+        if clock[2].isna().all():
+            raise InputError(f"the time '{text.iloc[0]}' could be hours or minutes first. Write it as hh:mm:ss")
+        return seconds.to_numpy(dtype=float)
+    zoned = days.str.contains(r"00:00:00\s*\S").any()
+    dayfirst = _is_day_first(days, order)
+    parsed = pd.to_datetime(days, format="mixed", dayfirst=dayfirst, utc=bool(zoned), errors="coerce")
+    if (unread := parsed.isna() | ~parsed.dt.year.between(1900, 2200)).any():
+        row = unread.idxmax()
+        raise InputError(f"row {row}: cannot read the date in '{text[row][:40]}'. Write it as 2026-01-31 13:45:00.2")
+    return midnights.map(parsed.set_axis(days)) + pd.to_timedelta((1e6 * seconds).round(), unit="us")

@@ -1,0 +1,85 @@
+"""The one table of channel names, units and aliases."""
+
+import math
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quantity:
+    si_unit: str
+    file_unit: str
+    """The unit in files and messages."""
+    si_per_file_unit: float = 1.0
+
+
+TIME = Quantity(si_unit="s", file_unit="s")
+LENGTH = Quantity(si_unit="m", file_unit="m")
+ANGLE = Quantity(si_unit="rad", file_unit="deg", si_per_file_unit=math.pi / 180)
+FORCE = Quantity(si_unit="N", file_unit="kN", si_per_file_unit=1e3)
+
+MOTIONS = ("surge", "sway", "heave", "roll", "pitch", "yaw")
+
+
+def _motion(name: str, elastodyn: str) -> tuple[str, ...]:
+    return (*(prefix + name for prefix in ("", "ptfm", "platform", "vessel", "prp")), elastodyn)
+
+
+# Aliases are in lower case without punctuation, the most trusted first. '#' stands for a line's number.
+_TABLE: dict[str, tuple[Quantity, tuple[str, ...]]] = {
+    "time": (TIME, ("time", "t", "elapsedtime", "elapsed", "timestamp", "datetime", "timeutc", "utc", "date")),
+    "surge": (LENGTH, _motion("surge", "ptfmtdxi")),
+    "sway": (LENGTH, _motion("sway", "ptfmtdyi")),
+    "heave": (LENGTH, _motion("heave", "ptfmtdzi")),
+    "roll": (ANGLE, _motion("roll", "ptfmrdxi")),
+    "pitch": (ANGLE, _motion("pitch", "ptfmrdyi")),
+    "yaw": (ANGLE, _motion("yaw", "ptfmrdzi")),
+    "elevation": (LENGTH, ("elevation", "waveelevation", "wave1elev", "waveelev", "eta")),
+    "tension_#": (
+        FORCE,
+        ("tension#", "tensionline#", "line#tension", "linetension#", "fairleadtension#", "fair#ten", "fairten#"),
+    ),
+    "tension_#_anchor": (FORCE, ("tension#anchor", "anchortension#", "anch#ten", "anchten#")),
+}
+_ALIASES = {alias: (name, rank) for name, (_, known) in _TABLE.items() for rank, alias in enumerate(known)}
+NAMES = ", ".join(_TABLE).replace("#", "N")
+
+
+def plain(label: str) -> str:
+    """A label without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", label.casefold())
+
+
+def recognise(label: str) -> tuple[str, int] | None:
+    """The channel that a column's name stands for, and the rank of that alias (0 is best)."""
+    key = plain(label)
+    if key in _ALIASES:
+        return _ALIASES[key]
+    if (match := re.fullmatch(r"(\D+)0*([1-9]\d{0,2})(\D*)", key)) and f"{match[1]}#{match[3]}" in _ALIASES:
+        name, rank = _ALIASES[f"{match[1]}#{match[3]}"]
+        return name.replace("#", match[2]), rank
+    return None
+
+
+def is_channel(name: str) -> bool:
+    return re.sub(r"_[1-9]\d*", "_#", name, count=1) in _TABLE
+
+
+def quantity(channel: str) -> Quantity:
+    return FORCE if channel.startswith("tension_") else _TABLE[channel][0]
+
+
+def tension_channel(line: int) -> str:
+    return f"tension_{line}"
+
+
+def line_of(channel: str) -> int | None:
+    """The line whose fairlead tension a channel holds, if it is such a channel."""
+    match = re.fullmatch(r"tension_(\d+)", channel)
+    return int(match[1]) if match else None
+
+
+def in_order(channel: str) -> tuple[int, int]:
+    """Sort key: the order of the table, then the line's number."""
+    number = re.search(r"\d+", channel)
+    return list(_TABLE).index(re.sub(r"\d+", "#", channel)), int(number[0]) if number else 0

@@ -1,0 +1,78 @@
+"""The record: an xarray.Dataset of SI channels over `time` [s], in which NaN is a missing value."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from moorsense.arrays import Floats
+from moorsense.errors import InputError
+from moorsense.records.channels import MOTIONS, line_of, quantity
+
+GAP_STEPS = 1.6
+"""Samples further apart than this many usual steps have a gap between them."""
+
+
+def make_record(time: Floats, channels: Mapping[str, Floats], **attrs: Any) -> xr.Dataset:
+    """A record from SI arrays, named as in docs/records.md."""
+    variables = {name: ("time", values, {"units": quantity(name).si_unit}) for name, values in channels.items()}
+    return xr.Dataset(variables, coords={"time": ("time", time, {"units": "s"})}, attrs=attrs)
+
+
+def name_of(record: xr.Dataset) -> str:
+    return record.attrs.get("source", "the record")
+
+
+def times_of(record: xr.Dataset) -> Floats:
+    if "time" not in record.coords or record["time"].dtype.kind not in "fiu":
+        raise InputError("it needs a coordinate 'time' in seconds")
+    time = np.asarray(record["time"].values, dtype=float)
+    check_time(time)
+    return time
+
+
+def check_time(time: Floats, rows: Any = None) -> None:
+    """Refuse time that is missing, stands still or runs backwards. `rows` numbers the samples in a file."""
+    rows = range(1, len(time) + 1) if rows is None else rows
+    if len(missing := np.flatnonzero(~np.isfinite(time))):
+        raise InputError(f"row {rows[missing[0]]} has no time")
+    if len(wrong := np.flatnonzero(np.diff(time) <= 0)):
+        before, after = time[wrong[0] : wrong[0] + 2]
+        fault = "stands still" if before == after else "runs backwards"
+        raise InputError(
+            f"time {fault} at row {rows[wrong[0] + 1]}, from {before:.12g} s to {after:.12g} s. "
+            "Sort the rows and remove repeats, or split the file there"
+        )
+
+
+def motions_of(record: xr.Dataset) -> Floats:
+    """(samples, 6) in m and rad."""
+    if missing := [name for name in MOTIONS if name not in record]:
+        unused = record.attrs.get("unused_columns")
+        raise InputError(
+            f"it has no {', '.join(missing)}"
+            + (f" (columns not recognised: {', '.join(unused[:12])})" if unused else "")
+            + f". Name the column with --map {missing[0]}=COLUMN or, if that motion really is nil, "
+            f"give --zero {','.join(missing)}"
+        )
+    for name in MOTIONS:
+        si_unit = quantity(name).si_unit
+        if (unit := record[name].attrs.get("units", si_unit)) != si_unit:
+            raise InputError(f"its {name} is in {unit}, but a record holds it in {si_unit}")
+    return np.column_stack([record[name].values for name in MOTIONS]).astype(float, copy=False)
+
+
+def measured_lines(record: xr.Dataset) -> list[int]:
+    """The lines whose fairlead tension the record holds."""
+    lines = (line_of(str(name)) for name, values in record.items() if np.isfinite(values).any())
+    return sorted(line for line in lines if line is not None)
+
+
+def usual_step(time: Floats) -> float:
+    """The sampling interval [s], unmoved by gaps and by the rounding or jitter of single times."""
+    steps = np.diff(time)
+    if not len(steps):
+        raise InputError("it has fewer than two rows of data")
+    middle = np.quantile(steps, 0.5, method="lower")
+    return float(f"{steps[(steps > 0.4 * middle) & (steps < GAP_STEPS * middle)].mean():.9g}")

@@ -1,0 +1,61 @@
+"""From a record to a file, in the units that people read."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from moorsense.errors import InputError
+from moorsense.files import check_output, written_whole
+from moorsense.records.channels import quantity
+
+_SUFFIXES = (".csv", ".parquet", ".nc")
+
+
+def check_table_name(path: Path) -> None:
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"{path}: its suffix picks the format, and must be one of {', '.join(_SUFFIXES)}")
+
+
+def in_file_units(record: xr.Dataset) -> xr.Dataset:
+    """A copy in s, m, deg and kN."""
+    shown = record.copy()
+    for name, values in record.items():
+        if values.dtype.kind == "f":
+            kind = quantity(str(name))
+            shown[name] = (values / kind.si_per_file_unit).assign_attrs(units=kind.file_unit)
+    return shown
+
+
+def _frame(shown: xr.Dataset) -> pd.DataFrame:
+    table = pd.DataFrame({"time [s]": shown["time"].values})
+    if "timestamp" in shown.coords:
+        table["timestamp"] = pd.to_datetime(shown["timestamp"].values, utc="zone" in shown["timestamp"].attrs)
+    columns = {
+        f"{name} [{values.attrs['units']}]" if "units" in values.attrs else name: values.values
+        for name, values in shown.items()
+    }
+    point = zip("xyz", shown.attrs.get("reference_point", ()), strict=False)
+    columns |= {f"reference_point_{axis} [m]": np.full(len(table), float(value)) for axis, value in point}
+    return pd.concat([table, pd.DataFrame(columns)], axis="columns")
+
+
+def write_record(record: xr.Dataset, path: Path | str) -> None:
+    """Write CSV, Parquet or NetCDF, as the suffix says, whole or not at all. Its own source is never replaced."""
+    path = Path(path)
+    check_table_name(path)
+    check_output(path, inputs=[record.attrs["source"]] if "source" in record.attrs else [])
+    shown = in_file_units(record)
+    shown.attrs.pop("unused_columns", None)
+    with written_whole(path) as draft:
+        if path.suffix.lower() == ".nc":
+            shown.to_netcdf(draft, engine="h5netcdf")
+            return
+        table = _frame(shown)
+        if path.suffix.lower() == ".parquet":
+            table.attrs = shown.attrs
+            table.to_parquet(draft, index=False)
+        else:  # seven digits are plenty, except for time
+            short = dict.fromkeys(table.select_dtypes(float).columns[1:], np.float32)
+            table.astype(short).to_csv(draft, index=False, date_format="%Y-%m-%dT%H:%M:%S.%f%z")

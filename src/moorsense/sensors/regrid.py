@@ -1,0 +1,79 @@
+"""Samples at any times, onto an even grid."""
+
+import math
+
+import numpy as np
+
+from moorsense.arrays import Floats, Integers
+
+_CLOSEST = 0.4  # of the usual step. Nearer samples would turn their noise into steep slopes.
+
+
+def _lagrange(time: Floats, values: Floats, stencils: Integers, at: Floats) -> Floats:
+    """The polynomial through each stencil (targets, points) of samples, at its target."""
+    knots = time[stencils]
+    result = np.zeros((len(at), values.shape[1]))
+    for j in range(stencils.shape[1]):
+        weight = np.ones(len(at))
+        for k in range(stencils.shape[1]):
+            if k != j:
+                weight *= (at - knots[:, k]) / (knots[:, j] - knots[:, k])
+        result += weight[:, np.newaxis] * values[stencils[:, j]]
+    return result
+
+
+class Regridder:
+    """Interpolates one unbroken stretch, chunk by chunk, at 0, `new_step`, ... from its first sample.
+
+    Samples that already lie on the grid pass unchanged.
+    """
+
+    def __init__(self, *, step: float, new_step: float, channels: int) -> None:
+        self._step, self._new_step = step, new_step
+        self._points = 4 if step < 0.51 else 6
+        self._time, self._values = np.empty(0), np.empty((0, channels))
+        self._end = 0.0
+        self._done = 0
+
+    @property
+    def delay(self) -> float:
+        """[s], once the stretch has its first few samples."""
+        return self._points // 2 * self._step
+
+    @property
+    def start_delay(self) -> float:
+        """[s], for the very first samples, whose neighbours all lie ahead."""
+        return (self._points - 1) * self._step
+
+    def push(self, time: Floats, values: Floats) -> Floats:
+        """Take samples (rows, channels) at seconds from the start; return the grid's next rows."""
+        self._end = time[-1] if len(time) else self._end
+        time, values = np.append(self._time, time), np.vstack([self._values, values])
+        if (np.diff(time) < _CLOSEST * self._step).any():
+            kept = [0]
+            for i in range(1, len(time)):
+                if time[i] - time[kept[-1]] >= _CLOSEST * self._step:
+                    kept.append(i)
+            time, values = time[kept], values[kept]
+        self._time, self._values = time, values
+        if len(time) < self._points:
+            return values[:0]
+        horizon = time[-(self._points // 2)]
+        grid = self._grid(math.ceil(horizon / self._new_step) + 1)
+        result = self._interpolate(grid[grid < horizon])
+        self._time, self._values = time[-self._points :], values[-self._points :]
+        return result
+
+    def finish(self) -> Floats:
+        """The rest of the grid, up to its first point at or after the last sample."""
+        grid = self._grid(math.ceil(self._end / self._new_step - 1e-4) + 1)
+        return self._interpolate(np.minimum(grid, self._time[-1] + self._step))
+
+    def _grid(self, end: int) -> Floats:
+        return np.arange(self._done, end) * self._new_step
+
+    def _interpolate(self, at: Floats) -> Floats:
+        self._done += len(at)
+        points = min(self._points, len(self._time))
+        first = (np.searchsorted(self._time, at, side="right") - points // 2).clip(0, len(self._time) - points)
+        return _lagrange(self._time, self._values, first[:, np.newaxis] + np.arange(points), at)

@@ -1,0 +1,35 @@
+"""Why a row's tension is missing or deserves less trust."""
+
+from enum import IntFlag, auto
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moorsense.arrays import Integers
+
+
+class Flag(IntFlag):
+    GAP = auto()
+    """A motion is missing, so the row is empty."""
+    START = auto()
+    """The estimator is settling at the start of the record."""
+    RESTART = auto()
+    """It is settling again after a gap."""
+    BRIDGED = auto()
+    """Just before this row it interpolated across one or two missing samples."""
+    OUT_OF_RANGE = auto()
+    """The motion has left the range that the model was trained on."""
+    OVERLOAD = auto()
+    """A line is stretched further than a real one survives."""
+    SURFACED = auto()
+    """A buoy or buoyant segment is out of the water."""
+
+    @property
+    def label(self) -> str:
+        return ";".join(str(flag.name).lower().replace("_", "-") for flag in self)
+
+
+def labels(flags: Integers) -> NDArray[np.object_]:
+    """Each row's flags as text, such as 'restart;out-of-range'. Empty where there are none."""
+    distinct, index = np.unique(flags, return_inverse=True)
+    return np.array([Flag(int(bits)).label for bits in distinct], dtype=object)[index]

@@ -1,0 +1,42 @@
+"""The channels that a method with a model of the lines can give."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from moorsense.arrays import Floats
+from moorsense.mooring.catenary import LineResponse
+from moorsense.mooring.description import Mooring
+from moorsense.mooring.limits import overloaded
+from moorsense.records.channels import tension_channel
+from moorsense.tension.estimator import Declaration, Rows
+from moorsense.tension.flags import Flag
+
+
+class LineOutputs:
+    """Fairlead tensions and, with `ends`, those at the anchors and on both sides of every joint."""
+
+    def __init__(self, mooring: Mooring, *, ends: bool) -> None:
+        self._mooring = mooring
+        self._places = {tension_channel(i + 1): (i, -1, 1) for i in range(len(mooring.lines))}
+        for i, line in enumerate(mooring.lines if ends else ()):
+            name = tension_channel(i + 1)
+            self._places[f"{name}_anchor"] = (i, 0, 0)
+            for joint in range(1, len(line.segments_from_anchor)):
+                self._places[f"{name}_segment_{joint}_top"] = (i, joint - 1, 1)
+                self._places[f"{name}_segment_{joint + 1}_bottom"] = (i, joint, 0)
+
+    def declaration(self, method: str, delay: float) -> Declaration:
+        numbers = self._mooring.moordyn_lines
+        return Declaration(method=method, channels=list(self._places), delay=delay, moordyn_lines=numbers)
+
+    def none(self) -> Rows:
+        return Rows.none(len(self._places))
+
+    def rows(self, time: Floats, responses: Sequence[LineResponse]) -> Rows:
+        flags = np.zeros(len(time), dtype=np.int64)
+        for line, response in zip(self._mooring.lines, responses, strict=True):
+            flags[overloaded(line, response.tensions)] |= Flag.OVERLOAD
+            flags[response.surfaced] |= Flag.SURFACED
+        columns = [responses[line].tensions[:, segment, end] for line, segment, end in self._places.values()]
+        return Rows(time=time, tension=np.column_stack(columns), flags=flags)

@@ -1,0 +1,128 @@
+"""`lstm` and `lstm-boxcox`: the tension paper's network, as a stored model and as an estimator."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from moorsense.arrays import Floats
+from moorsense.errors import InputError, concerning
+from moorsense.learning.model_file import ModelFile, damaged, read_model_file, write_model_file
+from moorsense.learning.runtime import RecurrentNetwork
+from moorsense.mooring.description import Description
+from moorsense.mooring.validation import explained
+from moorsense.records.channels import MOTIONS, line_of
+from moorsense.sensors.regrid import Regridder
+from moorsense.tension.estimator import Declaration, Estimator, Rows, check_rate
+from moorsense.tension.flags import Flag
+from moorsense.tension.scaling import Scaling
+from moorsense.tension.stretches import StretchEstimator
+
+LstmMethod = Literal["lstm", "lstm-boxcox"]
+WARM_UP = 100
+"""Samples that the network needs to forget its blank starting state."""
+
+
+class TrainingSource(Description):
+    """A record that the model has seen, for training or validation."""
+
+    name: str
+    sha256: str
+    """Of its times and motions, so that the same record is known again in another file."""
+    until_s: float
+
+
+class LstmManifest(Description):
+    method: LstmMethod
+    rate_hz: Annotated[float, Field(ge=0.1, le=2000)]
+    inputs: dict[str, Scaling]
+    outputs: Annotated[dict[str, Scaling], Field(min_length=1)]
+    """Their `low` and `high` are the training range."""
+    moordyn_lines: dict[int, int | None]
+    seed: int
+    sources: list[TrainingSource]
+    training_loss: list[float]
+    validation_loss: list[float]
+    validation_rmse_kN: dict[str, float]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if tuple(self.inputs) != MOTIONS or not all(map(line_of, self.outputs)):
+            raise ValueError("its channels are not six motions and line tensions")
+        return self
+
+
+def scaled(values: Floats, scalings: dict[str, Scaling]) -> Floats:
+    """Each column through its own scaling."""
+    return np.column_stack([s.forward(column) for s, column in zip(scalings.values(), values.T, strict=True)])
+
+
+class LstmRun:
+    """The network on evenly sampled motion at its own rate."""
+
+    def __init__(self, model: "LstmModel") -> None:
+        self._manifest = manifest = model.manifest
+        self._network = RecurrentNetwork(model.graph, inputs=len(manifest.inputs), outputs=len(manifest.outputs))
+        self.step = self.output_step = 1 / manifest.rate_hz
+        self.settling = WARM_UP * self.step
+        self._done, self._last_outside = 0, -WARM_UP
+
+    def check(self, time: Floats, motion: Floats) -> None:
+        """Any motion gets a number, with a flag if need be."""
+
+    def push(self, motion: Floats) -> Rows:
+        inputs, outputs = self._manifest.inputs, self._manifest.outputs
+        raw = self._network.run(scaled(motion, inputs).clip(-1e6, 1e6))
+        tension = np.column_stack([s.inverse(column) for s, column in zip(outputs.values(), raw.T, strict=True)])
+
+        # The network remembers, so the flag outlasts the excursion.
+        index = self._done + np.arange(len(motion))
+        outside = np.any([s.is_outside(column) for s, column in zip(inputs.values(), motion.T, strict=True)], axis=0)
+        latest = np.maximum.accumulate(np.append(self._last_outside, np.where(outside, index, -WARM_UP)))
+        self._done, self._last_outside = self._done + len(motion), latest[-1]
+        flags = (index - latest[1:] < WARM_UP) * int(Flag.OUT_OF_RANGE)
+        return Rows(time=index * self.step, tension=np.maximum(tension, 0), flags=flags)
+
+    def finish(self) -> Rows:
+        self._network.reset()
+        self._done, self._last_outside = 0, -WARM_UP
+        return Rows.none(len(self._manifest.outputs))
+
+
+@dataclass(frozen=True, kw_only=True)
+class LstmModel:
+    manifest: LstmManifest
+    graph: bytes
+    name: str = ""
+    """Of the file that it came from."""
+
+    def estimator(self, *, step: float) -> Estimator:
+        """For motion sampled every `step` seconds, which is resampled to the rate of training."""
+        check_rate(step, self.manifest.method)
+        run = LstmRun(self)
+        declaration = Declaration(
+            method=self.manifest.method,
+            channels=list(self.manifest.outputs),
+            delay=round(Regridder(step=step, new_step=run.step, channels=6).start_delay + run.step, 6),
+            moordyn_lines=self.manifest.moordyn_lines,
+        )
+        return StretchEstimator(declaration, run, step=step)
+
+    def save(self, path: Path | str) -> None:
+        manifest = self.manifest.model_dump(mode="json")
+        write_model_file(ModelFile(manifest=manifest, graphs={"network": self.graph}), Path(path))
+
+
+def load_model(path: Path | str) -> LstmModel:
+    with concerning(path):
+        file = read_model_file(Path(path))
+        try:
+            with explained():
+                manifest = LstmManifest.model_validate(file.manifest)
+        except InputError as error:
+            raise damaged(error) from None
+        model = LstmModel(manifest=manifest, graph=file.graphs.get("network", b""), name=Path(path).name)
+        LstmRun(model)  # refuses a graph that does not run
+    return model

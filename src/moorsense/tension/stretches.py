@@ -1,0 +1,122 @@
+"""Run a method with memory over a record as it comes: with gaps, uneven times and any rate."""
+
+import math
+from typing import Protocol
+
+import numpy as np
+
+from moorsense.arrays import Floats, Integers
+from moorsense.records.record import GAP_STEPS
+from moorsense.sensors.regrid import Regridder
+from moorsense.tension.estimator import Declaration, Estimator, Rows
+from moorsense.tension.flags import Flag
+
+_BRIDGE_STEPS, _BRIDGE_TIME = 3.5, 1.0  # a hole within both, in steps and seconds, is not worth a restart
+_BRIDGE_FLAGGED = 2.0  # s
+
+
+class EvenMethod(Protocol):
+    """A method that needs unbroken, evenly sampled motion. Its rows count time from the stretch's start."""
+
+    step: float
+    """[s] between the samples that it takes."""
+    output_step: float
+    settling: float
+    """[s] that it needs to forget how a stretch began."""
+
+    def check(self, time: Floats, motion: Floats) -> None:
+        """Refuse impossible motion, as it was recorded."""
+
+    def push(self, motion: Floats) -> Rows: ...
+
+    def finish(self) -> Rows:
+        """End the stretch. The next push begins another."""
+
+
+def longest_bridge(step: float) -> float:
+    """The longest time [s] between two samples of one stretch."""
+    return max(GAP_STEPS * step, min(_BRIDGE_STEPS * step, _BRIDGE_TIME))
+
+
+def unwound(motion: Floats, last_yaw: float) -> Floats:
+    """Motion whose yaw has no jumps of a whole turn, carrying on from `last_yaw` [rad]."""
+    turns = np.cumsum(np.rint(np.diff(motion[:, 5], prepend=last_yaw) / math.tau))
+    return np.column_stack([motion[:, :5], motion[:, 5] - math.tau * turns])
+
+
+class StretchEstimator(Estimator):
+    """Cuts the input at its gaps, regrids each stretch for the method, and maps the result back to the rows."""
+
+    def __init__(self, declaration: Declaration, method: EvenMethod, *, step: float) -> None:
+        super().__init__(declaration)
+        self._method, self._step = method, step
+        self._none = Rows.none(len(declaration.channels))
+        self._regridder: Regridder | None = None
+        self._waiting = self._none  # input rows without their tension yet
+        self._computed = self._none  # the method's rows that those still need
+        self._first = self._last = self._bridged = -math.inf  # times of whole rows
+        self._yaw = 0.0
+        self._opening = Flag.START
+
+    def _estimate(self, time: Floats, motion: Floats) -> Rows:
+        is_whole = np.isfinite(motion).all(axis=1)
+        self._method.check(time[is_whole], motion[is_whole])
+        spacing = np.zeros(len(time))
+        spacing[is_whole] = np.diff(time[is_whole], prepend=self._last)
+        starts = np.flatnonzero(spacing > longest_bridge(self._step))
+        parts = []
+        for number, rows in enumerate(np.split(np.arange(len(time)), starts)):
+            if number:
+                parts.append(self._flush())
+                self._open(time[rows[0]])
+            flags = self._flags(time[rows], spacing[rows]) if self._regridder else 0
+            flags = np.where(is_whole[rows], flags, Flag.GAP)
+            empty = np.full((len(rows), self._none.tension.shape[1]), np.nan)
+            self._waiting = Rows.joined([self._waiting, Rows(time=time[rows], tension=empty, flags=flags)])
+            if len(whole := rows[is_whole[rows]]):
+                self._advance(time[whole], motion[whole])
+        has_ended = len(time) and time[-1] - self._last > longest_bridge(self._step)
+        return Rows.joined([*parts, self._flush() if has_ended else self._release()])
+
+    def _open(self, time: float) -> None:
+        self._opening = Flag.START if self._last == -math.inf else Flag.RESTART
+        self._first, self._yaw = time, 0.0
+        self._regridder = Regridder(step=self._step, new_step=self._method.step, channels=6)
+
+    def _flags(self, time: Floats, spacing: Floats) -> Integers:
+        follows_hole = (spacing > GAP_STEPS * self._step) & (time > self._first)
+        bridged = np.maximum.accumulate(np.append(self._bridged, np.where(follows_hole, time, -np.inf)))
+        self._bridged = bridged[-1]
+        settling = time - self._first < self._method.settling
+        return settling * int(self._opening) | (time - bridged[1:] < _BRIDGE_FLAGGED) * int(Flag.BRIDGED)
+
+    def _advance(self, time: Floats, motion: Floats) -> None:
+        assert self._regridder is not None
+        motion = unwound(motion, self._yaw)
+        self._last, self._yaw = time[-1], motion[-1, 5]
+        computed = self._method.push(self._regridder.push(time - self._first, motion))
+        self._computed = Rows.joined([self._computed, computed])
+
+    def _flush(self) -> Rows:
+        if self._regridder is not None:
+            last = self._method.push(self._regridder.finish())
+            self._computed = Rows.joined([self._computed, last, self._method.finish()])
+            self._regridder = None
+        rows = self._release()
+        self._computed = self._none
+        return rows
+
+    def _release(self) -> Rows:
+        """The waiting rows that the method has got past, interpolated from its own."""
+        computed, elapsed = self._computed, self._waiting.time - self._first
+        count = len(elapsed)
+        if self._regridder is not None:
+            count = int(np.searchsorted(elapsed, computed.time[-1])) if len(computed.time) else 0
+        rows, self._waiting = self._waiting[:count], self._waiting[count:]
+        if (whole := rows.flags != Flag.GAP).any():
+            at = elapsed[:count][whole]
+            rows.tension[whole] = np.column_stack([np.interp(at, computed.time, y) for y in computed.tension.T])
+            nearest = np.searchsorted(computed.time, at - self._method.output_step / 2)
+            rows.flags[whole] |= computed.flags[nearest.clip(max=len(computed.time) - 1)]
+        self._computed = computed[-1:]
+        return rows
