@@ -1,0 +1,45 @@
+"""The command line. Commands import their work when they run, so that --help answers at once."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from moorsense.cli import demo, floater, inspect, tension_evaluate, tension_fit, tension_predict
+from moorsense.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(demo.demo)
+app.command()(inspect.inspect)
+app.add_typer(floater.app, name="floater")
+
+tension = typer.Typer(no_args_is_help=True, help="Mooring-line tension from platform motion.")
+tension.command()(tension_predict.predict)
+tension.command()(tension_fit.fit)
+tension.command()(tension_evaluate.evaluate)
+app.add_typer(tension, name="tension")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("moorsense"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Virtual sensors for moored floating platforms. Start with: moorsense demo -o demo"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="moorsense")
+    except (InputError, OSError) as error:
+        print(f"moorsense: {error}", file=sys.stderr)
+        sys.exit(2)

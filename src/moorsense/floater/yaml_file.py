@@ -3,7 +3,8 @@
 from typing import Annotated, Any
 
 from pydantic import Field
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from moorsense.errors import InputError
 from moorsense.floater.description import Floater

@@ -1,0 +1,1 @@
+"""Training with PyTorch, running with ONNX Runtime, and the model file between them."""

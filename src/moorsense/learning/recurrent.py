@@ -18,6 +18,7 @@ _BATCH = 32
 _WINDOW = 64  # samples that a gradient flows back through
 _STEPS_PER_EPOCH = 100
 _PEAK_LEARNING_RATE = 0.02
+_WEIGHT_DECAY = 1e-4  # without it the network finds high gains that ring at the edge of its training range
 _RESTART_CHANCE = 0.05  # for each window, so that the network also learns to start from a blank state
 
 
@@ -136,7 +137,7 @@ def train_lstm(
     validation_loss: list[float] = []
     with _reproducible(seed):
         network = best = _Network(units, data)
-        optimiser = torch.optim.Adam(network.parameters(), fused=True)
+        optimiser = torch.optim.Adam(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(
             optimiser, _PEAK_LEARNING_RATE, total_steps=epochs * _STEPS_PER_EPOCH, pct_start=0.1
         )

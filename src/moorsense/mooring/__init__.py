@@ -1,0 +1,1 @@
+"""Mooring lines: their description, statics and dynamics, and MoorDyn input."""

@@ -62,7 +62,7 @@ class Catenary:
     def follow(self, fairleads: Floats) -> LineResponse:
         """The equilibrium for each fairlead position (samples, 3)."""
         tensions, positions = self._equilibria(fairleads, self._buoyant)
-        return LineResponse(tensions=tensions, surfaced=(positions[..., 1] > self._depth).any(axis=1))
+        return LineResponse(tensions=tensions, surfaced=positions[..., 1].max(axis=1, initial=0) > self._depth)
 
     def joints(self, fairlead: Floats) -> Floats:
         """Earth-fixed positions (pieces + 1, 3) of the ends of the pieces."""
@@ -75,6 +75,9 @@ class Catenary:
     def _equilibria(self, fairleads: Floats, arcs: Floats) -> tuple[Floats, Floats]:
         distance = np.hypot(*(fairleads[:, :2] - self._anchor[:2]).T)
         in_plane = np.column_stack([distance, fairleads[:, 2] + self._depth])
-        return catenary_kernel.equilibria(
-            self._pieces, self._lifted, self._clearance, self._friction, in_plane, arcs
-        )
+        return catenary_kernel.equilibria(self._pieces, self._lifted, self._clearance, self._friction, in_plane, arcs)
+
+
+def tensions_at_rest(mooring: Mooring) -> list[Floats]:
+    """For each line, the static tensions (segments, 2) [N] with the hull undisplaced."""
+    return [Catenary.of(line, mooring).follow(np.array([line.fairlead])).tensions[0] for line in mooring.lines]

@@ -34,10 +34,7 @@ def _narrow(search: _Search, x: float, residual: float, nudge: float) -> tuple[_
         low = x
     else:
         high = x
-    if count == 0:
-        guess = x - math.copysign(nudge, residual)
-    else:
-        guess = x - residual * (x - last) / (residual - last_residual)
+    guess = x - (residual * (x - last) / (residual - last_residual) if count else math.copysign(nudge, residual))
     if not low < guess < high or (count > 8 and count % 2 == 1):
         guess = 0.5 * (low + high)
     return (low, high, x, residual, count + 1), guess

@@ -100,7 +100,8 @@ class LineType(Description):
         """Of the cylinder that displaces as much as the line does [m]."""
         if self.volume_diameter is not None:
             return self.volume_diameter
-        assert self.nominal_diameter and self.material
+        assert self.nominal_diameter
+        assert self.material
         return self.nominal_diameter * _VOLUME_PER_NOMINAL_DIAMETER[self.material]
 
     @property

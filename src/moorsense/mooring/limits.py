@@ -52,4 +52,6 @@ def check_at_rest(mooring: Mooring) -> None:
     for index, line in enumerate(mooring.lines):
         with concerning(f"line {index + 1}"):
             if Catenary.of(line, mooring).follow(fairleads[:, index]).surfaced[0]:
-                raise InputError("at rest it floats up to the surface. Surface buoys and floating lines are not supported")
+                raise InputError(
+                    "at rest it floats up to the surface. Surface buoys and floating lines are not supported"
+                )

@@ -79,9 +79,7 @@ def _element_tension(line: Any) -> None:
         ex, ey, ez = dx * inverse, dy * inverse, dz * inverse
         line.ex[i], line.ey[i], line.ez[i], line.length[i] = ex, ey, ez, length
         line.stretching[i + 1] = (
-            ex * (line.vx[i + 1] - line.vx[i])
-            + ey * (line.vy[i + 1] - line.vy[i])
-            + ez * (line.vz[i + 1] - line.vz[i])
+            ex * (line.vx[i + 1] - line.vx[i]) + ey * (line.vy[i + 1] - line.vy[i]) + ez * (line.vz[i + 1] - line.vz[i])
         )
     for i in range(_padded(line.elements)):
         tension = (
@@ -166,8 +164,17 @@ def _move_nodes(line: Any) -> None:
 
 
 @inlined
+def _revise(line: Any, i: int, vx: float, vy: float, vz: float) -> None:
+    """Redo a node's last move at a lower velocity. Damping applied after the forces can never destabilise."""
+    line.x[i] += line.step * (vx - line.vx[i])
+    line.y[i] += line.step * (vy - line.vy[i])
+    line.z[i] += line.step * (vz - line.vz[i])
+    line.vx[i], line.vy[i], line.vz[i] = vx, vy, vz
+
+
+@inlined
 def _seabed_friction(line: Any) -> None:
-    """Coulomb friction along and across the line, viscous below the slip speed. Implicit, so always stable."""
+    """Coulomb friction along and across the line, viscous below the slip speed."""
     bed, slip_speed, axial, lateral = line.bed, line.slip_speed, line.axial_friction, line.lateral_friction
     for below in range(_padded(line.elements)):
         i = below + 1
@@ -177,23 +184,17 @@ def _seabed_friction(line: Any) -> None:
         speed = max(math.sqrt(vx * vx + vy * vy), slip_speed)
         along = (vx * qx + vy * qy) * speed / (speed + axial * grip * line.axial_kick[i])
         across = (vy * qx - vx * qy) * speed / (speed + lateral * grip * line.normal_kick[i])
-        line.vx[i], line.vy[i] = along * qx - across * qy, along * qy + across * qx
+        _revise(line, i, along * qx - across * qy, along * qy + across * qx, line.vz[i])
 
 
 @inlined
 def _attachment_drag(line: Any) -> None:
-    """Drag on clump weights and buoys, the same in all directions. Implicit."""
+    """Drag on clump weights and buoys, the same in all directions."""
     for below in range(_padded(line.elements)):
         i = below + 1
-        speed = math.sqrt(line.vx[i] ** 2 + line.vy[i] ** 2 + line.vz[i] ** 2)
-        _slow(line, i, 1 / (1 + line.point_drag[i] * speed * line.normal_kick[i]))
-
-
-@inlined
-def _slow(line: Any, node: int, factor: float) -> None:
-    line.vx[node] *= factor
-    line.vy[node] *= factor
-    line.vz[node] *= factor
+        vx, vy, vz = line.vx[i], line.vy[i], line.vz[i]
+        left = 1 / (1 + line.point_drag[i] * math.sqrt(vx * vx + vy * vy + vz * vz) * line.normal_kick[i])
+        _revise(line, i, left * vx, left * vy, left * vz)
 
 
 @compiled
@@ -207,12 +208,12 @@ def _advance(line: Any, velocities: Floats) -> None:
             due += stride
         if line.creeps:
             _creep(line)
+        line.vx[top], line.vy[top], line.vz[top] = velocities[k, 0], velocities[k, 1], velocities[k, 2]
+        _move_nodes(line)
         if line.axial_friction or line.lateral_friction:
             _seabed_friction(line)
         if line.has_point_drag:
             _attachment_drag(line)
-        line.vx[top], line.vy[top], line.vz[top] = velocities[k, 0], velocities[k, 1], velocities[k, 2]
-        _move_nodes(line)
         _element_tension(line)
 
 
@@ -276,5 +277,6 @@ def settle(lines: Any, duration: float, decay_time: float) -> None:
     _element_tension(line)
     for _ in range(int(duration / (len(still) * line.step)) + 1):
         _advance(line, still)
-        for node in range(line.elements):
-            _slow(line, node, factor)
+        for i in range(line.elements):
+            _revise(line, i, factor * line.vx[i], factor * line.vy[i], factor * line.vz[i])
+        _element_tension(line)

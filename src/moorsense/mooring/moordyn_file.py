@@ -84,7 +84,9 @@ def _refuse_unsupported(sections: dict[str, list[Row]]) -> None:
             )
     for name in sections:
         if name not in ("line types", "rod types", "bodies", "points", "lines", "options", "outputs"):
-            raise InputError(f"{name.lower()} are not supported. Remove the {name.upper()} section if it does not matter")
+            raise InputError(
+                f"{name.lower()} are not supported. Remove the {name.upper()} section if it does not matter"
+            )
     bodies = sections.get("bodies", [])
     if len(bodies) > 1:
         raise InputError("several bodies, and shared lines between them, are not supported")
@@ -107,7 +109,8 @@ def _version(types: list[Row]) -> int:
 
 def _options(rows: list[Row]) -> tuple[dict[str, float], dict[str, float]]:
     """The water's and the seabed's properties. Options that steer MoorDyn's own solver are passed over."""
-    water, seabed = {}, {}
+    water: dict[str, float] = {}
+    seabed: dict[str, float] = {}
     for row in rows:
         key, value = "".join(row.words[1:2]).lower(), row.word(0).strip("\"'").lower()
         if _WATER_OPTIONS.get(key) == "depth" and as_number(value) is None:
@@ -121,7 +124,9 @@ def _options(rows: list[Row]) -> tuple[dict[str, float], dict[str, float]]:
         elif key in _REFUSED_OPTIONS:
             feature, off = _REFUSED_OPTIONS[key]
             if value not in ("", "none", "null") and as_number(value) != (as_number(off) or 0):
-                raise InputError(f"{row.place}: {feature} ({row.word(1)}) is not supported. Set it to {off} to do without")
+                raise InputError(
+                    f"{row.place}: {feature} ({row.word(1)}) is not supported. Set it to {off} to do without"
+                )
     return water, seabed
 
 

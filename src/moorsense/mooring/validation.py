@@ -14,7 +14,7 @@ def explained(*within: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        findings = []
+        findings: list[str] = []
         for fault in error.errors()[:5]:
             path = ".".join(str(part + 1) if isinstance(part, int) else part for part in (*within, *fault["loc"]))
             if fault["type"] == "too_short" and findings:

@@ -1,0 +1,1 @@
+"""Motion and tension over time: channels, units, frames, and the files that hold them."""

@@ -133,6 +133,6 @@ def parse_timestamps(text: "pd.Series[str]", order: DateOrder | None) -> "pd.Ser
     dayfirst = _is_day_first(days, order)
     parsed = pd.to_datetime(days, format="mixed", dayfirst=dayfirst, utc=bool(zoned), errors="coerce")
     if (unread := parsed.isna() | ~parsed.dt.year.between(1900, 2200)).any():
-        row = unread.idxmax()
+        row = int(unread.idxmax())  # type: ignore[call-overload]
         raise InputError(f"row {row}: cannot read the date in '{text[row][:40]}'. Write it as 2026-01-31 13:45:00.2")
     return midnights.map(parsed.set_axis(days)) + pd.to_timedelta((1e6 * seconds).round(), unit="us")

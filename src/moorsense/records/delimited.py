@@ -78,7 +78,9 @@ def _find_header(head: Sequence[str], delimiter: str) -> tuple[list[Column], int
 
     start = is_data.index(True, header)
     names, units = rows[header], rows[header + 1] if header + 1 < start and header + 1 in wide else []
-    ends_empty = all(not any(row[len(names) :]) for row, data in zip(rows[start:], is_data[start:], strict=True) if data)
+    ends_empty = all(
+        not any(row[len(names) :]) for row, data in zip(rows[start:], is_data[start:], strict=True) if data
+    )
     if any(names[width:]) or (len(names) < width and not ends_empty):
         raise InputError(f"its header has {len(names)} names, but its rows have {width} cells")
     if units and delimiter == _SPACES and len(units) != len(names):

@@ -41,7 +41,7 @@ def read_outb(path: Path) -> Table:
     data[:, 0] = data[:, 0].round(9)  # stored as a start and a step, which add up to 0.6000000000000001
 
     def cells(positions: Sequence[int]) -> pd.DataFrame:
-        return pd.DataFrame(data[:, positions], columns=positions, index=pd.RangeIndex(1, len(data) + 1))
+        return pd.DataFrame(data[:, positions], columns=list(positions), index=pd.RangeIndex(1, len(data) + 1))
 
     names = zip(info["attribute_names"], info["attribute_units"], strict=True)
     return Table(columns=[Column(label=name, name=name, unit=unit) for name, unit in names], cells=cells)

@@ -60,10 +60,10 @@ def read_record(
 
 
 def _position(columns: Sequence[Column], wanted: str) -> int:
-    for same in (lambda c: wanted in (c.label, c.name), lambda c: plain(wanted) in (plain(c.label), plain(c.name))):
-        matches = [i for i, column in enumerate(columns) if column.label and same(column)]  # type: ignore[no-untyped-call]
-        if len(matches) == 1:
-            return matches[0]
+    exact = [i for i, c in enumerate(columns) if wanted in (c.label, c.name)]
+    similar = [i for i, c in enumerate(columns) if c.label and plain(wanted) in (plain(c.label), plain(c.name))]
+    if len(matches := exact or similar) == 1:
+        return matches[0]
     if wanted.isdecimal() and 1 <= int(wanted) <= len(columns):
         return int(wanted) - 1
     names = ", ".join(column.name for column in columns[:30] if column.name)
@@ -92,7 +92,7 @@ def _find_channels(columns: Sequence[Column], options: ReadOptions) -> dict[str,
         (rank, position), *others = sorted(ranked)
         if others and others[0][0] == rank:
             raise InputError(
-                f"columns {position + 1} and {others[0][1] + 1} both look like {name}. Choose with --map {name}=POSITION"
+                f"columns {position + 1} and {others[0][1] + 1} are both {name}. Choose with --map {name}=POSITION"
             )
         found[name] = position
 

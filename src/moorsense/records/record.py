@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from moorsense.arrays import Floats
+from moorsense.arrays import Floats, Mask
 from moorsense.errors import InputError
 from moorsense.records.channels import MOTIONS, line_of, quantity
 
@@ -61,6 +61,11 @@ def motions_of(record: xr.Dataset) -> Floats:
         if (unit := record[name].attrs.get("units", si_unit)) != si_unit:
             raise InputError(f"its {name} is in {unit}, but a record holds it in {si_unit}")
     return np.column_stack([record[name].values for name in MOTIONS]).astype(float, copy=False)
+
+
+def whole_rows(motion: Floats) -> Mask:
+    """Which rows have all their motions."""
+    return np.asarray(np.isfinite(motion).all(axis=1))
 
 
 def measured_lines(record: xr.Dataset) -> list[int]:

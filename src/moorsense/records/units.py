@@ -51,18 +51,17 @@ def si_factor(unit: str, si_unit: str) -> float:
 
     if re.search(r"\b(tons?|mn)\b", unit) or unit.casefold() in ("ton", "tons"):
         raise InputError(f"the unit '{unit}' has several meanings. Write tonne, short_ton, MN or kN")
-    name = _PINT_NAME.get(unit.casefold()) or re.sub(r"m([23])\b", r"m^\1", unit)
+    name = _PINT_NAME.get(unit.casefold().replace(" ", "")) or re.sub(r"m([23])\b", r"m^\1", unit)
     if _PRODUCT.fullmatch(name):
         registry = _registry()
         try:
-            factor, roots = registry.get_root_units(name)
+            roots = registry.get_root_units(name)[1]
         except (pint.PintError, ValueError):
             pass
         else:
             # Root units keep the radian, so a percentage does not pass for an angle.
-            si_factor, si_roots = registry.get_root_units(si_unit)
-            if roots == si_roots:
-                return float(factor / si_factor)
+            if roots == registry.get_root_units(si_unit)[1]:
+                return float(registry.Quantity(1, name).m_as(si_unit))
             if si_unit == "N" and roots == registry.gram:
                 return float(registry.Quantity(1, f"{name} * standard_gravity").m_as("N"))
     raise InputError(f"'{unit}' is not a unit like {_EXAMPLES.get(si_unit, si_unit)}")

@@ -1,0 +1,1 @@
+"""From measured motion to motion that is fit to drive a model."""

@@ -97,9 +97,10 @@ class NoiseMeter:
         slope = (bands * f**2)[:, np.newaxis]
         flat_to_end = bands * f**2 <= 3 * np.where(later, slope, np.inf).min(axis=2)
         flat_for_long = bands * f**2 <= 3 * np.where(later & (f <= 3 * f[:, np.newaxis]), slope, np.inf).min(axis=2)
-        # Noise that the sensor has already filtered is a plateau too, but one far below the waves.
+        # Noise that the sensor has already filtered is a plateau too: far below the waves, with no valley before it.
         levered = bands * _LEVER[:, np.newaxis] ** 2
         faint = levered <= 0.01 * levered[:, f >= 0.05].max(initial=0)
+        faint &= bands <= 10 * np.minimum.accumulate(bands, axis=1)
         # A slow sensor held between its updates has peaks, but they keep to the line of a random walk.
         top = len(self.frequency) // 2
         walk = np.mean((density * self._difference_gain)[:, top:], axis=1, keepdims=True)

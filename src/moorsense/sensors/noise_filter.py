@@ -17,7 +17,7 @@ from moorsense.sensors.noise import DIFFERENCE, NoiseMeter, Spectra
 _LONGEST_OUTPUT_STEP = 0.25  # s. Slower motion is interpolated, which has to be as careful as filtering.
 _BLOCK = 1.0  # s between choices of filter
 _SWITCH_GAIN = 0.8  # a new filter must leave at most this share of the error, so that choices do not flicker
-_BURST = 4.0  # roughness this many times the usual means that the noise has risen
+_BURST = 16.0  # roughness this many times the usual means that the noise has risen
 _HIGHEST_EXTENDED = 4.0  # Hz
 
 
@@ -32,7 +32,7 @@ def _choose(window: Floats, risk: Floats, white_risk: Floats, roughness: float, 
             difference += DIFFERENCE[j] * window[i + j]
         now += difference**2 / count
     burst = now if now > _BURST * roughness else 0.0
-    best, least = current, np.inf if current < 0 else _SWITCH_GAIN * (risk[current] + burst * white_risk[current])
+    best, least = (current, np.inf if current < 0 else _SWITCH_GAIN * (risk[current] + burst * white_risk[current]))
     for k in range(len(risk)):
         if risk[k] + burst * white_risk[k] < least:
             best, least = k, risk[k] + burst * white_risk[k]
@@ -104,14 +104,14 @@ class NoiseFilter:
 
     def _begin_stretch(self) -> None:
         self._recent = np.empty((0, 6))  # measured samples, for the spectra
-        self._pending = np.empty((0, 6))  # what the coming windows cover, extensions included
+        self._pending: Floats = np.empty((0, 6))  # what the coming windows cover, extensions included
         self._seen = self._filtered = 0
         self._next_measurement = self._half + 1
         self._chosen = np.full((6, 2), -1)
 
     def push(self, motion: Floats) -> Floats:
         """Take the next samples of the present stretch, and return whatever output they complete."""
-        parts = [np.empty((0, 6))]
+        parts: list[Floats] = [np.empty((0, 6))]
         while len(motion):
             taken, motion = np.split(motion, [self._next_measurement - self._seen])
             self._recent = np.vstack([self._recent, taken])[-self._meter.segment :]

@@ -31,7 +31,8 @@ class Regridder:
     def __init__(self, *, step: float, new_step: float, channels: int) -> None:
         self._step, self._new_step = step, new_step
         self._points = 4 if step < 0.51 else 6
-        self._time, self._values = np.empty(0), np.empty((0, channels))
+        self._time: Floats = np.empty(0)
+        self._values: Floats = np.empty((0, channels))
         self._end = 0.0
         self._done = 0
 

@@ -1,0 +1,1 @@
+"""Whole jobs that run from start to finish on their own."""

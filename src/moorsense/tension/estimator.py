@@ -60,7 +60,7 @@ class Estimator(ABC):
 
     def __init__(self, declaration: Declaration) -> None:
         self.declaration = declaration
-        self._latest = np.empty(0)
+        self._latest: Floats = np.empty(0)
 
     def push(self, chunk: xr.Dataset) -> xr.Dataset:
         """Take the next rows of motion, and return the rows of tension that are now complete."""

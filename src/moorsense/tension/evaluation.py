@@ -15,7 +15,7 @@ from moorsense.progress import Progress, silent
 from moorsense.records.channels import line_of, tension_channel
 from moorsense.records.record import name_of, times_of, usual_step
 from moorsense.records.summary import skewness
-from moorsense.tension.flags import Flag
+from moorsense.tension.flags import is_settling
 from moorsense.tension.lstm import LstmModel
 from moorsense.tension.prediction import FLOATER_METHODS, make_estimator, run_estimator
 from moorsense.tension.reference import fingerprint, measured_channels
@@ -101,7 +101,9 @@ def _run(record: xr.Dataset, label: str, source: Floater | LstmModel, progress: 
         raise InputError(f"it has no measured tension to compare with. Name one with --map tension_{lines[0]}=COLUMN")
     seen = [] if isinstance(source, Floater) else source.manifest.sources
     until = max((s.until_s for s in seen if s.sha256 == fingerprint(record, s.until_s)), default=-math.inf)
-    return _Run(label=label, result=run_estimator(estimator, record, progress), references=references, trained_until=until)
+    return _Run(
+        label=label, result=run_estimator(estimator, record, progress), references=references, trained_until=until
+    )
 
 
 def _compare(record: xr.Dataset, line: int, runs: Sequence[_Run], start: float) -> LineComparison:
@@ -110,8 +112,7 @@ def _compare(record: xr.Dataset, line: int, runs: Sequence[_Run], start: float) 
     time, reference = times_of(record), record[channels.pop()].values
     rows = (time >= start) & np.isfinite(reference)
     for run in runs:
-        settling = run.result["flag"].to_series().str.contains(f"{Flag.START.label}|{Flag.RESTART.label}")
-        rows &= np.isfinite(run.result[tension_channel(line)].values) & ~settling.to_numpy()
+        rows &= np.isfinite(run.result[tension_channel(line)].values) & ~is_settling(run.result["flag"].values)
     if rows.sum() < 2:
         raise InputError(
             f"nothing of line {line} is left to score. The record ends at {time[-1]:g} s, and rows before --from, "
@@ -130,7 +131,9 @@ def _compare(record: xr.Dataset, line: int, runs: Sequence[_Run], start: float) 
             rmse_kN=errors[run.label] / 1e3,
             rmse_percent_of_std=None if skew is None else 100 * errors[run.label] / float(reference.std()),
             e_max_percent=extreme_error(reference, estimates[run.label]),
-            improvement_percent=None if run.label == baseline else improvement_ratio(errors[baseline], errors[run.label]),
+            improvement_percent=None
+            if run.label == baseline
+            else improvement_ratio(errors[baseline], errors[run.label]),
             baseline=baseline,
             reference_std_kN=float(reference.std()) / 1e3,
             reference_max_kN=float(reference.max()) / 1e3,

@@ -15,7 +15,7 @@ from moorsense.floater.description import Floater
 from moorsense.learning.sequences import Series, require_training
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import MOTIONS, tension_channel
-from moorsense.records.record import motions_of, name_of, times_of, usual_step
+from moorsense.records.record import motions_of, name_of, times_of, usual_step, whole_rows
 from moorsense.sensors.regrid import Regridder
 from moorsense.tension.estimator import check_rate, check_tilt
 from moorsense.tension.lstm import WARM_UP, LstmManifest, LstmMethod, LstmModel, LstmRun, TrainingSource, scaled
@@ -37,7 +37,7 @@ def _samples(record: xr.Dataset, names: Sequence[str | None], until: float) -> t
     """The times, motions and tensions of the whole rows before `until`. A name of None is an unmeasured line."""
     time, motion = times_of(record), motions_of(record)
     tension = np.column_stack([record[name].values if name else np.full(len(time), np.nan) for name in names])
-    rows = (time <= until) & np.isfinite(motion).all(axis=1)
+    rows = (time <= until) & whole_rows(motion)
     if rows.sum() < 2:
         raise InputError("it has no motion" + (f" up to {until:g} s. Raise --until" if until < math.inf else ""))
     check_tilt(time[rows], motion[rows])
@@ -105,7 +105,9 @@ def _measured(records: Sequence[xr.Dataset], moordyn_lines: Mapping[int, int | N
     measured = [measured_channels(record, moordyn_lines) for record in records]
     for record, channels in zip(records, measured, strict=True):
         if not channels:
-            raise InputError(f"{name_of(record)}: it has no tension to learn from. Name one with --map tension_1=COLUMN")
+            raise InputError(
+                f"{name_of(record)}: it has no tension to learn from. Name one with --map tension_1=COLUMN"
+            )
     return measured
 
 

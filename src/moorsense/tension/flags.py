@@ -5,7 +5,7 @@ from enum import IntFlag, auto
 import numpy as np
 from numpy.typing import NDArray
 
-from moorsense.arrays import Integers
+from moorsense.arrays import Integers, Mask
 
 
 class Flag(IntFlag):
@@ -33,3 +33,10 @@ def labels(flags: Integers) -> NDArray[np.object_]:
     """Each row's flags as text, such as 'restart;out-of-range'. Empty where there are none."""
     distinct, index = np.unique(flags, return_inverse=True)
     return np.array([Flag(int(bits)).label for bits in distinct], dtype=object)[index]
+
+
+def is_settling(texts: NDArray[np.object_]) -> Mask:
+    """Which rows, by their flags as text, follow so closely on a start that they are only roughly right."""
+    words = {Flag.START.label, Flag.RESTART.label}
+    verdicts = {text: not words.isdisjoint(text.split(";")) for text in set(texts)}
+    return np.array([verdicts[text] for text in texts], dtype=bool)

@@ -38,7 +38,7 @@ class _DynamicLines:
                 self._lines.append(LumpedLine(line, mooring, interval=self.output_step))
         types = (segment.type for line in mooring.lines for segment in line.segments_from_anchor)
         self.settling = _ROPE_SETTLING if any(kind.dynamic_stiffness for kind in types) else _SETTLING
-        self._recent = np.empty((0, len(self._lines), 3))
+        self._recent: Floats = np.empty((0, len(self._lines), 3))
         self._done = 0
 
     def check(self, time: Floats, motion: Floats) -> None:

@@ -42,10 +42,11 @@ def run_estimator(estimator: Estimator, record: xr.Dataset, progress: Progress =
     motions_of(record.isel(time=slice(0)))
     motions, count = record[list(MOTIONS)], record.sizes["time"]
     size = min(int(_CHUNK_TIME / usual_step(times_of(record))) + 1000, _CHUNK_ROWS)
-    parts = []
+    job, parts = f"Tension by {estimator.declaration.method}", []
+    progress(job, 0)
     for start in range(0, count, size):
         parts.append(estimator.push(motions.isel(time=slice(start, start + size))))
-        progress(f"Tension by {estimator.declaration.method}", min((start + size) / count, 1))
+        progress(job, min((start + size) / count, 1))
     result = xr.concat([*parts, estimator.finish()], "time").assign_coords(record.coords)
     if result[estimator.declaration.channels[0]].isnull().all():
         raise InputError("no row has all six motions")

@@ -6,7 +6,7 @@ from moorsense.arrays import Floats
 from moorsense.mooring.catenary import Catenary
 from moorsense.mooring.description import Mooring
 from moorsense.mooring.limits import check_reach
-from moorsense.records.record import GAP_STEPS
+from moorsense.records.record import GAP_STEPS, whole_rows
 from moorsense.tension.estimator import Estimator, Rows
 from moorsense.tension.flags import Flag
 from moorsense.tension.line_outputs import LineOutputs
@@ -23,7 +23,7 @@ class QuasiStatic(Estimator):
         self._last_whole = np.nan
 
     def _estimate(self, time: Floats, motion: Floats) -> Rows:
-        whole = np.isfinite(motion).all(axis=1)
+        whole = whole_rows(motion)
         fairleads = self._mooring.fairleads(motion[whole])
         check_reach(self._mooring, fairleads, time[whole])
         solved = self._outputs.rows(time[whole], [line.follow(fairleads[:, i]) for i, line in enumerate(self._lines)])

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from moorsense.arrays import Floats, Integers
-from moorsense.records.record import GAP_STEPS
+from moorsense.records.record import GAP_STEPS, whole_rows
 from moorsense.sensors.regrid import Regridder
 from moorsense.tension.estimator import Declaration, Estimator, Rows
 from moorsense.tension.flags import Flag
@@ -59,7 +59,7 @@ class StretchEstimator(Estimator):
         self._opening = Flag.START
 
     def _estimate(self, time: Floats, motion: Floats) -> Rows:
-        is_whole = np.isfinite(motion).all(axis=1)
+        is_whole = whole_rows(motion)
         self._method.check(time[is_whole], motion[is_whole])
         spacing = np.zeros(len(time))
         spacing[is_whole] = np.diff(time[is_whole], prepend=self._last)

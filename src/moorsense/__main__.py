@@ -1,0 +1,3 @@
+from moorsense.cli import main
+
+main()

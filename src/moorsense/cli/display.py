@@ -1,0 +1,58 @@
+"""Results go to standard output and progress to standard error. Users' text is never taken as markup."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from moorsense.progress import Progress
+
+if TYPE_CHECKING:
+    from moorsense.tension.evaluation import Evaluation
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (progress.TextColumn("{task.description}", markup=False), *progress.Progress.get_default_columns()[1:])
+    with progress.Progress(*columns, console=console, redirect_stdout=False) as bars:
+        tasks: dict[str, progress.TaskID] = {}
+
+        def report(job: str, done: float) -> None:
+            if job not in tasks:
+                tasks[job] = bars.add_task(job, total=1)
+            bars.update(tasks[job], completed=done)
+
+        yield report
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1) -> None:
+    """Aligned and never cut to fit: the first `text_columns` to the left, numbers to the right."""
+    table = [headings, *rows]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        cells = (
+            c.ljust(w) if i < text_columns else c.rjust(w) for i, (c, w) in enumerate(zip(row, widths, strict=True))
+        )
+        print("  ".join(cells).rstrip())
+
+
+def print_json(content: Any) -> None:
+    print(json.dumps(content, indent=1, allow_nan=False))
+
+
+def print_reference_point(point: Sequence[float] | None) -> None:
+    if point:
+        print(f"Motions were given at the reference point {', '.join(f'{value:g}' for value in point)} m.")
+
+
+def print_scores(evaluation: "Evaluation") -> None:
+    from moorsense.report.score_table import score_tables
+
+    for table in score_tables(evaluation):
+        print(f"\n{table.record}")
+        print_table(table.headings, table.rows, text_columns=2)
+        print(*table.notes, sep="\n")

@@ -1,0 +1,82 @@
+"""Options that several commands share."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from moorsense.errors import InputError
+
+if TYPE_CHECKING:
+    from moorsense.records.reading import ReadOptions
+
+Map = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map",
+        metavar="CHANNEL=COLUMN",
+        help="A channel's column, by name or by position from 1. Repeat it, or use commas: time=1,surge=X.",
+    ),
+]
+Unit = Annotated[
+    list[str] | None,
+    typer.Option("--unit", metavar="CHANNEL=UNIT", help="A channel's unit, as in roll=deg. It overrides the file's."),
+]
+Zero = Annotated[
+    list[str] | None, typer.Option("--zero", metavar="MOTION", help="Motions that are nil, as in sway,roll,yaw.")
+]
+Rate = Annotated[float | None, typer.Option("--rate", metavar="HZ", help="The rate of a file with no time column.")]
+Dates = Annotated[
+    Literal["day-first", "month-first"] | None, typer.Option("--date-order", help="How to read 01/02/2026.")
+]
+ReferencePoint = Annotated[
+    str | None,
+    typer.Option(
+        "--reference-point",
+        metavar="X,Y,Z",
+        help="The hull point [m] whose displacement surge, sway and heave are, if not the origin.",
+    ),
+]
+FloaterName = Annotated[
+    str | None, typer.Option("--floater", metavar="FLOATER", help="A built-in name, a YAML file or a MoorDyn file.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
+
+
+def _items(values: Sequence[str] | None) -> list[str]:
+    return [item.strip() for value in values or () for item in value.split(",") if item.strip()]
+
+
+def _pairs(option: str, values: Sequence[str] | None) -> dict[str, str]:
+    from moorsense.records.channels import is_channel
+
+    pairs: dict[str, str] = {}
+    for item in _items(values):
+        key, _, value = (part.strip() for part in item.partition("="))
+        key = key.lower() if is_channel(key.lower()) else key
+        if not key or not value or key in pairs:
+            raise InputError(f"{option} takes each channel once, as CHANNEL=VALUE, not '{item}'")
+        pairs[key] = value
+    return pairs
+
+
+def read_options(
+    columns: Map, units: Unit, zero: Zero, rate: Rate, date_order: Dates, reference_point: ReferencePoint
+) -> "ReadOptions":
+    from moorsense.records.reading import ReadOptions
+
+    point = None
+    if reference_point is not None:
+        try:
+            x, y, z = map(float, reference_point.split(","))
+        except ValueError:
+            raise InputError(f"--reference-point takes X,Y,Z in metres, not '{reference_point}'") from None
+        point = (x, y, z)
+    return ReadOptions(
+        columns=_pairs("--map", columns),
+        units=_pairs("--unit", units),
+        zero=[name.lower() for name in _items(zero)],
+        rate=rate,
+        date_order=date_order,
+        reference_point=point,
+    )

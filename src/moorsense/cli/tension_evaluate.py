@@ -1,0 +1,69 @@
+import math
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from moorsense.cli import options
+from moorsense.cli.display import print_json, print_reference_point, print_scores, progress_bars
+from moorsense.errors import InputError
+
+
+def evaluate(
+    records: Annotated[list[Path], typer.Argument(help="Records of the six motions with measured tension.")],
+    floater: options.FloaterName = None,
+    methods: Annotated[
+        list[str] | None, typer.Option("--method", help="With --floater: physics or quasi-static, if not both.")
+    ] = None,
+    models: Annotated[
+        list[Path] | None, typer.Option("--model", help="One or more files made by `tension fit`.")
+    ] = None,
+    start: Annotated[float | None, typer.Option("--from", metavar="S", help="Score only from this time on.")] = None,
+    as_json: options.Json = False,
+    report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Also write an offline report.")] = None,
+    columns: options.Map = None,
+    units: options.Unit = None,
+    zero: options.Zero = None,
+    rate: options.Rate = None,
+    date_order: options.Dates = None,
+    reference_point: options.ReferencePoint = None,
+) -> None:
+    """Score methods against measured tension: RMSE, E_max and improvement, by line.
+
+    Example: moorsense tension evaluate storm.csv --floater volturnus-s --from 200 --report storm.html
+    """
+    from moorsense.files import check_output
+    from moorsense.floater.loading import load_floater
+    from moorsense.learning.model_file import is_model_file
+    from moorsense.records.reading import read_record
+    from moorsense.tension.evaluation import evaluate_tension
+    from moorsense.tension.lstm import load_model
+
+    # In `--model a b`, the parser hands b over as one more record.
+    models = [*(models or ()), *(path for path in records if models and is_model_file(path))]
+    records = [path for path in records if path not in models]
+    if not records:
+        raise InputError("give a record to score the models on")
+    if report:
+        check_output(report, inputs=[*records, *models, *([floater] if floater else [])])
+    reading = options.read_options(columns, units, zero, rate, date_order, reference_point)
+    data = [read_record(path, reading) for path in records]
+    with progress_bars() as progress:
+        evaluation = evaluate_tension(
+            data,
+            floater=load_floater(floater) if floater else None,
+            models=[load_model(path) for path in models],
+            methods=methods or (),
+            start=-math.inf if start is None else start,
+            progress=progress,
+        )
+    if report:
+        from moorsense.report.evaluation import write_evaluation_report
+
+        write_evaluation_report(evaluation, report)
+    if as_json:
+        print_json({"reference_point_m": reading.reference_point, "scores": list(map(asdict, evaluation.scores))})
+    else:
+        print_reference_point(reading.reference_point)
+        print_scores(evaluation)

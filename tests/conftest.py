@@ -1,0 +1,53 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import moorsense
+from moorsense.cli import main
+from moorsense.studies.demo import SAMPLE
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    folder = os.environ.get("MOORSENSE_REFERENCE_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("set MOORSENSE_REFERENCE_DATA to the folder of reference data")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def volturnus():
+    return moorsense.load_floater("volturnus-s")
+
+
+@pytest.fixture(scope="session")
+def storm(tmp_path_factory):
+    """The demo's hour of OpenFAST motion and tension."""
+    import gzip
+
+    path = tmp_path_factory.mktemp("storm") / "storm.csv"
+    path.write_bytes(gzip.decompress(SAMPLE.read_bytes()))
+    return moorsense.read_record(path)
+
+
+@pytest.fixture(scope="session")
+def model(storm):
+    """Trained briefly: good enough to tell a working path from a broken one."""
+    return moorsense.fit_tension([storm], method="lstm-boxcox", until=2700, epochs=25)
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command line; return its exit code, output and errors."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return stop.value.code, *capsys.readouterr()
+
+    return run

@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+
+from moorsense import InputError
+from moorsense.mooring.moordyn_file import parse_moordyn
+
+VERSION_2 = """\
+------ MoorDyn input file with two lines ------
+A chain with a clump and a wire, and a plain chain
+------ LINE TYPES ------
+Name  Diam  Mass/m  EA     BA/-zeta  EI  Cd   Ca   CdAx  CaAx
+(-)   (m)   (kg/m)  (N)    (N-s)     (-) (-)  (-)  (-)   (-)
+chain 0.25  390     1.6e9  -0.8      0   1.4  0.9  0.6   0.3
+wire  0.09  42      8D8    2e6       0   1.2  1.0  0.01  0.0  # spiral strand
+------ POINTS ------
+ID Type    X     Y  Z     M     V  CdA  Ca
+(-) (-)   (m)   (m) (m)  (kg) (m^3) (m^2) (-)
+1  Fixed   -700  0  -200  0     0  0    0
+2  Free    -300  0  -190  9000  2  3    0.5
+3  Vessel  -20   0  -10   0     0  0    0
+4  Fixed   700   0  -200  0     0  0    0
+5  Coupled 20    0  -10   0     0  0    0
+------ LINES ------
+ID Type   A  B  Length  Segs  Outputs
+(-) (-)  (-) (-) (m)    (-)   (-)
+1  chain  1  2  400     20    -
+2  wire   2  3  330     12    -
+3  chain  4  5  740     30    -
+------ OPTIONS ------
+0.001 dtM
+200 WtrDpth
+9.80665 g
+0.4 FrictionCoefficient
+------ OUTPUTS ------
+FAIRTEN2
+------ need this line ------
+"""
+VERSION_1 = """\
+------ MoorDyn input file ------
+FALSE Echo
+------ LINE TYPES ------
+2 NTypes - number of types
+Name  Diam  MassDen  EA  BA/-zeta  Can  Cat  Cdn  Cdt
+(-)   (m)   (kg/m)   (N) (N-s)     (-)  (-)  (-)  (-)
+chain 0.25  390     1.6e9  -0.8    0.9  0.3  1.4  0.6
+wire  0.09  42      8e8    2e6     1.0  0.0  1.2  0.01
+------ CONNECTION PROPERTIES ------
+5 NConnects
+Node Type  X     Y  Z     M     V  FX FY FZ CdA  Ca
+(-) (-)   (m)   (m) (m)  (kg) (m^3) (kN) (kN) (kN) (m^2) (-)
+1  Fix     -700  0  -200  0     0  0  0  0  0    0
+2  Connect -300  0  -190  9000  2  0  0  0  3    0.5
+3  Vessel  -20   0  -10   0     0  0  0  0  0    0
+4  fixed   700   0  -200  0     0  0  0  0  0    0
+5  vessel  20    0  -10   0     0  0  0  0  0    0
+------ LINE PROPERTIES ------
+3 NLines
+Line Type  Length  Segs  Anchor  Fairlead  Flags
+(-) (-)  (m) (-) (-)    (-)   (-)
+1  chain  400  20  1  2  -
+2  wire   330  12  2  3  -
+3  chain  740  30  4  5  -
+------ SOLVER OPTIONS ------
+0.4 FrictionCoefficient
+"""
+
+
+def test_lines_joined_by_free_points_make_one_leg():
+    mooring = parse_moordyn(VERSION_2)
+    chain, wire = mooring.lines[0].segments_from_anchor
+    assert mooring.moordyn_lines == {1: 2, 2: 3}
+    assert (chain.length, chain.elements, wire.length, wire.type.stiffness) == (400, 20, 330, 8e8)
+    assert tuple(dict(chain.attachment).values()) == (9000, 2, 3, 0.5)
+    assert (chain.type.drag, chain.type.added_mass, chain.type.axial_drag) == (1.4, 0.9, 0.6)
+    assert (chain.type.damping_ratio, wire.type.damping, mooring.seabed.lateral_friction) == (0.8, 2e6, 0.4)
+
+
+def test_version_1_gives_the_same_mooring_with_the_depth_of_its_anchors():
+    assert parse_moordyn(VERSION_1).model_dump() == parse_moordyn(VERSION_2).model_dump()
+
+
+def test_lines_may_run_from_the_fairlead_down():
+    flipped = parse_moordyn(VERSION_2.replace("chain  1  2", "chain  2  1").replace("wire   2  3", "wire   3  2"))
+    assert flipped.lines[0].segments_from_anchor == parse_moordyn(VERSION_2).lines[0].segments_from_anchor
+    assert flipped.moordyn_lines == {1: None, 2: 3}  # FAIRTEN2 is now at the clump
+
+
+def test_a_viscoelastic_rope_has_the_response_of_moordyns_two_damped_springs():
+    rope = parse_moordyn(VERSION_2.replace("8D8    2e6", "1e8|2e8  4e9|1e7")).lines[0].segments_from_anchor[1].type
+    s = 1j * np.array([1e-3, 0.1, 1, 10])
+    ours = rope.damping * s + rope.dynamic_stiffness
+    ours -= (rope.dynamic_stiffness - rope.stiffness) / (1 + rope.relaxation_time * s)
+    np.testing.assert_allclose(ours, 1 / (1 / (2e8 + 4e9 * s) + 1 / (2e8 + 1e7 * s)))
+
+
+BODY = "------ BODIES ------\n1 {} 0 0 0 0 0 0 0 0 0 0 0 0\n------ POINTS"
+
+
+def test_fairleads_may_sit_on_one_coupled_body():
+    text = VERSION_2.replace("------ POINTS", BODY.format("Coupled")).replace("Vessel", "Body1")
+    assert parse_moordyn(text) == parse_moordyn(VERSION_2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("------ POINTS", "------ RODS ------\n1 can Free 0 0 0 0 0 5 4 -\n------ POINTS", "rods are not supported"),
+        ("chain  4  5", "chain  4  R1A", "rods are not supported"),
+        ("chain  4  5", "chain  2  5", "bridles"),
+        ("chain  4  5", "chain  3  5", "shared lines"),
+        ("Coupled", "Turbine2", "shared lines"),
+        ("------ POINTS", BODY.format("Free"), "free body"),
+        ("------ OPTIONS", "------ FAILURE ------\n1 3 2 100 0\n------ OPTIONS", "FAILURE"),
+        ("8D8", "polyester.txt", "nonlinear stiffness"),
+        ("8D8", "1e8|2e8|0.4", "depending on the load"),
+        ("2e6       0", "2e6     1e4", "bending stiffness"),
+        ("0.001 dtM", "1 Currents", "current on the lines"),
+        ("0.001 dtM", '"waves.dat" WaterKin', "wave kinematics"),
+        ("200 WtrDpth", "bathy.txt WtrDpth", "bathymetry"),
+        ("200 WtrDpth", "150 WtrDpth", "under the seabed"),
+        ("Coupled", "Fixed", "line 3 leads to no fairlead"),
+        ("4  Fixed", "4  Free", "mid-water"),
+        ("3  chain", "3  cable", "'cable' is not one of chain, wire"),
+        ("chain  4  5", "chain  4  9", "no point 9"),
+        ("740     30", "740     5000", "less than or equal to 1000"),
+        ("740     30", "-740    30", "length"),
+        ("0.25  390", "250  390", "Check the units"),
+    ],
+)
+def test_what_is_not_supported_is_refused_by_name(old, new, message):
+    with pytest.raises(InputError, match=message):
+        parse_moordyn(VERSION_2.replace(old, new))
+
+
+def test_a_mangled_file_is_read_or_refused_but_never_crashes():
+    random, outcomes = np.random.default_rng(0), set()
+    for text in [VERSION_1, VERSION_2] * 500:
+        words = text.split(" ")
+        for position in random.integers(len(words), size=2):
+            words[position] = random.choice(["", "0", "-1", "2", "1e400", "nan", "x", "|", "1|2", "\n", "Free"])
+        try:
+            outcomes.add(type(parse_moordyn(" ".join(words))).__name__)
+        except InputError:
+            outcomes.add("refused")
+    assert outcomes == {"Mooring", "refused"}

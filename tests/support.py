@@ -1,0 +1,41 @@
+"""Builders and measures that several test files use."""
+
+import numpy as np
+
+from moorsense import make_record
+from moorsense.floater.description import Floater
+from moorsense.mooring.description import Line, LineType, Mooring, Segment, Water
+from moorsense.records.channels import MOTIONS
+
+CHAIN = LineType(
+    volume_diameter=0.333, mass=685, stiffness=3.27e9, drag=2, added_mass=0.82, axial_drag=0.4, axial_added_mass=0.27
+)
+WIRE = LineType(volume_diameter=0.09, mass=42, stiffness=8e8, drag=1.2)
+ROPE = LineType(volume_diameter=0.16, mass=27, stiffness=1.5e8, dynamic_stiffness=3e8, drag=1.2)
+SENSOR_NOISE = np.array([0.02, 0.02, 0.02, *np.radians([0.02, 0.02, 0.05])])
+
+
+def one_line(segments, *, span, depth, fairlead_z=0.0, clearance=0.0, **mooring):
+    """A floater with one line, whose anchor lies `span` metres astern of its fairlead."""
+    segments = [s if isinstance(s, Segment) else Segment(type=s[0], length=s[1]) for s in segments]
+    line = Line(fairlead=(0, 0, fairlead_z), anchor=(-span, 0, clearance - depth), segments_from_anchor=segments)
+    return Floater(name="test", mooring=Mooring(**{"water": Water(depth=depth), "lines": [line], **mooring}))
+
+
+def motion_record(time, **motions):
+    return make_record(time, {name: np.zeros(len(time)) + motions.get(name, 0) for name in MOTIONS})
+
+
+def with_noise(record, noise):
+    """`noise` is (samples, 6)."""
+    return record.assign({name: record[name] + column for name, column in zip(MOTIONS, noise.T, strict=True)})
+
+
+def white_noise(record, scale=1.0, seed=0):
+    return scale * SENSOR_NOISE * np.random.default_rng(seed).normal(size=(record.sizes["time"], 6))
+
+
+def error(estimate, record, line=1, start=200):
+    """RMSE over the reference's standard deviation."""
+    actual, predicted = (r[f"tension_{line}"].sel(time=slice(start, None)).values for r in (record, estimate))
+    return np.sqrt(np.mean((predicted - actual) ** 2)) / actual.std()

@@ -1,0 +1,108 @@
+"""What every method promises: one row for each, any chunking, a true delay, honest gaps."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+import xarray as xr
+from support import error, white_noise, with_noise
+
+from moorsense import InputError, make_estimator, predict_tension
+
+METHODS = ["physics", "quasi-static", "lstm-boxcox"]
+
+
+@pytest.fixture(params=METHODS)
+def choice(request):
+    source = request.getfixturevalue("model" if request.param.startswith("lstm") else "volturnus")
+    return {"source": source, "method": request.param}
+
+
+@pytest.fixture(scope="module")
+def rough(storm):
+    """Noisy, with uneven times, a dropout, missing cells and absent rows."""
+    record = storm.isel(time=np.delete(np.arange(1500), [400, *range(1000, 1100)]))
+    record = with_noise(record, white_noise(record))
+    record["heave"][[0, 600, *range(700, 720), -1]] = np.nan
+    return record.assign_coords(time=record["time"] + np.random.default_rng(0).uniform(-0.01, 0.01, record["time"].size))
+
+
+def test_any_chunking_gives_the_same_rows(choice, rough):
+    def run(cuts):
+        estimator = make_estimator(**choice, step=0.2)
+        parts = [estimator.push(rough.isel(time=rows)) for rows in np.split(np.arange(rough["time"].size), cuts)]
+        return xr.concat([*parts, estimator.finish()], "time")
+
+    whole, cut = run([]), run(np.sort([*range(30), *range(690, 730), *np.random.default_rng(0).integers(1399, size=60)]))
+    assert whole["time"].values.tolist() == cut["time"].values.tolist() == rough["time"].values.tolist()
+    assert whole["flag"].values.tolist() == cut["flag"].values.tolist()
+    np.testing.assert_allclose(cut["tension_1"], whole["tension_1"], rtol=1e-6)  # the network works in float32
+
+
+@pytest.mark.parametrize("thinning", [1, 2, 5])
+def test_a_row_comes_out_within_the_declared_delay(choice, storm, thinning):
+    record = storm.isel(time=slice(0, 300, thinning))
+    estimator, released = make_estimator(**choice, step=0.2 * thinning), 0
+    for row, now in enumerate(record["time"].values):
+        released += estimator.push(record.isel(time=[row])).sizes["time"]
+        assert released >= np.sum(record["time"].values < now - estimator.declaration.delay - 1e-9)
+    assert thinning == 5 or estimator.declaration.delay <= 5
+
+
+@pytest.mark.parametrize("absent", [False, True])
+def test_a_gap_stays_empty_and_the_restart_is_flagged(choice, storm, absent):
+    record = storm.sel(time=slice(0, 900)).copy(deep=True)
+    gap = (record["time"] > 400) & (record["time"] < 430)
+    record["pitch"][gap] = np.nan
+    result = predict_tension(record.isel(time=~gap) if absent else record, **choice)
+    assert result["tension_1"].isnull().values.tolist() == (result["flag"] == "gap").values.tolist()
+    assert result["tension_1"].isnull().sum() == (0 if absent else gap.sum())
+    assert "restart" in result["flag"].sel(time=430).item()
+    assert "restart" not in result["flag"].sel(time=500).item()
+    unbroken = predict_tension(storm.sel(time=slice(0, 900)), **choice)
+    assert error(result, unbroken, start=500) < 0.02
+
+
+def test_a_dropout_is_bridged_but_not_silently(storm, volturnus):
+    record = storm.sel(time=slice(0, 400)).copy(deep=True)
+    record["surge"].loc[300] = np.nan
+    result = predict_tension(record, volturnus)
+    assert result["flag"].sel(time=[299.8, 300, 300.2, 303]).values.tolist() == ["", "gap", "bridged", ""]
+    assert error(result, record, start=300.1) < 0.02
+
+
+def test_a_stretch_of_any_length_gives_finite_tension(choice, storm):
+    rows = np.concatenate([np.arange(100 * n, 100 * n + n) for n in range(1, 30)])
+    result = predict_tension(storm.isel(time=rows), **choice)
+    assert np.isfinite(result["tension_1"]).all()
+
+
+def test_yaw_may_wrap_through_north(choice, storm):
+    record = storm.sel(time=slice(0, 200))
+    record = record.assign(yaw=("time", 0.01 * np.sin(record["time"].values / 5)))
+    plain, wrapped = (predict_tension(r, **choice) for r in (record, record.assign(yaw=record["yaw"] % (2 * np.pi))))
+    assert error(wrapped, plain, line=2, start=0) < 0.01
+
+
+def test_memory_stays_flat(choice, storm):
+    estimator, chunk, held = make_estimator(**choice, step=0.2), storm.isel(time=slice(1000)), []
+    tracemalloc.start()
+    for repeat in range(12):
+        estimator.push(chunk.assign_coords(time=chunk["time"] + 200 * repeat))
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert held[-1] - held[3] < 48_000  # one chunk's motion
+
+
+def test_bad_motion_is_refused(choice, storm):
+    record = storm.isel(time=slice(500))
+    with pytest.raises(InputError, match=r"no sway.*--map sway="):
+        predict_tension(record.drop_vars("sway"), **choice)
+    with pytest.raises(InputError, match="degrees were not labelled as radians"):
+        predict_tension(record.assign(pitch=record["pitch"] * 57.3), **choice)
+    with pytest.raises(InputError, match="no row has all six motions"):
+        predict_tension(record.assign(roll=record["roll"] * np.nan), **choice)
+    estimator = make_estimator(**choice, step=0.2)
+    estimator.push(record)
+    with pytest.raises(InputError, match="runs backwards"):
+        estimator.push(record)
