@@ -106,7 +106,11 @@ def test_without_pytorch_fit_says_what_to_install_and_the_demo_still_runs(run, f
     assert "pip install '.[train]'" in run("tension", "fit", "motion.csv", "--method", "lstm", "-o", "m")[2]
     code, output, _ = run("demo", "-o", "demo")
     assert (code, "quasi-static" in output) == (0, True)
-    assert {path.name for path in (folder / "demo").iterdir()} == {"report.html", "tension.csv", "volturnus-s-storm.csv"}
+    assert {path.name for path in (folder / "demo").iterdir()} == {
+        "report.html",
+        "tension.csv",
+        "volturnus-s-storm.csv",
+    }
 
 
 def imported_by(*arguments):

@@ -42,11 +42,19 @@ def moorpy_tensions(mooring):
         kind = segment.type
         properties = {"m": kind.mass, "d_vol": kind.diameter, "EA": kind.stiffness, "w": kind.wet_weight(water)}
         system.addLine(segment.length, {"name": str(number), **properties}, pointA=number, pointB=number + 1)
+    for point in system.pointList:
+        if point.m:
+            point.zTol = 1e-3  # by default the seabed starts to carry a clump 2 m above it
     system.initialize()
     system.solveEquilibrium(tol=1e-6, maxIter=150)
+    # Along any hanging line, tension rises by its weight times the height gained. MoorPy can stop short of that.
+    for piece in system.lineList:
+        if abs(piece.TB - piece.TA - piece.type["w"] * (piece.rB[2] - piece.rA[2])) > 0.1 * piece.TB:
+            raise SolveError("not a catenary")
     return np.array([[piece.TA, piece.TB] for piece in system.lineList])
 
 
+@pytest.mark.filterwarnings("ignore:Polyfit")
 def test_multi_segment_lines_from_slack_to_taut():
     differences = []
     for seed in range(60):

@@ -16,7 +16,11 @@ LINES = {
     "vertical": one_line([(WIRE, 299.5)], span=0, depth=300),
     "taut rope": one_line([(CHAIN, 100), (ROPE, 1300), (CHAIN, 60)], span=1085, depth=1000),
     "buoy and clump": one_line(
-        [Segment(type=CHAIN, length=400, attachment=CLUMP), Segment(type=WIRE, length=300, attachment=BUOY), (WIRE, 200)],
+        [
+            Segment(type=CHAIN, length=400, attachment=CLUMP),
+            Segment(type=WIRE, length=300, attachment=BUOY),
+            (WIRE, 200),
+        ],
         span=800,
         depth=350,
     ),
@@ -79,7 +83,9 @@ def test_random_lines_stay_stable_at_the_chosen_step():
 
 
 def test_tension_converges_as_elements_shrink():
-    floaters = [one_line([Segment(type=CHAIN, length=850, elements=n)], span=780, depth=186) for n in (25, 50, 100, 400)]
+    floaters = [
+        one_line([Segment(type=CHAIN, length=850, elements=n)], span=780, depth=186) for n in (25, 50, 100, 400)
+    ]
     *coarse, fine = (shake(floater, np.array([2, 0, 1]))[600:, -1, 1] for floater in floaters)
     errors = [np.std(tension - fine) / fine.std() for tension in coarse]
     print(f"\n25, 50 and 100 elements against 400: {100 * np.array(errors).round(4)} %")
@@ -98,7 +104,9 @@ def test_closed_form_of_axial_waves_in_a_tendon():
 def test_rope_is_stiffer_to_waves_than_to_slow_loads(period, stiffness):
     rope = ROPE.model_copy(update={"relaxation_time": 100})
     floater = one_line([Segment(type=rope, length=190, elements=2)], span=0, depth=200)
-    tension = shake(floater, np.array([0, 0, 0.5]), period=period, duration=max(2 * period, 1000), interval=period / 100)
+    tension = shake(
+        floater, np.array([0, 0, 0.5]), period=period, duration=max(2 * period, 1000), interval=period / 100
+    )
     assert np.ptp(tension[-100:, 0, 1]) == pytest.approx(stiffness / 190, rel=0.01)
 
 

@@ -61,7 +61,9 @@ SAVED_OTHERWISE = {
     "footer": table() + "End of export\n",
     "cut last row": table() + "1.5,0.3",
     "fortran": table(rows=changed(1, ["1.5D0", "-1.25E-01", "+.25"])),
-    "millimetres": table(["t [s]", "Surge [mm]", "Pitch [°]", "Line 1 tension [kN]"], changed(1, ["1500", "-125", "250"])),
+    "millimetres": table(
+        ["t [s]", "Surge [mm]", "Pitch [°]", "Line 1 tension [kN]"], changed(1, ["1500", "-125", "250"])
+    ),
     "time of day": table(["time", *HEADER[1:]], changed(0, ["00:00:00", "00:00:00.5", "00:00:01"])),
 }
 

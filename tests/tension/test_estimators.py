@@ -24,7 +24,9 @@ def rough(storm):
     record = storm.isel(time=np.delete(np.arange(1500), [400, *range(1000, 1100)]))
     record = with_noise(record, white_noise(record))
     record["heave"][[0, 600, *range(700, 720), -1]] = np.nan
-    return record.assign_coords(time=record["time"] + np.random.default_rng(0).uniform(-0.01, 0.01, record["time"].size))
+    return record.assign_coords(
+        time=record["time"] + np.random.default_rng(0).uniform(-0.01, 0.01, record["time"].size)
+    )
 
 
 def test_any_chunking_gives_the_same_rows(choice, rough):
@@ -33,7 +35,10 @@ def test_any_chunking_gives_the_same_rows(choice, rough):
         parts = [estimator.push(rough.isel(time=rows)) for rows in np.split(np.arange(rough["time"].size), cuts)]
         return xr.concat([*parts, estimator.finish()], "time")
 
-    whole, cut = run([]), run(np.sort([*range(30), *range(690, 730), *np.random.default_rng(0).integers(1399, size=60)]))
+    whole, cut = (
+        run([]),
+        run(np.sort([*range(30), *range(690, 730), *np.random.default_rng(0).integers(1399, size=60)])),
+    )
     assert whole["time"].values.tolist() == cut["time"].values.tolist() == rough["time"].values.tolist()
     assert whole["flag"].values.tolist() == cut["flag"].values.tolist()
     np.testing.assert_allclose(cut["tension_1"], whole["tension_1"], rtol=1e-6)  # the network works in float32

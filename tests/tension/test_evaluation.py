@@ -31,7 +31,11 @@ def test_scores_by_line_and_method(storm, volturnus, model):
 
 def test_scoring_on_training_data_is_marked(storm, model):
     assert evaluate_tension([storm], models=[model]).scores[0].includes_training_data
-    assert not evaluate_tension([storm.assign(surge=storm["surge"] * 0.9)], models=[model]).scores[0].includes_training_data
+    assert (
+        not evaluate_tension([storm.assign(surge=storm["surge"] * 0.9)], models=[model])
+        .scores[0]
+        .includes_training_data
+    )
 
 
 def test_fairten_counts_moordyn_lines_not_legs(storm):
@@ -44,7 +48,7 @@ def test_fairten_counts_moordyn_lines_not_legs(storm):
 
 def test_nothing_to_score_is_refused(storm, volturnus):
     record = storm.isel(time=slice(1000))
-    with pytest.raises(InputError, match="record ends at 199.8 s"):
+    with pytest.raises(InputError, match=r"record ends at 199.8 s"):
         evaluate_tension([record], floater=volturnus, start=500)
     with pytest.raises(InputError, match="tension for line 4, but the floater has 3"):
         evaluate_tension([record.assign(tension_4=record["tension_1"])], floater=volturnus)

@@ -28,7 +28,9 @@ def test_the_exported_graph_repeats_the_validation_loss_of_pytorch(storm):
     record = storm.drop_vars(["tension_2", "tension_3"])
     manifest = fit_tension([record], method="lstm", until=1000, epochs=2).manifest
     spread = record["tension_1"].sel(time=slice(0, 853)).std().item() / 1e3
-    assert manifest.validation_rmse_kN["tension_1"] / spread == pytest.approx(min(manifest.validation_loss) ** 0.5, 1e-3)
+    assert manifest.validation_rmse_kN["tension_1"] / spread == pytest.approx(
+        min(manifest.validation_loss) ** 0.5, 1e-3
+    )
 
 
 def test_scalers_see_only_the_training_part_and_a_seed_repeats(storm):
@@ -42,11 +44,11 @@ def test_scalers_see_only_the_training_part_and_a_seed_repeats(storm):
 
 
 def test_records_may_differ_in_rate_and_have_gaps_and_dead_cells(storm):
-    first = storm.sel(time=slice(0, 900)).drop_vars("tension_3").copy(deep=True)
+    first = storm.sel(time=slice(0, 1400)).drop_vars("tension_3").copy(deep=True)
     first["heave"][1000:1100] = first["tension_1"][2000:2500] = np.nan
-    fitted = fit_tension([first, storm.isel(time=slice(5000, 10_000, 2))], method="lstm", epochs=25)
+    fitted = fit_tension([first, storm.isel(time=slice(7500, 14_000, 2))], method="lstm", epochs=25)
     assert fitted.manifest.rate_hz == 5
-    assert max(error(predict_tension(storm, fitted), storm, line, 2000) for line in (1, 3)) < 0.5
+    assert max(error(predict_tension(storm, fitted), storm, line, 2800) for line in (1, 3)) < 0.5
 
 
 @pytest.mark.parametrize("rate", [1, 3.125, 20])

@@ -88,7 +88,9 @@ def test_a_line_pulled_too_far_is_flagged_and_then_refused(volturnus, method):
 
 @BOTH
 def test_a_buoy_that_comes_out_of_the_water_is_flagged(method):
-    floater = one_line([Segment(type=WIRE, length=130, attachment=Attachment(volume=20)), (WIRE, 100)], span=205, depth=100)
+    floater = one_line(
+        [Segment(type=WIRE, length=130, attachment=Attachment(volume=20)), (WIRE, 100)], span=205, depth=100
+    )
     time = np.arange(0, 600.0)
     flags = predict_tension(motion_record(time, surge=-time / 10), floater, method=method)["flag"].values
     assert ("surfaced" in flags[0], "surfaced" in flags[-1]) == (False, True)

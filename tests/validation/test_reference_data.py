@@ -77,7 +77,9 @@ def test_peaks_against_the_chain_measured_at_chalmers(reference, period, column)
     floater = one_line([(chain, 33)], span=32.554, depth=3, fairlead_z=0.3, water=Water(depth=3, density=1000))
     time = np.arange(0, 45, 0.01)
     circle = 0.2 * np.exp(-2j * np.pi * time / period)
-    ours = predict_tension(motion_record(time, surge=circle.real, heave=circle.imag), floater)["tension_1"].values[-1500:]
+    ours = predict_tension(motion_record(time, surge=circle.real, heave=circle.imag), floater)["tension_1"].values[
+        -1500:
+    ]
     measured = np.loadtxt(reference / "chalmers-chain/expData.dat")[:, column]
 
     def mean_peak(tension, step):

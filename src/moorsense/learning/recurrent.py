@@ -109,11 +109,13 @@ def _reproducible(seed: int) -> Iterator[None]:
     """Seeded and on one thread, which is also fastest at this size. The caller's settings are restored."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # weights that decay to nothing would otherwise double the time
     try:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             yield
     finally:
+        torch.set_flush_denormal(False)
         torch.set_num_threads(threads)
 
 

@@ -12,7 +12,8 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import njit, types
+from numba.extending import intrinsic
 
 from moorsense.arrays import Floats
 
@@ -60,9 +61,26 @@ compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST)
 inlined = njit(inline="always", error_model="numpy", fastmath=_FAST)
 
 
+@intrinsic
+def _use_widest_vectors(typing_context: Any) -> Any:
+    """On Intel processors LLVM stops at 256 bits unless the calling function asks for more."""
+
+    def mark(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')  # llvmlite's own add knows no such names
+        return context.get_dummy_value()
+
+    return types.none(), mark
+
+
 @inlined
 def _padded(count: int) -> int:
     return (count + LANES - 1) // LANES * LANES
+
+
+@inlined
+def _rough_inverse_root(square: float) -> float:
+    """To seven digits. Single precision is several times as fast, and roots are most of a step's cost."""
+    return float(np.float32(1) / np.sqrt(np.float32(square + _TINY)))
 
 
 @inlined
@@ -74,8 +92,10 @@ def _element_tension(line: Any) -> None:
     """
     for i in range(_padded(line.elements)):
         dx, dy, dz = line.x[i + 1] - line.x[i], line.y[i + 1] - line.y[i], line.z[i + 1] - line.z[i]
-        length = math.sqrt(dx * dx + dy * dy + dz * dz + _TINY)
-        inverse = 1 / length
+        square = dx * dx + dy * dy + dz * dz
+        inverse = _rough_inverse_root(square)
+        inverse *= 1.5 - 0.5 * square * inverse * inverse  # Newton's step, to fourteen digits
+        length = square * inverse
         ex, ey, ez = dx * inverse, dy * inverse, dz * inverse
         line.ex[i], line.ey[i], line.ez[i], line.length[i] = ex, ey, ez, length
         line.stretching[i + 1] = (
@@ -107,7 +127,7 @@ def _creep(line: Any) -> None:
 
 @inlined
 def _unit(x: float, y: float, z: float) -> tuple[float, float, float]:
-    inverse = 1 / math.sqrt(x * x + y * y + z * z + _TINY)
+    inverse = _rough_inverse_root(x * x + y * y + z * z)
     return x * inverse, y * inverse, z * inverse
 
 
@@ -117,7 +137,7 @@ def _morison_resistance(
 ) -> tuple[float, float]:
     """Quadratic drag in still water over the speed [N s/m], across and along the unit tangent q."""
     along = vx * qx + vy * qy + vz * qz
-    across = math.sqrt(max(vx * vx + vy * vy + vz * vz - along * along, 0.0))
+    across = float(np.sqrt(np.float32(max(vx * vx + vy * vy + vz * vz - along * along, 0.0))))
     return normal * across, axial * abs(along)
 
 
@@ -200,6 +220,7 @@ def _attachment_drag(line: Any) -> None:
 @compiled
 def _advance(line: Any, velocities: Floats) -> None:
     """Take one step for each fairlead velocity (steps, 3)."""
+    _use_widest_vectors()
     top = line.elements
     stride, due = max(1, min(_FLOW_STEPS, int(_FLOW_TIME / line.step))), 0
     for k in range(len(velocities)):

@@ -65,7 +65,7 @@ def plot(traces: Sequence[dict[str, Any]], *, x: str, y: str, log_y: bool = Fals
     axis = {"gridcolor": "#e6e9ed", "zeroline": False, "automargin": True, "exponentformat": "none"}
     layout = {
         "height": height,
-        "margin": {"l": 60, "r": 10, "t": 10, "b": 45},
+        "margin": {"l": 60, "r": 10, "t": 28, "b": 45},
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
         "xaxis": axis | {"title": {"text": x}},
         "yaxis": axis | {"title": {"text": y}} | ({"type": "log", "dtick": 1} if log_y else {}),

@@ -1,0 +1,34 @@
+"""What the docs tell users to run or write must work."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+from moorsense import load_floater, read_record
+
+ROOT = Path(__file__).parents[1]
+
+
+def first_block(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "examples").glob("*.py")))
+def test_example(name, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+    output = capsys.readouterr().out
+    assert "kN" in output
+    assert "nan" not in output
+
+
+def test_the_floater_file_in_the_docs(tmp_path):
+    (path := tmp_path / "example.yaml").write_text(first_block("floater-file.md", "yaml"))
+    assert load_floater(path).mooring.lines[0].length == 1680
+
+
+def test_the_record_in_the_docs(tmp_path):
+    (path := tmp_path / "example.csv").write_text(first_block("records.md", "csv"))
+    assert read_record(path)["tension_1"][1] == pytest.approx(2483.7e3)
