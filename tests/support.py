@@ -4,7 +4,8 @@ import numpy as np
 
 from moorsense import make_record
 from moorsense.floater.description import Floater
-from moorsense.mooring.description import Line, LineType, Mooring, Segment, Water
+from moorsense.mooring.description import Line, LineType, Mooring, Segment
+from moorsense.ocean.water import Water
 from moorsense.records.channels import MOTIONS
 
 CHAIN = LineType(

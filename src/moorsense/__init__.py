@@ -5,13 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from moorsense.errors import InputError
-    from moorsense.floater.loading import built_in_floaters, load_floater
+    from moorsense.floater.hydrodynamics import build_floater
+    from moorsense.floater.loading import built_in_floaters, init_floater, load_floater
+    from moorsense.ocean.conditions import Current, RecordedWaves, RegularWaves, SeaState, Wind
     from moorsense.records.reading import ReadOptions, read_record
     from moorsense.records.record import make_record
     from moorsense.records.summary import inspect_record
     from moorsense.records.writing import write_record
     from moorsense.report.evaluation import write_evaluation_report
+    from moorsense.report.floater import write_floater_report
+    from moorsense.simulation.response import linear_response
+    from moorsense.simulation.simulate import simulate
     from moorsense.studies.demo import run_demo
+    from moorsense.studies.skewness import run_skewness_study
     from moorsense.tension.evaluation import evaluate_tension
     from moorsense.tension.fitting import fit_tension
     from moorsense.tension.lstm import load_model
@@ -19,12 +25,20 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the command line answers at once.
 _HOMES = {
+    "Current": "ocean.conditions",
     "InputError": "errors",
     "ReadOptions": "records.reading",
+    "RecordedWaves": "ocean.conditions",
+    "RegularWaves": "ocean.conditions",
+    "SeaState": "ocean.conditions",
+    "Wind": "ocean.conditions",
+    "build_floater": "floater.hydrodynamics",
     "built_in_floaters": "floater.loading",
     "evaluate_tension": "tension.evaluation",
     "fit_tension": "tension.fitting",
+    "init_floater": "floater.loading",
     "inspect_record": "records.summary",
+    "linear_response": "simulation.response",
     "load_floater": "floater.loading",
     "load_model": "tension.lstm",
     "make_estimator": "tension.prediction",
@@ -32,16 +46,27 @@ _HOMES = {
     "predict_tension": "tension.prediction",
     "read_record": "records.reading",
     "run_demo": "studies.demo",
+    "run_skewness_study": "studies.skewness",
+    "simulate": "simulation.simulate",
     "write_evaluation_report": "report.evaluation",
+    "write_floater_report": "report.floater",
     "write_record": "records.writing",
 }
 __all__ = [
+    "Current",
     "InputError",
     "ReadOptions",
+    "RecordedWaves",
+    "RegularWaves",
+    "SeaState",
+    "Wind",
+    "build_floater",
     "built_in_floaters",
     "evaluate_tension",
     "fit_tension",
+    "init_floater",
     "inspect_record",
+    "linear_response",
     "load_floater",
     "load_model",
     "make_estimator",
@@ -49,7 +74,10 @@ __all__ = [
     "predict_tension",
     "read_record",
     "run_demo",
+    "run_skewness_study",
+    "simulate",
     "write_evaluation_report",
+    "write_floater_report",
     "write_record",
 ]
 

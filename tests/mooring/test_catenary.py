@@ -4,7 +4,8 @@ from scipy.optimize import minimize
 from support import CHAIN, WIRE, one_line
 
 from moorsense.mooring.catenary import Catenary, tensions_at_rest
-from moorsense.mooring.description import Attachment, LineType, Seabed, Segment, Water
+from moorsense.mooring.description import Attachment, LineType, Seabed, Segment
+from moorsense.ocean.water import Water
 
 WEIGHT = CHAIN.wet_weight(Water(depth=1))
 

@@ -6,7 +6,8 @@ from scipy.signal import find_peaks
 from support import error, motion_record, one_line
 
 from moorsense import ReadOptions, evaluate_tension, fit_tension, load_floater, predict_tension, read_record
-from moorsense.mooring.description import LineType, Water
+from moorsense.mooring.description import LineType
+from moorsense.ocean.water import Water
 
 WAVES = ["hs5.5-tp9.5.outb", "hs6.5-tp13.outb", "hs2.5-tp7.5.out", "hs3.0-tp10-oblique.outb"]
 

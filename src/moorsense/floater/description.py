@@ -1,9 +1,64 @@
-"""A floater: the platform that a record was taken on."""
+"""A floater: the platform that a record was taken on, or that is simulated."""
 
-from moorsense.mooring.description import Description, Mooring
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from moorsense.descriptions import Angle, Coordinate, Description, Length, NamedFile, measured_in
+from moorsense.floater.body import Body
+from moorsense.hydro.hull import Hull
+from moorsense.mooring.description import Mooring
 
 
-class Floater(Description):
-    name: str
+class Wamit(Description):
+    """What WAMIT's files do not say about themselves."""
+
+    root: NamedFile | None = None
+    length_scale: Length
+    hst_weight: Literal["included", "excluded"]
+
+
+class Hydrodynamics(Description):
+    """Imported coefficients. With a WAMIT root or a table, they take the place of those computed from the hull."""
+
+    wamit: Wamit | None = None
+    table: NamedFile | None = None
+    displaced_volume: Annotated[float, measured_in("m^3"), Field(gt=0, le=1e7)] | None = None
+    """Without it, buoyancy just carries the mass and the lines."""
+    centre_of_buoyancy: tuple[Coordinate, Coordinate] | None = None
+    """x and y. Without it, the hull floats level."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.table and self.wamit and self.wamit.root:
+            raise ValueError("give a WAMIT root or a table, not both")
+        return self
+
+
+class Particulars(Description):
+    """All of a floater but its name and mooring. Only simulation needs any of it."""
+
     about: str = ""
+    published: tuple[str, ...] = ()
+    assumed: tuple[str, ...] = ()
+    heading: Angle | None = None
+    """The compass bearing of the x axis at rest."""
+    body: Body | None = None
+    hull: Hull | None = None
+    hydrodynamics: Hydrodynamics = Hydrodynamics()
+
+    @model_validator(mode="after")
+    def _check_draft(self) -> Self:
+        if self.body and self.hull and self.hull.ship and self.body.draft not in (None, self.hull.ship.draft):
+            raise ValueError("body.draft and hull.ship.draft differ")
+        return self
+
+
+class Floater(Particulars):
+    name: str
     mooring: Mooring
+
+    @property
+    def drafts(self) -> list[float]:
+        """[m]: those that are described, the present one first."""
+        return [part.draft for part in (self.body, *self.body.other_drafts) if part.draft] if self.body else []

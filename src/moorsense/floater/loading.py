@@ -3,13 +3,15 @@
 from pathlib import Path
 
 from moorsense.errors import InputError, concerning
-from moorsense.files import check_input, read_text
+from moorsense.files import check_input, read_text, written_whole
 from moorsense.floater.description import Floater
+from moorsense.floater.drafts import at_draft
 from moorsense.floater.yaml_file import parse_yaml
 from moorsense.mooring.limits import check_at_rest
 from moorsense.mooring.moordyn_file import parse_moordyn
 
 MAX_BYTES = 1_000_000
+_YAML = (".yaml", ".yml")
 _BUILT_INS = Path(__file__).parent / "builtin"
 
 
@@ -17,17 +19,50 @@ def built_in_floaters() -> list[str]:
     return sorted(path.stem for path in _BUILT_INS.glob("*.yaml"))
 
 
-def load_floater(source: Path | str) -> Floater:
-    """Load a built-in by name, a YAML file, or a MoorDyn input file, and check it at rest."""
-    built_in = str(source).lower() in built_in_floaters() and not Path(source).is_file()
-    path = _BUILT_INS / f"{str(source).lower()}.yaml" if built_in else Path(source)
+def _file_of(source: Path | str) -> Path:
+    if str(source).lower() in built_in_floaters() and not Path(source).is_file():
+        return _BUILT_INS / f"{str(source).lower()}.yaml"
+    if not Path(source).exists():
+        raise InputError(f"no such file, and not a built-in floater ({', '.join(built_in_floaters())})")
+    return Path(source)
+
+
+def _with_wamit(floater: Floater, root: Path) -> Floater:
+    if (wamit := floater.hydrodynamics.wamit) is None:
+        raise InputError(
+            "WAMIT's files hold neither their length scale nor whether the .hst includes weight. Say both in the "
+            "floater's file, as in hydrodynamics: {wamit: {length_scale: 1 m, hst_weight: excluded}}"
+        )
+    imported = {"wamit": wamit.model_copy(update={"root": root}), "table": None}
+    return floater.model_copy(update={"hydrodynamics": floater.hydrodynamics.model_copy(update=imported)})
+
+
+def init_floater(path: Path | str, *, like: str | None = None) -> None:
+    """Write a commented description to edit, or a copy of a built-in. An existing file is never replaced."""
+    path = Path(path)
+    if path.exists():
+        raise InputError(f"{path}: it exists already. Choose another name")
+    if path.suffix.lower() not in _YAML:
+        raise InputError(f"{path}: a floater file's name ends in {' or '.join(_YAML)}")
+    if like is not None and like.lower() not in built_in_floaters():
+        raise InputError(f"'{like}' is not a built-in floater ({', '.join(built_in_floaters())})")
+    source = _BUILT_INS / f"{like.lower()}.yaml" if like else Path(__file__).parent / "template.yaml"
+    with written_whole(path) as draft:
+        draft.write_bytes(source.read_bytes())
+
+
+def load_floater(source: Path | str, *, draft: float | None = None, hydro: Path | str | None = None) -> Floater:
+    """Load a built-in by name, a YAML file, or a MoorDyn input file, and check it at rest.
+
+    `draft` [m] picks one of its other drafts. `hydro` is the root of WAMIT files to use for its coefficients.
+    """
     with concerning(source):
-        if not path.exists():
-            raise InputError(f"no such file, and not a built-in floater ({', '.join(built_in_floaters())})")
+        path = _file_of(source)
         check_input(path, max_bytes=MAX_BYTES)
-        if path.suffix.lower() in (".yaml", ".yml"):
-            floater = parse_yaml(read_text(path), default_name=path.stem)
+        if path.suffix.lower() in _YAML:
+            floater = parse_yaml(read_text(path), path)
         else:
             floater = Floater(name=path.stem, mooring=parse_moordyn(read_text(path)))
+        floater = floater if draft is None else at_draft(floater, draft)
         check_at_rest(floater.mooring)
-    return floater
+        return floater if hydro is None else _with_wamit(floater, Path(hydro))

@@ -1,28 +1,17 @@
 """The floater file. docs/floater-file.md is its manual."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from moorsense.descriptions import Coordinate, Description, FileContext, Point, explained
 from moorsense.errors import InputError
-from moorsense.floater.description import Floater
-from moorsense.mooring.description import (
-    MAX_LINES,
-    MAX_SEGMENTS,
-    UNITS_WRITTEN,
-    Coordinate,
-    Description,
-    Line,
-    LineType,
-    Mooring,
-    Point,
-    Seabed,
-    Segment,
-    Water,
-)
-from moorsense.mooring.validation import explained
+from moorsense.floater.description import Floater, Particulars
+from moorsense.mooring.description import MAX_LINES, MAX_SEGMENTS, Line, LineType, Mooring, Seabed, Segment
+from moorsense.ocean.water import Water
 
 FORMAT_VERSION = 1
 
@@ -47,10 +36,9 @@ class _MooringEntry(Description):
     lines: Annotated[list[_LineEntry], Field(max_length=MAX_LINES)]
 
 
-class _File(Description):
+class _File(Particulars):
     format: int = FORMAT_VERSION
     name: str | None = None
-    about: str = ""
     water: Water
     mooring: _MooringEntry
 
@@ -77,17 +65,19 @@ def _line(entry: _LineEntry, file: _File, path: tuple[str, ...]) -> Line:
             raise InputError(f"{'.'.join(place)}: the type '{segment.type}' is not one of {', '.join(types)}")
         with explained(*place):
             fields = dict(segment) | {"type": types[segment.type]}
-            segments.append(Segment.model_validate(fields, context=UNITS_WRITTEN))
+            segments.append(Segment.model_validate(fields, context=FileContext(folder=Path())))
     anchor = (*entry.anchor, -file.water.depth)[:3]
     with explained(*path):
         return Line.model_validate(dict(entry) | {"anchor": anchor, "segments_from_anchor": segments})
 
 
-def parse_yaml(text: str, *, default_name: str) -> Floater:
+def parse_yaml(text: str, path: Path) -> Floater:
+    """`path` gives the default name, and the folder that other files are named from."""
     with explained():
-        file = _File.model_validate(_load(text), context=UNITS_WRITTEN)
+        file = _File.model_validate(_load(text), context=FileContext(folder=path.parent))
     entry = file.mooring
     lines = tuple(_line(line, file, ("mooring", "lines", str(n))) for n, line in enumerate(entry.lines, 1))
     with explained("mooring"):
         mooring = Mooring(water=file.water, seabed=entry.seabed, turret=entry.turret, lines=lines)
-    return Floater(name=file.name or default_name, about=file.about, mooring=mooring)
+    particulars = {name: getattr(file, name) for name in Particulars.model_fields}
+    return Floater(name=file.name or path.stem, mooring=mooring, **particulars)

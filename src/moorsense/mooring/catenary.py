@@ -40,19 +40,27 @@ class Catenary:
         edges = np.append(0.0, np.cumsum(lengths))
         before = np.append(0.0, np.cumsum(weights * lengths + loads))
         self._pieces = np.column_stack([edges[:-1], edges[1:], weights, stiffnesses, before[:-1]])
-        self._anchor, self._depth, self._friction = anchor, depth, friction
-        self._clearance = max(float(anchor[2]) + depth, 0.0)
+        self._anchor, self._depth = anchor, depth
+        clearance = max(float(anchor[2]) + depth, 0.0)
         inner = edges[:-1, np.newaxis] + np.outer(lengths, np.linspace(0.1, 0.9, 5))
         self._buoyant = np.append(edges[1:-1][loads[:-1] < 0], inner[weights < 0])
-        self._lifted = np.sort(np.append(self._buoyant, [0.0] if self._clearance else []))
+        lifted = np.sort(np.append(self._buoyant, [0.0] if clearance else []))
+        self.kernel_inputs = (self._pieces, lifted, clearance, friction)
 
     @classmethod
-    def of(cls, line: Line, mooring: Mooring) -> "Catenary":
+    def of(cls, line: Line, mooring: Mooring, *, crept_under: Floats | None = None) -> "Catenary":
+        """With static stiffness. Or, for rope that has crept under each segment's mean tension [N], dynamic."""
         segments, water = line.segments_from_anchor, mooring.water
+        stiffnesses = static = np.array([s.type.stiffness for s in segments])
+        growth = np.ones(len(segments))
+        if crept_under is not None:
+            dynamic = np.array([s.type.dynamic_stiffness or s.type.stiffness for s in segments])
+            growth += crept_under * (1 / static - 1 / dynamic)
+            stiffnesses = dynamic * growth
         return cls(
-            lengths=np.array([s.length for s in segments]),
-            weights=np.array([s.type.wet_weight(water) for s in segments]),
-            stiffnesses=np.array([s.type.stiffness for s in segments]),
+            lengths=np.array([s.length for s in segments]) * growth,
+            weights=np.array([s.type.wet_weight(water) for s in segments]) / growth,
+            stiffnesses=stiffnesses,
             loads=np.array([s.attachment.wet_weight(water) for s in segments]),
             anchor=np.array(line.anchor),
             depth=water.depth,
@@ -63,6 +71,14 @@ class Catenary:
         """The equilibrium for each fairlead position (samples, 3)."""
         tensions, positions = self._equilibria(fairleads, self._buoyant)
         return LineResponse(tensions=tensions, surfaced=positions[..., 1].max(axis=1, initial=0) > self._depth)
+
+    def forces(self, fairleads: Floats) -> Floats:
+        """The earth-fixed force (samples, 3) [N] on each fairlead position (samples, 3)."""
+        towards = self._anchor[:2] - fairleads[:, :2]
+        distances, room = np.hypot(*towards.T), catenary_kernel.room_for(*self.kernel_inputs[:2])
+        places = zip(distances, fairleads[:, 2] + self._depth, strict=True)
+        pulls = np.array([catenary_kernel.fairlead_pull(*self.kernel_inputs, *place, room) for place in places])
+        return np.column_stack([towards * (pulls[:, 0] / distances.clip(min=1e-9))[:, np.newaxis], -pulls[:, 1]])
 
     def joints(self, fairlead: Floats) -> Floats:
         """Earth-fixed positions (pieces + 1, 3) of the ends of the pieces."""
@@ -75,7 +91,7 @@ class Catenary:
     def _equilibria(self, fairleads: Floats, arcs: Floats) -> tuple[Floats, Floats]:
         distance = np.hypot(*(fairleads[:, :2] - self._anchor[:2]).T)
         in_plane = np.column_stack([distance, fairleads[:, 2] + self._depth])
-        return catenary_kernel.equilibria(self._pieces, self._lifted, self._clearance, self._friction, in_plane, arcs)
+        return catenary_kernel.equilibria(*self.kernel_inputs, in_plane, arcs)
 
 
 def tensions_at_rest(mooring: Mooring) -> list[Floats]:

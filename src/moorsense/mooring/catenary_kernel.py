@@ -236,6 +236,23 @@ def _point(pieces: Floats, spans: Floats, clearance: float, friction: float, arc
 
 
 @compiled
+def room_for(pieces: Floats, lifted: Floats) -> Floats:
+    """Spans for `fairlead_pull` to work in. They keep each solution as the start of the next search."""
+    room = np.zeros((2 * len(lifted) + 2, 5))
+    room[0, HORIZONTAL] = 1e6 * _force_range(pieces)[0]
+    return room
+
+
+@compiled
+def fairlead_pull(
+    pieces: Floats, lifted: Floats, clearance: float, friction: float, distance: float, height: float, room: Floats
+) -> tuple[float, float]:
+    """The force [N] on a fairlead: towards the anchor, and downwards."""
+    _solve(pieces, lifted, clearance, friction, distance, height, room)
+    return room[0, HORIZONTAL], _weight_to(pieces[-1], pieces[-1, END]) - room[0, LEVEL]
+
+
+@compiled
 def equilibria(
     pieces: Floats, lifted: Floats, clearance: float, friction: float, fairleads: Floats, arcs: Floats
 ) -> tuple[Floats, Floats]:
@@ -247,8 +264,7 @@ def equilibria(
     """
     tensions = np.empty((len(fairleads), len(pieces), 2))
     positions = np.empty((len(fairleads), len(arcs), 2))
-    room = np.zeros((2 * len(lifted) + 2, 5))
-    room[0, HORIZONTAL] = 1e6 * _force_range(pieces)[0]
+    room = room_for(pieces, lifted)
     for i in range(len(fairleads)):
         spans = room[: _solve(pieces, lifted, clearance, friction, fairleads[i, 0], fairleads[i, 1], room)]
         for j, piece in enumerate(pieces):

@@ -1,64 +1,32 @@
 """What a mooring is made of. Values are SI; docs/floater-file.md describes each field."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import Field, model_validator
 
 from moorsense.arrays import Floats
+from moorsense.descriptions import Coefficient, Description, Length, Point, measured_in
+from moorsense.ocean.water import Water
 from moorsense.records.frames import hull_points, turret_points
-from moorsense.records.units import si_factor, split_quantity
 
 MAX_LINES = 100
 MAX_SEGMENTS = 100
 MAX_ELEMENTS = 1000
-UNITS_WRITTEN = "units written"
-"""Validation context for a user's file, where a mass or force must come with its unit."""
-
 _VOLUME_PER_NOMINAL_DIAMETER = {"studless": 1.80, "studlink": 1.89}
 
 
-def _in(si_unit: str, *, example: str | None = None) -> BeforeValidator:
-    """Accept text such as '185 mm'. With an `example`, a bare number in a file is refused."""
-
-    def convert(value: Any, info: ValidationInfo) -> Any:
-        if isinstance(value, bool):
-            raise ValueError("needs a number")
-        number, unit = split_quantity(value) if isinstance(value, str) else (value, "")
-        if unit:
-            return number * si_factor(unit, si_unit)
-        if example and number != 0 and info.context == UNITS_WRITTEN:
-            raise ValueError(f"needs its unit, as in '{example}'")
-        return number
-
-    return BeforeValidator(convert)
-
-
-Coordinate = Annotated[float, _in("m"), Field(ge=-1e5, le=1e5)]
-Point = tuple[Coordinate, Coordinate, Coordinate]
-Length = Annotated[float, _in("m"), Field(ge=1e-5, le=1e5)]
-Stiffness = Annotated[float, _in("N", example="3270 MN"), Field(ge=1e-3, le=1e13)]
-Coefficient = Annotated[float, Field(ge=0, le=1e3)]
-
-
-class Description(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Water(Description):
-    depth: Length
-    density: Annotated[float, _in("kg/m^3"), Field(ge=500, le=2000)] = 1025.0
-    gravity: Annotated[float, _in("m/s^2"), Field(ge=9, le=11)] = 9.81
+Stiffness = Annotated[float, measured_in("N", example="3270 MN"), Field(ge=1e-3, le=1e13)]
 
 
 class Seabed(Description):
     """Flat and elastic. Stiffness and damping are pressures on the line's diameter; defaults are MoorDyn's."""
 
-    stiffness: Annotated[float, _in("Pa/m", example="3 MPa/m"), Field(ge=1, le=1e12)] = 3e6
-    damping: Annotated[float, _in("Pa*s/m", example="300 kPa*s/m"), Field(ge=0, le=1e12)] = 3e5
+    stiffness: Annotated[float, measured_in("Pa/m", example="3 MPa/m"), Field(ge=1, le=1e12)] = 3e6
+    damping: Annotated[float, measured_in("Pa*s/m", example="300 kPa*s/m"), Field(ge=0, le=1e12)] = 3e5
     axial_friction: Coefficient = 0.0
     lateral_friction: Coefficient = 0.0
-    slip_speed: Annotated[float, _in("m/s"), Field(gt=0)] = 0.005
+    slip_speed: Annotated[float, measured_in("m/s"), Field(gt=0)] = 0.005
 
 
 class LineType(Description):
@@ -67,11 +35,11 @@ class LineType(Description):
     material: Literal["studless", "studlink", "wire", "rope"] | None = None
     nominal_diameter: Length | None = None
     volume_diameter: Length | None = None
-    mass: Annotated[float, _in("kg/m", example="685 kg/m"), Field(ge=1e-6, le=1e6)]
+    mass: Annotated[float, measured_in("kg/m", example="685 kg/m"), Field(ge=1e-6, le=1e6)]
     stiffness: Stiffness
     dynamic_stiffness: Stiffness | None = None
-    relaxation_time: Annotated[float, _in("s"), Field(gt=0)] = 600.0
-    damping: Annotated[float, _in("N*s", example="25 MN*s"), Field(ge=0, le=1e15)] | None = None
+    relaxation_time: Annotated[float, measured_in("s"), Field(gt=0)] = 600.0
+    damping: Annotated[float, measured_in("N*s", example="25 MN*s"), Field(ge=0, le=1e15)] | None = None
     damping_ratio: Coefficient = 1.0
     drag: Coefficient
     axial_drag: Coefficient = 0.0
@@ -121,9 +89,9 @@ class LineType(Description):
 class Attachment(Description):
     """A clump weight or a submerged buoy."""
 
-    mass: Annotated[float, _in("kg", example="12 t"), Field(ge=0, le=1e9)] = 0.0
-    volume: Annotated[float, _in("m^3"), Field(ge=0, le=1e6)] = 0.0
-    drag_area: Annotated[float, _in("m^2"), Field(ge=0, le=1e6)] = 0.0
+    mass: Annotated[float, measured_in("kg", example="12 t"), Field(ge=0, le=1e9)] = 0.0
+    volume: Annotated[float, measured_in("m^3"), Field(ge=0, le=1e6)] = 0.0
+    drag_area: Annotated[float, measured_in("m^2"), Field(ge=0, le=1e6)] = 0.0
     added_mass: Coefficient = 0.0
 
     def wet_weight(self, water: Water) -> float:

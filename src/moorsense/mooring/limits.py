@@ -22,9 +22,14 @@ def reach(line: Line) -> float:
     return line.length + compliance * float(_tension_at(line, _IMPOSSIBLE_STRAIN).min())
 
 
+def breaking_tensions(line: Line) -> Floats:
+    """[N] for each segment, at which any real line of this stiffness has parted."""
+    return _tension_at(line, _BREAKING_STRAIN)
+
+
 def overloaded(line: Line, tensions: Floats) -> Mask:
-    """For tensions (samples, segments, 2): whether any real line of this stiffness would have parted."""
-    return (tensions.max(axis=2) > _tension_at(line, _BREAKING_STRAIN)).any(axis=1)
+    """For tensions (samples, segments, 2): whether some segment would have parted."""
+    return (tensions.max(axis=2) > breaking_tensions(line)).any(axis=1)
 
 
 def check_reach(mooring: Mooring, fairleads: Floats, time: Floats | None = None) -> None:

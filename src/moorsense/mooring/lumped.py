@@ -1,6 +1,7 @@
 """A dynamic line: masses lumped at nodes, joined by springs and dampers."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from moorsense.arrays import Floats
 from moorsense.errors import InputError
 from moorsense.mooring import lumped_kernel
 from moorsense.mooring.catenary import Catenary, LineResponse
-from moorsense.mooring.description import Line, Mooring, Segment, Water
+from moorsense.mooring.description import Line, Mooring, Segment
 from moorsense.mooring.time_step import stable_step
+from moorsense.ocean.water import Water
 
 MIN_STEP = 1e-6
 """[s]. A line that needs a shorter step would run slower than real time."""
@@ -61,9 +63,18 @@ class LumpedLine:
     """One line's state, advanced by fairlead samples that lie `interval` seconds apart.
 
     The time step is the longest stable one that divides the interval, unless `max_step` is shorter.
+    The state goes into `state`, one line of `empty_lines`, if that is given.
     """
 
-    def __init__(self, line: Line, mooring: Mooring, *, interval: float, max_step: float = math.inf) -> None:
+    def __init__(
+        self,
+        line: Line,
+        mooring: Mooring,
+        *,
+        interval: float,
+        max_step: float = math.inf,
+        state: NDArray[Any] | None = None,
+    ) -> None:
         water, seabed = mooring.water, mooring.seabed
         segments, counts = line.segments_from_anchor, line.element_counts
         kinds = np.array([_element(s, n, water) for s, n in zip(segments, counts, strict=True)], _ELEMENT)
@@ -98,14 +109,14 @@ class LumpedLine:
                 f"needs a time step of {limit:.1e} s and the limit is {MIN_STEP:g} s. "
                 "Give its shortest, stiffest segment fewer elements or less damping, or merge it into the next"
             )
-        self._steps = math.ceil(interval / min(limit, max_step))
-        self.step: float = interval / self._steps
+        self.steps = math.ceil(interval / min(limit, max_step))
+        self.step: float = interval / self.steps
         for ends in (normal_mass, axial_mass):
             ends[[0, -1]] = np.inf
         nodes["normal_kick"], nodes["axial_kick"] = self.step / normal_mass, self.step / axial_mass
         nodes["bed_retention"] = 1 / (1 + seabed.damping * footprint * nodes["normal_kick"])
 
-        self._state = _aligned_line()
+        self._state = empty_lines(1) if state is None else state
         self._store(**nodes, unstretched=elements["length"], own_damping=own_damping)
         self._store(**{name: elements[name] for name in ("stiffness", "creep_share", "creep_rate")})
         for name, value in {
@@ -118,10 +129,10 @@ class LumpedLine:
         }.items():
             self._state[name] = value
 
-        self._segments = np.zeros(len(segments), lumped_kernel.SEGMENT)
-        self._segments["first"], self._segments["last"] = joints - counts, joints - 1
+        self.segments = np.zeros(len(segments), lumped_kernel.SEGMENT)
+        self.segments["first"], self.segments["last"] = joints - counts, joints - 1
         for name in ("weight", "normal_drag", "axial_drag"):
-            self._segments[name] = kinds[name] / 2
+            self.segments[name] = kinds[name] / 2
         self._buoyant = np.flatnonzero(nodes["weight"][:-1] < 0)
         self._elements = elements
         self._sinking = np.maximum(nodes["weight"], 0) / nodes["bed_stiffness"]
@@ -138,8 +149,10 @@ class LumpedLine:
         )
         self._last = np.zeros((2, 1, 3))
 
-    def start(self, position: Floats, velocity: Floats) -> None:
+    def start(self, position: Floats, velocity: Floats, current: Callable[[Floats], Floats] | None = None) -> None:
         """Put the line in equilibrium with its fairlead at `position`, moving along at `velocity`.
+
+        `current` gives the velocities (nodes, 3) at the nodes' z. Each node keeps that of its depth at the start.
 
         A line at rest under a moving fairlead would begin with a jolt, of 1,500 kN for each m/s on heavy
         chain. So the nodes start with the speeds that keep the line on its catenary.
@@ -152,6 +165,9 @@ class LumpedLine:
         self._store(relaxed=elements["length"] + elements["creep_share"] * stretch)
         self._store(x=nodes[:, 0], y=nodes[:, 1], z=nodes[:, 2])
         self._store(**dict.fromkeys(("vx", "vy", "vz"), np.zeros(len(nodes))))
+        if current:
+            flow = current(nodes[:, 2])
+            self._store(ux=flow[:, 0], uy=flow[:, 1])
         self._state["age"] = self._swing_time
         lumped_kernel.settle(self._state, 4 * self._swing_time, self._swing_time / 4)
         self._store(vx=drift[:, 0], vy=drift[:, 1], vz=drift[:, 2])
@@ -163,7 +179,7 @@ class LumpedLine:
         known = self._last.shape[1]
         path = np.concatenate([self._last, [positions, velocities]], axis=1)
         tensions, surfaced = lumped_kernel.follow(
-            self._state, self._segments, self._buoyant, self._steps, *map(np.ascontiguousarray, path)
+            self._state, self.segments, self._buoyant, self.steps, *map(np.ascontiguousarray, path)
         )
         self._last = path[:, -1:].copy()
         return LineResponse(tensions=tensions[known:], surfaced=surfaced[known:])
@@ -173,9 +189,9 @@ class LumpedLine:
             self._state[name][0, : len(values)] = values
 
 
-def _aligned_line() -> NDArray[Any]:
-    """An empty line whose arrays start on cache lines, so that SIMD loads do not straddle two."""
-    size = lumped_kernel.LINE.itemsize
+def empty_lines(count: int) -> NDArray[Any]:
+    """Their arrays start on cache lines, so that SIMD loads do not straddle two."""
+    size = count * lumped_kernel.LINE.itemsize
     memory = np.zeros(size + 64, np.uint8)
     skip = -memory.ctypes.data % 64
     return memory[skip : skip + size].view(lumped_kernel.LINE)

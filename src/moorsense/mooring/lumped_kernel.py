@@ -17,13 +17,16 @@ from numba.extending import intrinsic
 
 from moorsense.arrays import Floats
 
+Vector = tuple[float, float, float]
 LANES = 8
 _CAPACITY = 1016  # description.MAX_ELEMENTS and padding; no power of two, whose rows would share cache sets
 
 _NODE_FIELDS = (
     *("x", "y", "z", "vx", "vy", "vz"),  # m, m/s
     *("qx", "qy", "qz"),  # the unit tangent
+    *("ux", "uy"),  # m/s of the current
     "weight",  # N, in water
+    *("px", "py", "pz"),  # N: the weight, and the drag that the current would put on the node at rest
     *("normal_kick", "axial_kick"),  # s/kg: the time step over the mass and added mass, 0 at both ends
     *("normal_drag", "axial_drag", "point_drag"),  # kg/m
     "bed_stiffness",  # N/m
@@ -39,14 +42,14 @@ _ELEMENT_FIELDS = (
     *("creep_share", "creep_rate"),  # the part of a lasting stretch that becomes creep; 1/s
 )
 _SCALAR_FIELDS = ("step", "age", "bed", "axial_friction", "lateral_friction", "slip_speed")
-LINE = np.dtype(
+_FIELDS = (
     [(name, np.float64, (_CAPACITY,)) for name in _ELEMENT_FIELDS]
     + [("spacer", np.float64, (LANES - 1,))]  # aligns node 1, where the loops over nodes begin
     + [(name, np.float64, (_CAPACITY,)) for name in _NODE_FIELDS]
     + [(name, np.float64) for name in _SCALAR_FIELDS]
-    + [(name, np.int64) for name in ("elements", "creeps", "has_point_drag")],
-    align=True,
+    + [(name, np.int64) for name in ("elements", "creeps", "has_point_drag")]
 )
+LINE = np.dtype([*_FIELDS, ("padding", np.uint8, (-np.dtype(_FIELDS).itemsize % 64,))], align=True)
 SEGMENT = np.dtype(
     [("first", np.int64), ("last", np.int64)]  # its elements
     + [(name, np.float64) for name in ("weight", "normal_drag", "axial_drag")],  # of half an element
@@ -135,7 +138,7 @@ def _unit(x: float, y: float, z: float) -> tuple[float, float, float]:
 def _morison_resistance(
     vx: float, vy: float, vz: float, qx: float, qy: float, qz: float, normal: float, axial: float
 ) -> tuple[float, float]:
-    """Quadratic drag in still water over the speed [N s/m], across and along the unit tangent q."""
+    """Quadratic drag over the speed through the water [N s/m], across and along the unit tangent q."""
     along = vx * qx + vy * qy + vz * qz
     across = float(np.sqrt(np.float32(max(vx * vx + vy * vy + vz * vz - along * along, 0.0))))
     return normal * across, axial * abs(along)
@@ -147,9 +150,11 @@ def _refresh_flow(line: Any) -> None:
     for below in range(_padded(line.elements)):
         i = below + 1
         qx, qy, qz = _unit(line.x[i + 1] - line.x[below], line.y[i + 1] - line.y[below], line.z[i + 1] - line.z[below])
-        across, along = _morison_resistance(
-            line.vx[i], line.vy[i], line.vz[i], qx, qy, qz, line.normal_drag[i], line.axial_drag[i]
-        )
+        vx, vy, vz = line.vx[i] - line.ux[i], line.vy[i] - line.uy[i], line.vz[i]
+        across, along = _morison_resistance(vx, vy, vz, qx, qy, qz, line.normal_drag[i], line.axial_drag[i])
+        axial = (along - across) * (line.ux[i] * qx + line.uy[i] * qy)
+        line.px[i], line.py[i] = across * line.ux[i] + axial * qx, across * line.uy[i] + axial * qy
+        line.pz[i] = axial * qz - line.weight[i]
         line.qx[i], line.qy[i], line.qz[i] = qx, qy, qz
         straightness = line.ex[below] * line.ex[i] + line.ey[below] * line.ey[i] + line.ez[below] * line.ez[i]
         line.bent_damping[i] = line.shared_damping[i] * straightness
@@ -166,9 +171,9 @@ def _move_nodes(line: Any) -> None:
         qx, qy, qz = line.qx[i], line.qy[i], line.qz[i]
         vx, vy, vz = line.vx[i], line.vy[i], line.vz[i]
         sunk = max(bed - line.z[i], 0.0)
-        fx = line.fx[i] - line.fx[below]
-        fy = line.fy[i] - line.fy[below]
-        fz = line.fz[i] - line.fz[below] - line.weight[i] + line.bed_stiffness[i] * sunk
+        fx = line.fx[i] - line.fx[below] + line.px[i]
+        fy = line.fy[i] - line.fy[below] + line.py[i]
+        fz = line.fz[i] - line.fz[below] + line.pz[i] + line.bed_stiffness[i] * sunk
         kick, retention = line.normal_kick[i], line.normal_retention[i]
         axial = (line.axial_kick[i] - kick) * (fx * qx + fy * qy + fz * qz)
         axial += (line.axial_retention[i] - retention) * (vx * qx + vy * qy + vz * qz)
@@ -212,9 +217,9 @@ def _attachment_drag(line: Any) -> None:
     """Drag on clump weights and buoys, the same in all directions."""
     for below in range(_padded(line.elements)):
         i = below + 1
-        vx, vy, vz = line.vx[i], line.vy[i], line.vz[i]
+        vx, vy, vz = line.vx[i] - line.ux[i], line.vy[i] - line.uy[i], line.vz[i]
         left = 1 / (1 + line.point_drag[i] * math.sqrt(vx * vx + vy * vy + vz * vz) * line.normal_kick[i])
-        _revise(line, i, left * vx, left * vy, left * vz)
+        _revise(line, i, line.ux[i] + left * vx, line.uy[i] + left * vy, left * vz)
 
 
 @compiled
@@ -239,10 +244,10 @@ def _advance(line: Any, velocities: Floats) -> None:
 
 
 @compiled
-def _end_tension(line: Any, segment: Any, element: int, node: int) -> float:
+def end_force(line: Any, segment: Any, element: int, node: int) -> Vector:
     """The force that a segment puts on its end: the last element's pull, and the weight and drag of half of it."""
     sense = 1.0 if node == element else -1.0
-    i, vx, vy, vz = element, line.vx[node], line.vy[node], line.vz[node]
+    i, vx, vy, vz = element, line.vx[node] - line.ux[node], line.vy[node] - line.uy[node], line.vz[node]
     qx, qy, qz = line.ex[i], line.ey[i], line.ez[i]
     across, along = _morison_resistance(vx, vy, vz, qx, qy, qz, segment.normal_drag, segment.axial_drag)
     axial = (across - along) * (vx * qx + vy * qy + vz * qz)
@@ -251,7 +256,35 @@ def _end_tension(line: Any, segment: Any, element: int, node: int) -> float:
     fz = sense * line.fz[i] - across * vz + axial * qz - segment.weight
     if line.z[node] <= line.bed:
         fz = max(fz, 0.0)
+    return fx, fy, fz
+
+
+@inlined
+def _end_tension(line: Any, segment: Any, element: int, node: int) -> float:
+    fx, fy, fz = end_force(line, segment, element, node)
     return math.sqrt(fx * fx + fy * fy + fz * fz)
+
+
+@compiled
+def lead(line: Any, target: Vector, first: Vector, last: Vector, path: Floats) -> None:
+    """Lead the fairlead to `target`, along the cubic whose velocity runs from `first` to `last`.
+
+    It takes a time step for each row of the work space `path` (steps, 3).
+    """
+    top, steps = line.elements, len(path)
+    here, share = (line.x[top], line.y[top], line.z[top]), 1 / steps
+    for axis in range(3):
+        mean = (target[axis] - here[axis]) * share / line.step
+        square, cube = 3 * mean - 2 * first[axis] - last[axis], first[axis] + last[axis] - 2 * mean
+        for k in range(steps):
+            start, end = k * share, (k + 1) * share
+            path[k, axis] = first[axis] + square * (start + end) + cube * (start**2 + start * end + end**2)
+    _advance(line, path)
+
+
+@inlined
+def vector(row: Floats) -> Vector:
+    return row[0], row[1], row[2]
 
 
 @compiled
@@ -265,21 +298,13 @@ def follow(
     the tensions (samples, segments, 2) and whether one of the `buoyant` nodes is above the water.
     """
     line = lines[0]
-    top, interval = line.elements, steps * line.step
     tensions = np.empty((len(positions), len(segments), 2))
     surfaced = np.zeros(len(positions), dtype=np.bool_)
     path = np.empty((steps, 3))
     _element_tension(line)
     for sample in range(len(positions)):
         if sample > 0:
-            for axis, here in enumerate((line.x[top], line.y[top], line.z[top])):
-                mean = (positions[sample, axis] - here) / interval
-                first, last = velocities[sample - 1, axis], velocities[sample, axis]
-                square, cube = 3 * mean - 2 * first - last, first + last - 2 * mean
-                for k in range(steps):
-                    start, end = k / steps, (k + 1) / steps
-                    path[k, axis] = first + square * (start + end) + cube * (start**2 + start * end + end**2)
-            _advance(line, path)
+            lead(line, vector(positions[sample]), vector(velocities[sample - 1]), vector(velocities[sample]), path)
         for j in range(len(segments)):
             segment = segments[j]
             tensions[sample, j, 0] = _end_tension(line, segment, segment.first, segment.first)

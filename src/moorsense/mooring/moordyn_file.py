@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from moorsense.descriptions import explained
 from moorsense.errors import InputError, concerning
 from moorsense.mooring.description import Attachment, Line, LineType, Mooring, Segment
 from moorsense.mooring.moordyn_sections import Row, as_number, split_sections
-from moorsense.mooring.validation import explained
 
 _Role = Literal["anchor", "fairlead", "joint"]
 _ROLES: dict[str, _Role] = {

@@ -41,3 +41,17 @@ def motion_at_origin(motion: Floats, reference_point: ArrayLike) -> Floats:
     """The origin's motion, from a motion whose translations are those of `reference_point`."""
     point = np.asarray(reference_point, dtype=float)
     return np.hstack([hull_points(motion, [-point])[:, 0] + point, motion[:, 3:]])
+
+
+def lever_matrix(point: ArrayLike) -> Floats:
+    """(6, 6): from a small motion of the origin to that of a hull point. Its transpose brings a load back."""
+    lever = np.eye(6)
+    lever[:3, 3:] = np.cross(np.eye(3), np.asarray(point, dtype=float)).T
+    return lever
+
+
+def rigid_body_mass(mass: float, centre: ArrayLike, inertia: Floats) -> Floats:
+    """(6, 6) about the origin, from the inertia tensor (3, 3) about the centre of gravity."""
+    own = np.zeros((6, 6))
+    own[:3, :3], own[3:, 3:] = mass * np.eye(3), inertia
+    return lever_matrix(centre).T @ own @ lever_matrix(centre)

@@ -8,11 +8,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from moorsense.arrays import Floats
+from moorsense.descriptions import Description, explained
 from moorsense.errors import InputError, concerning
 from moorsense.learning.model_file import ModelFile, damaged, read_model_file, write_model_file
 from moorsense.learning.runtime import RecurrentNetwork
-from moorsense.mooring.description import Description
-from moorsense.mooring.validation import explained
 from moorsense.records.channels import MOTIONS, line_of
 from moorsense.sensors.regrid import Regridder
 from moorsense.tension.estimator import Declaration, Estimator, Rows, check_rate

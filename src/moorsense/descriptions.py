@@ -1,0 +1,77 @@
+"""What all descriptions share: frozen models, values with units, and messages that name the faulty field."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
+
+from moorsense.errors import InputError
+from moorsense.records.units import si_factor, split_quantity
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileContext:
+    """For validating a user's file, where a mass or force must come with its unit and paths start from its folder."""
+
+    folder: Path
+
+
+def measured_in(si_unit: str, *, example: str | None = None) -> BeforeValidator:
+    """Accept text such as '185 mm'. With an `example`, a bare number in a file is refused."""
+
+    def convert(value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, bool):
+            raise ValueError("needs a number")
+        number, unit = split_quantity(value) if isinstance(value, str) else (value, "")
+        if unit:
+            return number * si_factor(unit, si_unit)
+        if example and number != 0 and isinstance(info.context, FileContext):
+            raise ValueError(f"needs its unit, as in '{example}'")
+        return number
+
+    return BeforeValidator(convert)
+
+
+def _within_a_turn(angle: float) -> float:
+    if abs(angle) > math.tau + 1e-9:
+        raise ValueError("is more than a whole turn. A bare number is in radians: write degrees as '180 deg'")
+    return angle
+
+
+def _from_the_file(path: Path, info: ValidationInfo) -> Path:
+    return info.context.folder / path if isinstance(info.context, FileContext) else path
+
+
+NamedFile = Annotated[Path, AfterValidator(_from_the_file)]
+Angle = Annotated[float, measured_in("rad", example="30 deg"), AfterValidator(_within_a_turn)]
+Coordinate = Annotated[float, measured_in("m"), Field(ge=-1e5, le=1e5)]
+Point = tuple[Coordinate, Coordinate, Coordinate]
+Length = Annotated[float, measured_in("m"), Field(ge=1e-5, le=1e5)]
+Coefficient = Annotated[float, Field(ge=0, le=1e3)]
+
+
+class Description(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+@contextmanager
+def explained(*within: str) -> Iterator[None]:
+    """Raise an InputError that names each faulty field by its path, with list items counted from 1."""
+    try:
+        yield
+    except ValidationError as error:
+        findings: list[str] = []
+        for fault in error.errors()[:5]:
+            path = ".".join(str(part + 1) if isinstance(part, int) else part for part in (*within, *fault["loc"]))
+            if fault["type"] == "too_short" and findings:
+                continue  # only because its faulty items were not counted
+            text = "is not a known field" if fault["type"] == "extra_forbidden" else fault["msg"]
+            text = text.removeprefix("Value error, ")
+            if isinstance(fault["input"], str | int | float) and fault["type"] != "extra_forbidden":
+                text += f" (got {str(fault['input'])[:60]})"
+            findings.append(f"{path}: {text}" if path else text)
+        raise InputError("; ".join(findings)) from None

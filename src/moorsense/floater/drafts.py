@@ -1,0 +1,46 @@
+"""A floater at another of its drafts. The origin stays on the waterline, so the hull's points move."""
+
+from typing import Any
+
+from moorsense.descriptions import explained
+from moorsense.errors import InputError
+from moorsense.floater.description import Floater
+
+_POINTS = ("fairlead", "turret", "centre", "shift", "hub")
+
+
+def _raised(fields: Any, rise: float) -> Any:
+    """A dumped description with every point that is fixed to the hull `rise` metres higher."""
+
+    def moved(key: str, value: Any) -> Any:
+        if key in _POINTS and value:
+            return (*value[:2], value[2] + rise)
+        if key == "ends":
+            return [moved("centre", end) for end in value]
+        return value - rise if key == "draft" and value else _raised(value, rise)
+
+    if isinstance(fields, dict):
+        return {key: moved(key, value) for key, value in fields.items()}
+    return [_raised(item, rise) for item in fields] if isinstance(fields, tuple) else fields
+
+
+def at_draft(floater: Floater, draft: float) -> Floater:
+    if not (matches := [i for i, known in enumerate(floater.drafts) if abs(known - draft) < 1e-3]):
+        known = ", ".join(f"{value:g} m" for value in floater.drafts) or "none"
+        raise InputError(f"it is not described at a draft of {draft:g} m. Its drafts: {known}")
+    if matches[0] == 0:
+        return floater
+    assert floater.body
+    loading = floater.body.other_drafts[matches[0] - 1]
+    fields = floater.model_dump(exclude_unset=True)
+    if floater.hull and floater.hull.mesh:
+        fields["hull"]["mesh"]["shift"] = floater.hull.mesh.shift
+    fields = _raised(fields, floater.drafts[0] - floater.drafts[matches[0]])
+    fields["body"] |= loading.model_dump() | {"other_drafts": ()}
+    if floater.hull and floater.hull.ship:
+        fields["hull"]["ship"]["draft"] = loading.draft
+    # Imported coefficients, and the volume that goes with them, hold for the main draft alone.
+    wamit = floater.hydrodynamics.wamit
+    fields["hydrodynamics"] = {"wamit": wamit.model_copy(update={"root": None}) if wamit else None}
+    with explained():
+        return Floater.model_validate(fields)

@@ -1,0 +1,101 @@
+"""A floater's coefficients: imported, shipped, cached, or computed now."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+
+from moorsense.arrays import Floats
+from moorsense.errors import InputError, concerning
+from moorsense.files import check_input, sha256
+from moorsense.floater.body import Body, matrix
+from moorsense.floater.description import Floater
+from moorsense.hydro.cache import FORMAT_VERSION, cache_folder, load_coefficients, save_coefficients
+from moorsense.hydro.coefficient_table import read_coefficient_table
+from moorsense.hydro.coefficients import Coefficients
+from moorsense.hydro.hull import Hull
+from moorsense.hydro.meshing import MAX_MESH_BYTES, hull_panels
+from moorsense.hydro.wamit import SUFFIXES, file_of, read_wamit
+from moorsense.ocean.water import Water
+from moorsense.progress import Progress, silent
+from moorsense.records.frames import rigid_body_mass
+
+_SHIPPED = Path(__file__).parent / "builtin" / "coefficients"
+
+
+def body_of(floater: Floater) -> Body:
+    if floater.body is None:
+        raise InputError(
+            f"{floater.name} describes only a mooring. Add 'body', and 'hull' or 'hydrodynamics', in a YAML file: "
+            "`moorsense floater init` writes one to edit"
+        )
+    return floater.body
+
+
+def weight_stiffness(weight: float, height: float) -> Floats:
+    """(6, 6): what a weight [N] at a height [m] above the origin adds to the restoring moments."""
+    return np.diag([0, 0, 0, -weight * height, -weight * height, 0])
+
+
+def input_files(floater: Floater) -> list[Path]:
+    """Those that its description refers to."""
+    wamit, mesh = floater.hydrodynamics.wamit, floater.hull.mesh if floater.hull else None
+    imported = [file_of(wamit.root, suffix) for suffix in SUFFIXES] if wamit and wamit.root else []
+    return [path for path in (*imported, floater.hydrodynamics.table, mesh.path if mesh else None) if path]
+
+
+def _imported(floater: Floater) -> Coefficients | None:
+    water, wamit, table = floater.mooring.water, floater.hydrodynamics.wamit, floater.hydrodynamics.table
+    if wamit and wamit.root:
+        includes_weight = wamit.hst_weight == "included"
+        return read_wamit(wamit.root, water=water, length_scale=wamit.length_scale, includes_weight=includes_weight)
+    return read_coefficient_table(table, water) if table else None
+
+
+def _file_name(hull: Hull, body: Body, water: Water) -> str:
+    shape = hull.model_dump(mode="json", exclude_defaults=True)
+    if hull.mesh:
+        with concerning(hull.mesh.path):
+            check_input(hull.mesh.path, max_bytes=MAX_MESH_BYTES)
+        shape["mesh"]["path"] = sha256(hull.mesh.path)
+    inertia = body.model_dump(include={"centre_of_gravity", "radii_of_gyration", "inertia", "linear_damping_si"})
+    inputs = json.dumps([FORMAT_VERSION, shape, inertia, water.model_dump()], sort_keys=True)
+    return f"{hashlib.sha256(inputs.encode()).hexdigest()[:20]}.npz"
+
+
+def _computed(hull: Hull, body: Body, water: Water, job: str, progress: Progress) -> Coefficients:
+    """The mean drift is that of the hull floating freely, with the mass that it displaces."""
+    from moorsense.hydro.panel_method import solve_hull
+
+    progress(job, 0)
+    panels = hull_panels(hull)
+    mass = water.density * panels.hydrostatics().volume
+    return solve_hull(
+        panels,
+        water,
+        mass=rigid_body_mass(mass, body.centre_of_gravity, body.inertia_tensor(mass)),
+        damping=matrix(body.linear_damping_si),
+        weight_stiffness=weight_stiffness(mass * water.gravity, body.centre_of_gravity[2]),
+        on_progress=lambda done: progress(job, done),
+    )
+
+
+def build_floater(floater: Floater, *, force: bool = False, progress: Progress = silent) -> Coefficients:
+    """Its coefficients. Those of a hull are computed only once, unless `force` is set."""
+    body, hull, water = body_of(floater), floater.hull, floater.mooring.water
+    if imported := _imported(floater):
+        return imported
+    if hull is None:
+        raise InputError(f"{floater.name} needs a 'hull', or a WAMIT root or a table under 'hydrodynamics'")
+    name = _file_name(hull, body, water)
+    for folder in () if force else (_SHIPPED, cache_folder()):
+        if stored := load_coefficients(folder / name):
+            return stored
+    cache_folder().mkdir(parents=True, exist_ok=True)  # to fail before the work, not after it
+    job = f"Panel method, {floater.name}" + (f" at {body.draft:g} m" if body.draft else "")
+    with concerning(floater.name):
+        save_coefficients(_computed(hull, body, water, job, progress), cache_folder() / name)
+    stored = load_coefficients(cache_folder() / name)  # so that the first run equals the later ones
+    assert stored
+    return stored

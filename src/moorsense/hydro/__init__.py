@@ -1,0 +1,1 @@
+"""A hull's linear hydrodynamics: computed by Capytaine, or imported."""

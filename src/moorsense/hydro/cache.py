@@ -1,0 +1,56 @@
+"""Computed coefficients on disk, each under the hash of what it was computed from."""
+
+import os
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from moorsense.files import written_whole
+from moorsense.hydro.coefficients import Coefficients, Transfer
+
+FORMAT_VERSION = 1
+"""Part of the hash. Raise it with any change to the meshes, the method or the layout."""
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("MOORSENSE_CACHE") or user_cache_path("moorsense"))
+
+
+def save_coefficients(coefficients: Coefficients, path: Path) -> None:
+    assert coefficients.drift
+    with written_whole(path) as draft:
+        np.savez_compressed(
+            draft,
+            format=FORMAT_VERSION,
+            frequency=coefficients.frequency,
+            direction=coefficients.excitation.direction,
+            added_mass=coefficients.added_mass.astype(np.float32),
+            damping=coefficients.damping.astype(np.float32),
+            excitation=coefficients.excitation.values.astype(np.complex64),
+            drift=coefficients.drift.values.astype(np.float32),
+            stiffness=coefficients.stiffness,
+            buoyancy=np.array([coefficients.volume, *(coefficients.centre_of_buoyancy or ())]),
+        )
+
+
+def load_coefficients(path: Path) -> Coefficients | None:
+    """None if the file is absent or damaged: it can be computed again."""
+    try:
+        with np.load(path) as archive:
+            file = dict(archive)
+        axes, (volume, x, y) = (file["frequency"], file["direction"]), file["buoyancy"].tolist()
+        return Coefficients(
+            frequency=file["frequency"],
+            added_mass=file["added_mass"].astype(float),
+            damping=file["damping"].astype(float),
+            excitation=Transfer.of(*axes, file["excitation"].astype(complex)).mirrored(),
+            drift=Transfer.of(*axes, file["drift"].astype(float)).mirrored(),
+            stiffness=file["stiffness"],
+            volume=volume,
+            centre_of_buoyancy=(x, y),
+        )
+    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error):
+        return None

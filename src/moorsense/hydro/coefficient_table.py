@@ -1,0 +1,148 @@
+"""Coefficients from a table that states its own conventions. docs/hydrodynamics.md is its manual."""
+
+import csv
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from moorsense.arrays import Floats
+from moorsense.errors import InputError, concerning
+from moorsense.files import check_input, read_text
+from moorsense.hydro.coefficients import Coefficients, Transfer
+from moorsense.hydro.grids import MAX_BYTES, completed, gridded
+from moorsense.ocean.water import Water, wavenumber
+from moorsense.records.cells import parse_numbers
+from moorsense.records.channels import plain
+from moorsense.records.frames import lever_matrix
+
+_COLUMNS = ("quantity", "period [s]", "heading [deg]", "i", "j", "value", "phase [deg]")
+_NEEDS = {
+    "added_mass": ("period [s]", "i", "j", "value"),
+    "damping": ("period [s]", "i", "j", "value"),
+    "stiffness": ("i", "j", "value"),
+    "excitation": ("period [s]", "heading [deg]", "i", "value", "phase [deg]"),
+    "drift": ("period [s]", "heading [deg]", "i", "value"),
+}
+_CHOICES: dict[str, dict[str, float]] = {
+    "format": {"1": 1},
+    "axes": {"z-up": 1, "z-down": -1},
+    "phase": {"lead": 1, "lag": -1},
+    "heading": {"to": 0, "from": math.pi},
+    "force_unit": {"N": 1, "kN": 1e3},
+    "angle_unit": {"rad": 1, "deg": 180 / math.pi},
+}
+_POINTS = {"origin [m]": 3, "phase_origin [m]": 2}
+_HEADER = re.compile(r'(?im)^[ \t"]*quantity[ "]*([,;\t|])')
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Conventions:
+    chosen: Mapping[str, float]
+    origin: Floats
+    phase_origin: Floats
+
+
+def _numbers(cells: Sequence[Sequence[str]], rows: Sequence[int], labels: Sequence[str]) -> pd.DataFrame:
+    table = pd.DataFrame(cells, index=rows, columns=range(len(labels)), dtype="string[pyarrow]")
+    numbers = parse_numbers(table, {i: f"'{label}'" for i, label in enumerate(labels)})
+    return pd.DataFrame(numbers, index=rows).set_axis(labels, axis="columns")
+
+
+def _conventions(rows: Mapping[int, Sequence[str]]) -> _Conventions:
+    stated: dict[str, tuple[int, list[str]]] = {}
+    for number, (key, *values) in rows.items():
+        if plain(key) in stated and plain(key) in map(plain, (*_CHOICES, *_POINTS)):
+            raise InputError(f"row {number} states '{key}' a second time")
+        stated[plain(key)] = number, [value for value in values if value]
+    chosen, points = {}, []
+    for key, choices in _CHOICES.items():
+        words = [plain(word.removesuffix(".0")) for word in stated.get(plain(key), (0, []))[1]]
+        if not (matches := [value for name, value in choices.items() if [plain(name)] == words]):
+            raise InputError(f"above its header it needs a row '{key}' with the value {' or '.join(choices)}")
+        chosen[key] = matches[0]
+    for key, size in _POINTS.items():
+        number, values = stated.get(plain(key), (0, []))
+        point = _numbers([[v] for v in values], [number] * size, [key])[key] if len(values) == size else [np.nan]
+        if not (np.abs(point) <= 1e4).all():
+            raise InputError(f"above its header it needs a row '{key}' with {', '.join('xyz'[:size])}")
+        points.append(np.array(point))
+    return _Conventions(chosen=chosen, origin=points[0], phase_origin=points[1])
+
+
+def _read(path: Path) -> tuple[_Conventions, dict[str, pd.DataFrame]]:
+    check_input(path, max_bytes=MAX_BYTES)
+    if (header := _HEADER.search(text := read_text(path))) is None:
+        raise InputError(f"it needs the header {', '.join(_COLUMNS)}")
+    try:
+        lines = enumerate(csv.reader(text.split("\n"), delimiter=header[1], skipinitialspace=True), 1)
+        rows = {n: [cell.strip() for cell in row] for n, row in lines if "".join(row).strip()[:1] not in ("", "#")}
+    except csv.Error as error:
+        raise InputError(f"it cannot be cut into cells: {error}") from None
+    first = text.count("\n", 0, header.start()) + 1
+    names = [plain(name) for name in rows.get(first, [])]
+    if missing := [label for label in _COLUMNS if names.count(plain(label)) != 1]:
+        raise InputError(f"its header needs one column '{missing[0]}'")
+    body = {n: row + [""] * (len(names) - len(row)) for n, row in rows.items() if n > first}
+    if wrong := [n for n, row in body.items() if any(row[len(names) :])]:
+        raise InputError(f"row {wrong[0]} has more cells than the header")
+    if wrong := [n for n, row in body.items() if plain(row[0]) not in map(plain, _NEEDS)]:
+        raise InputError(f"row {wrong[0]}: '{body[wrong[0]][0][:40]}' is not one of {', '.join(_NEEDS)}")
+    positions = [names.index(plain(label)) for label in _COLUMNS[1:]]
+    table = _numbers([[row[i] for i in positions] for row in body.values()], list(body), _COLUMNS[1:])
+    kinds, parts = np.array([plain(row[0]) for row in body.values()]), {}
+    for kind, needed in _NEEDS.items():
+        part = parts[kind] = table.loc[kinds == plain(kind), list(needed)]
+        if part.empty and kind != "drift":
+            raise InputError(f"it has no rows of {kind}")
+        if (faulty := ~(part.abs() < 1e30).all(axis="columns")).any():
+            raise InputError(f"row {faulty.idxmax()}: {kind} needs {', '.join(needed)}")
+        if "period [s]" in needed and (faulty := ~part["period [s]"].between(0.01, 1e5)).any():
+            raise InputError(f"row {faulty.idxmax()}: a period must be from 0.01 to 100,000 s")
+    return _conventions({n: row for n, row in rows.items() if n < first}), parts
+
+
+def read_coefficient_table(path: Path, water: Water) -> Coefficients:
+    with concerning(path):
+        conventions, parts = _read(path)
+        chosen = conventions.chosen
+        handed = chosen["axes"]
+        # A load about the table's origin, in its axes and unit, to one about ours.
+        flips = np.tile([1, handed, handed], 2)
+        moved = lever_matrix(conventions.origin).T * flips
+        loads, motions = moved * chosen["force_unit"], moved * np.repeat([1, chosen["angle_unit"]], 3)
+
+        def matrices(kind: str) -> tuple[list[Floats], Floats]:
+            *keys, i, j, values = parts[kind].to_numpy().T
+            with concerning(kind):
+                axes, grid = gridded(keys, [i, j], values)
+                return axes, loads @ completed(grid, axes, ["period"]) @ motions.T
+
+        def transfer(kind: str) -> Transfer:
+            period, heading, mode, values, *phase = parts[kind].to_numpy().T
+            values = values * np.exp(1j * chosen["phase"] * np.radians(phase[0])) if phase else values
+            with concerning(kind):
+                axes, grid = gridded([period, heading], [mode], values)
+                grid = completed(grid, axes, ["period", "heading"]) @ loads.T
+            frequency, direction = math.tau / axes[0], handed * np.radians(axes[1]) + chosen["heading"]
+            if phase:
+                ahead = conventions.phase_origin @ [np.cos(direction), np.sin(direction)]
+                grid = grid * np.exp(-1j * np.outer(wavenumber(frequency, water), ahead))[..., np.newaxis]
+            return Transfer.of(frequency, direction, grid)
+
+        ([period], added_mass), ([other], damping) = matrices("added_mass"), matrices("damping")
+        if not np.array_equal(period, other):
+            raise InputError("added_mass and damping need the same periods")
+        return Coefficients(
+            frequency=math.tau / period[::-1],
+            added_mass=added_mass[::-1],
+            damping=damping[::-1],
+            excitation=transfer("excitation"),
+            drift=None if parts["drift"].empty else transfer("drift"),
+            stiffness=matrices("stiffness")[1],
+            weight_included_at=float(conventions.origin[2]),
+        ).mirrored()

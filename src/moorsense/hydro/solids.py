@@ -1,0 +1,141 @@
+"""Panels for a union of boxes and cylinders: each solid's own panels, less what lies inside the others."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from moorsense.arrays import Floats
+from moorsense.hydro.hull import Box, Cylinder, Hull
+from moorsense.hydro.panels import Panels, area_vectors, check_count, divisions, quadrilaterals
+from moorsense.records.frames import rotate
+
+_PANELS = 2000  # on the whole hull, unless a size is given
+_UNDER_WATER, _TO_PORT = np.array([0.0, 0, 1, 0]), np.array([0.0, -1, 0, 0])
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Solid:
+    """Convex."""
+
+    panels: Floats
+    planes: Floats
+    """(faces, 4): the outward normal and the offset. Inside, normal . point <= offset."""
+
+    @property
+    def signature(self) -> Floats:
+        """The centre and the second moments of its surface, which tell whether two solids are the same."""
+        areas, centres = np.linalg.norm(area_vectors(self.panels), axis=1), self.panels.mean(axis=1)
+        middle = np.average(centres, axis=0, weights=areas)
+        return np.vstack([middle, np.cov(centres.T, aweights=areas, bias=True) / math.sqrt(areas.sum())])
+
+
+def _solid(nets: Sequence[Floats]) -> _Solid:
+    panels = np.vstack([quadrilaterals(net) for net in nets])
+    check_count(len(panels) / 2)
+    outward = np.sum(area_vectors(panels) * (panels.mean(axis=1) - panels.mean(axis=(0, 1))), axis=1) > 0
+    panels = np.where(outward[:, np.newaxis, np.newaxis], panels, panels[:, ::-1])
+    normals = area_vectors(panels) / np.linalg.norm(area_vectors(panels), axis=1, keepdims=True)
+    planes = np.column_stack([normals, np.sum(normals * panels[:, 0], axis=1)])
+    return _Solid(panels=panels, planes=planes[np.unique(planes.round(6) + 0.0, axis=0, return_index=True)[1]])
+
+
+def _box(box: Box, size: float) -> _Solid:
+    low, high = -np.array(box.size) / 2, np.array(box.size) / 2
+    if low[2] < -box.centre[2] < high[2]:
+        high[2] = -box.centre[2]
+    cuts = [a + (b - a) * divisions(b - a, size) for a, b in zip(low, high, strict=True)]
+    check_count(max(len(cuts[axis]) * len(cuts[axis - 1]) for axis in range(3)))
+    faces = ([*cuts[:axis], cuts[axis][[end]], *cuts[axis + 1 :]] for axis in range(3) for end in (0, -1))
+    nets = [np.stack(np.meshgrid(*face, indexing="ij"), axis=-1).squeeze() for face in faces]
+    return _solid([box.centre + rotate(net, np.zeros(1), np.zeros(1), np.array([box.turned])) for net in nets])
+
+
+def _cylinder(cylinder: Cylinder, size: float) -> _Solid:
+    """A prism with the cylinder's own cross-section."""
+    first, last = np.array(sorted(cylinder.ends, key=lambda end: end[2]))
+    axis = (last - first) / np.linalg.norm(last - first)
+    if is_upright := axis[2] > 1 - 1e-12:
+        last[2] = min(last[2], 0) if first[2] < 0 else last[2]
+    across = np.array([0.0, 1, 0]) if is_upright else np.cross(axis, [0, 0, 1]) / math.hypot(*axis[:2])
+    sides = 4 * max(math.ceil(math.pi * cylinder.diameter / size / 4), 3)
+    lengths, radii = divisions(math.dist(first, last), size), 2 * divisions(cylinder.diameter, size) - 1
+    check_count(sides * max(len(lengths), len(radii) / 2) / 2)
+    angles = np.linspace(0, math.tau, sides + 1)[:, np.newaxis]
+    radius = cylinder.diameter / 2 * math.sqrt(math.tau / sides / math.sin(math.tau / sides))
+    ring = radius * (np.cos(angles) * across + np.sin(angles) * np.cross(axis, across))
+    cap = np.multiply.outer(np.append(0, radii[radii > 1e-6]), ring)
+    return _solid([first + np.outer(lengths, last - first)[:, np.newaxis] + ring, first + cap, last + cap])
+
+
+def _inner_part(polygon: Floats, plane: Floats, tolerance: float) -> Floats:
+    """What lies on the inner side of a plane. A polygon in the plane itself is not there."""
+    height = polygon @ plane[:3] - plane[3]
+    height[np.abs(height) < tolerance] = 0
+    if not (height < 0).any():
+        return polygon[:0]
+    corners = []
+    for i in range(len(polygon)):
+        if height[i - 1] * height[i] < 0:
+            corners.append(polygon[i] + (polygon[i - 1] - polygon[i]) * height[i] / (height[i] - height[i - 1]))
+        if height[i] <= 0:
+            corners.append(polygon[i])
+    return np.array(corners)
+
+
+def _outside(polygon: Floats, normal: Floats, other: _Solid, yields: bool, tolerance: float) -> list[Floats]:
+    """The pieces of a panel that another solid leaves wet.
+
+    Faces that touch are both dry. Where two faces lie flush, the one that `yields` is dropped.
+    """
+    heights = polygon @ other.planes[:, :3].T - other.planes[:, 3]
+    flush = np.abs(heights).max(axis=0) < tolerance
+    if (heights.min(axis=0) > -tolerance)[~flush].any() or (
+        not yields and (other.planes[flush, :3] @ normal > 0).any()
+    ):
+        return [polygon]
+    pieces, inside = [], polygon
+    for index in np.argsort(-heights.max(axis=0)):
+        if flush[index]:
+            continue
+        pieces.append(_inner_part(inside, -other.planes[index], tolerance))
+        if not len(inside := _inner_part(inside, other.planes[index], tolerance)):
+            return [polygon]
+    return [piece for piece in pieces if len(piece)]
+
+
+def _wetted(solids: Sequence[_Solid], limits: Sequence[Floats], tolerance: float) -> Iterator[Floats]:
+    bounds = np.array([[s.panels.min(axis=(0, 1)), s.panels.max(axis=(0, 1))] for s in solids])
+    for number, solid in enumerate(solids):
+        for panel, normal in zip(solid.panels, area_vectors(solid.panels), strict=True):
+            near = (panel.max(axis=0) > bounds[:, 0] - tolerance) & (panel.min(axis=0) < bounds[:, 1] + tolerance)
+            pieces = [panel]
+            for plane in limits:
+                pieces = [part for piece in pieces if len(part := _inner_part(piece, plane, tolerance))]
+            for other in set(np.flatnonzero(near.all(axis=1)).tolist()) - {number}:
+                pieces = [
+                    p for piece in pieces for p in _outside(piece, normal, solids[other], other < number, tolerance)
+                ]
+            yield from pieces
+
+
+def _is_symmetric(solids: Sequence[_Solid], tolerance: float) -> bool:
+    signatures = np.array([solid.signature for solid in solids])
+    mirrored = signatures * np.outer([1, 1, -1, 1], [1, -1, 1])
+    return bool((np.abs(signatures[:, np.newaxis] - mirrored).max(axis=(2, 3)).min(axis=1) < tolerance).all())
+
+
+def solid_panels(hull: Hull) -> Panels:
+    def meshed(size: float) -> Panels:
+        solids = [*(_box(box, size) for box in hull.boxes), *(_cylinder(c, size) for c in hull.cylinders)]
+        check_count(sum(len(solid.panels) for solid in solids) / 4)
+        is_half = _is_symmetric(solids, 1e-2 * size)
+        limits = [_UNDER_WATER, _TO_PORT] if is_half else [_UNDER_WATER]
+        return Panels.of(_wetted(solids, limits, 1e-4 * size), is_half=is_half, size=size)
+
+    if hull.panel_size:
+        return meshed(hull.panel_size)
+    extents = [*(max(box.size) for box in hull.boxes), *(max(c.diameter, math.dist(*c.ends)) for c in hull.cylinders)]
+    area = np.linalg.norm(area_vectors(meshed(max(extents) / 4).whole), axis=1).sum()
+    return meshed(math.sqrt(area / _PANELS))

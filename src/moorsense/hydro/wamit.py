@@ -1,0 +1,127 @@
+"""Coefficients from WAMIT's numeric output files, with wave periods in their first column."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from moorsense.arrays import Floats
+from moorsense.errors import InputError, concerning
+from moorsense.files import check_input, read_text
+from moorsense.hydro.coefficients import Coefficients, Qtf, Transfer
+from moorsense.hydro.grids import MAX_BYTES, completed, gridded
+from moorsense.ocean.water import Water
+
+SUFFIXES = (".1", ".3", ".hst", ".8", ".9", ".12d")
+_IS_ROTATION = np.array([0, 0, 0, 1, 1, 1])
+_ZERO_FREQUENCY, _INFINITE_FREQUENCY = -1, 0  # as periods
+
+
+def file_of(root: Path, suffix: str) -> Path:
+    """The root may also be given as one of its files."""
+    root = root.with_suffix("") if root.suffix.lower() in SUFFIXES and root.is_file() else root
+    names = [Path(f"{root}{ending}") for ending in (suffix, suffix.upper())]
+    return next((path for path in names if path.exists()), names[0])
+
+
+def _rows(path: Path, width: int) -> Floats:
+    """Its numbers (rows, width). The two limits in a .1 file have no damping."""
+    check_input(path, max_bytes=MAX_BYTES)
+    rows: list[list[float]] = []
+    for number, line in enumerate(read_text(path).upper().replace("D", "E").splitlines(), 1):
+        try:
+            row = [float(word) for word in line.split()]
+        except ValueError:
+            if not rows and "WAMIT" in line:
+                continue  # its optional title
+            raise InputError(f"row {number} is not a row of numbers") from None
+        if width == 5 and len(row) == 4 and row[0] in (_ZERO_FREQUENCY, _INFINITE_FREQUENCY):
+            row.append(0.0)
+        if row and (len(row) != width or not all(abs(value) < 1e30 for value in row)):
+            raise InputError(f"row {number} does not have the {width} finite numbers of a WAMIT {path.suffix} file")
+        rows += [row] if row else []
+    if not rows:
+        raise InputError("it has no rows of numbers")
+    return np.array(rows)
+
+
+def _frequency(period: Floats) -> Floats:
+    if not ((period >= 0.01) & (period <= 1e5)).all():
+        raise InputError("its first column must hold wave periods, from 0.01 to 100,000 s")
+    return math.tau / period
+
+
+def _radiation(path: Path) -> tuple[Floats, Floats, Floats]:
+    """The limit at infinite frequency is left out: `radiation_memory` finds the one that fits its kernel."""
+    period, i, j, added_mass, damping = (rows := _rows(path, 5))[rows[:, 0] != _INFINITE_FREQUENCY].T
+    axes, grid = gridded([period], [i, j], added_mass + 1j * damping)
+    grid, is_limit = completed(grid, axes, ["period"]), axes[0] == _ZERO_FREQUENCY
+    frequency = np.where(is_limit, 0, _frequency(np.where(is_limit, 1, axes[0])))
+    if (nil := ~np.diagonal(grid.real, axis1=1, axis2=2).any(axis=0)[:5]).any():
+        raise InputError(f"it has no added mass for mode {nil.argmax() + 1}. Run WAMIT with all six modes")
+    order = np.argsort(frequency)
+    return frequency[order], grid.real[order], (grid.imag * frequency[:, np.newaxis, np.newaxis])[order]
+
+
+def _transfer(period: Floats, heading: Floats, mode: Floats, values: np.ndarray, scale: Floats) -> Transfer:
+    axes, grid = gridded([period, heading], [mode], values)
+    return Transfer.of(_frequency(axes[0]), np.radians(axes[1]), scale * completed(grid, axes, ["period", "heading"]))
+
+
+def _excitation(path: Path, scale: Floats) -> Transfer:
+    period, heading, mode, _, _, real, imaginary = (rows := _rows(path, 7))[rows[:, 0] > 0].T
+    return _transfer(period, heading, mode, real + 1j * imaginary, scale)
+
+
+def _mean_drift(path: Path, scale: Floats) -> Transfer:
+    """Negative modes are moments about the moving origin."""
+    rows = _rows(path, 8)
+    period, heading, _, mode, _, _, real, _ = rows[(rows[:, 1] == rows[:, 2]) & (rows[:, 3] > 0) & (rows[:, 0] > 0)].T
+    return _transfer(period, heading, mode, real, scale)
+
+
+def _qtfs(path: Path, scale: Floats) -> tuple[Qtf, ...]:
+    rows, qtfs = _rows(path, 9), []
+    rows = rows[(rows[:, 2] == rows[:, 3]) & (rows[:, 4] > 0)]
+    for heading in np.unique(rows[:, 2]):
+        first, second, _, _, mode, _, _, real, imaginary = rows[rows[:, 2] == heading].T
+        (period, other), grid = gridded([first, second], [mode], real + 1j * imaginary)
+        if not np.array_equal(period, other):
+            raise InputError("its two columns of periods do not hold the same periods. Is the file cut short?")
+        grid = np.where(np.isnan(grid), grid.swapaxes(0, 1).conj(), grid)  # one triangle is enough
+        values = scale * completed(grid, [period, period], ["periods", "and"])[::-1, ::-1]
+        qtfs.append(Qtf(direction=math.radians(heading), frequency=_frequency(period)[::-1], values=values))
+    return tuple(qtfs)
+
+
+def read_wamit(root: Path, *, water: Water, length_scale: float, includes_weight: bool) -> Coefficients:
+    """ROOT.1, .3 and .hst and, where they exist, the mean drift of .8 or else .9, and the QTFs of .12d."""
+    lever = length_scale**_IS_ROTATION
+    pressure, levers = water.density * water.gravity, np.outer(lever, lever)
+    with concerning(path := file_of(root, ".1")):
+        frequency, added_mass, damping = _radiation(path)
+    with concerning(path := file_of(root, ".3")):
+        excitation = _excitation(path, pressure * length_scale**2 * lever)
+    with concerning(path := file_of(root, ".hst")):
+        i, j, values = _rows(path, 3).T
+        stiffness = gridded([], [i, j], values)[1]
+        if np.isnan(np.diag(stiffness)[2:5]).any():
+            raise InputError("it lacks the stiffness in heave, roll or pitch. Is the file cut short?")
+    drift, qtfs = None, tuple[Qtf, ...]()
+    for path in [path for suffix in (".8", ".9") if (path := file_of(root, suffix)).exists()][:1]:
+        with concerning(path):
+            drift = _mean_drift(path, pressure * length_scale * lever)
+    if (path := file_of(root, ".12d")).exists():
+        with concerning(path):
+            qtfs = _qtfs(path, pressure * length_scale * lever)
+    with concerning(root):
+        return Coefficients(
+            frequency=frequency,
+            added_mass=water.density * length_scale**3 * levers * added_mass,
+            damping=water.density * length_scale**3 * levers * damping,
+            excitation=excitation,
+            drift=drift,
+            qtfs=qtfs,
+            stiffness=pressure * length_scale**2 * levers * np.nan_to_num(stiffness),
+            weight_included_at=0.0 if includes_weight else None,
+        ).mirrored()

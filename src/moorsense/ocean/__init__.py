@@ -1,0 +1,1 @@
+"""Waves, wind and current."""

@@ -1,0 +1,157 @@
+"""Waves and gusts as sums of the harmonics of one long period, within which nothing repeats."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import fft
+
+from moorsense.arrays import Complexes, Floats, Integers
+from moorsense.errors import InputError, concerning
+from moorsense.ocean.conditions import RecordedWaves, RegularWaves, SeaState, Waves, Wind, wave_relative
+from moorsense.ocean.spectra import cos_2s_angles, jonswap_shape, npd_gusts, wind_at_height
+from moorsense.records.record import name_of, times_of, usual_step
+
+LEAD_IN = 300.0
+"""[s] of sea before a run's first row, in which the floater gets going."""
+_MARGIN = 60.0  # s at both ends, where a recorded sea fades so that they meet
+_FEWEST_HARMONICS = 200  # below a spectrum's peak, so that a short run still resolves it
+_RADIANS_PER_SAMPLE = 0.5  # at which cubic interpolation errs by 0.15 %
+_HIGHEST_GUST = 0.3  # Hz. Faster gusts are smaller than a floater.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timeline:
+    """`count` even samples over one `period` [s], from `start`."""
+
+    start: float
+    period: float
+    count: int = 0
+
+    @property
+    def step(self) -> float:
+        return self.period / self.count
+
+    @property
+    def times(self) -> Floats:
+        return self.start + self.step * np.arange(self.count)
+
+    def frequency(self, harmonics: Integers) -> Floats:
+        """[rad/s]"""
+        return math.tau / self.period * harmonics
+
+    def harmonics(self, lowest: float, highest: float) -> Integers:
+        """Those between two frequencies [rad/s]."""
+        per_frequency = self.period / math.tau
+        return np.arange(max(math.ceil(lowest * per_frequency), 1), math.floor(highest * per_frequency) + 1)
+
+    def resolving(self, frequency: float) -> "Timeline":
+        """With enough samples for cubic interpolation up to `frequency` [rad/s]."""
+        return replace(self, count=fft.next_fast_len(math.ceil(self.period * frequency / _RADIANS_PER_SAMPLE), True))
+
+    def series(self, harmonics: Integers, amplitudes: Complexes) -> Floats:
+        """(..., count): the real part of the sum of amplitudes (..., harmonics) times exp(i w (t - start))."""
+        spectrum = np.zeros((*amplitudes.shape[:-1], self.count // 2 + 1), complex)
+        spectrum[..., harmonics] = amplitudes / 2
+        return fft.irfft(spectrum, self.count, norm="forward")
+
+
+@dataclass(frozen=True, kw_only=True)
+class WaveTrain:
+    """One wave system. Each harmonic has one direction, so that the sea is the same everywhere on average."""
+
+    harmonics: Integers
+    frequency: Floats
+    """[rad/s]"""
+    amplitude: Complexes
+    """[m] at the origin, with the phase at the timeline's start."""
+    direction: Floats
+    """[rad] of travel, anticlockwise from the bow."""
+
+    def below(self, frequency: float) -> "WaveTrain":
+        kept = self.frequency < frequency
+        return WaveTrain(**{name: values[kept] for name, values in vars(self).items()})
+
+
+def recorded_elevation(waves: RecordedWaves) -> tuple[Floats, Floats]:
+    """Even times [s], and the elevation [m] about its mean."""
+    record = waves.record
+    with concerning(name_of(record)):
+        if "elevation" not in record:
+            raise InputError("it has no elevation. Name the column with --map elevation=COLUMN")
+        time, elevation = times_of(record), np.asarray(record["elevation"].values, dtype=float)
+        step, even = usual_step(time), np.linspace(time[0], time[-1], len(time))
+        if (holes := ~np.isfinite(elevation) | (np.diff(time, append=time[-1]) > 1.5 * step)).any():
+            raise InputError(f"its elevation has a gap at {time[holes.argmax()]:.12g} s. Give an unbroken stretch")
+        if np.abs(time - even).max() > 0.1 * step:
+            raise InputError("its rows are not evenly spaced in time. Resample it")
+        if not 0.001 <= step <= 2:
+            raise InputError(f"it is sampled at {1 / step:.4g} Hz, and waves need 0.5 to 1,000 Hz")
+        if np.ptp(elevation) > 50:
+            raise InputError(f"its elevation spans {np.ptp(elevation):.0f} m and the limit is 50 m. Check its unit")
+    return even, elevation - elevation.mean()
+
+
+def _train(timeline: Timeline, harmonics: Integers, amplitude: Complexes, direction: Floats | float) -> WaveTrain:
+    frequency = timeline.frequency(harmonics)
+    return WaveTrain(harmonics=harmonics, frequency=frequency, amplitude=amplitude, direction=direction + 0 * frequency)
+
+
+def _from_record(waves: RecordedWaves, direction: float, duration: float) -> tuple[Timeline, WaveTrain]:
+    """The record is mirrored at both ends, to give the lead-in a sea of the same kind."""
+    time, elevation = recorded_elevation(waves)
+    step = (time[-1] - time[0]) / (len(time) - 1)
+    margin, before = math.ceil(_MARGIN / step), math.ceil((LEAD_IN + _MARGIN) / step)
+    padded = np.pad(elevation, (before, 2 * margin), mode="reflect")[: before + int(duration / step) + 2 * margin]
+    fade = np.sin(np.linspace(0, np.pi / 2, margin)) ** 2
+    padded[:margin] *= fade
+    padded[-margin:] *= fade[::-1]
+    count = fft.next_fast_len(len(padded), True)
+    timeline, harmonics = Timeline(start=time[0] - before * step, period=count * step), np.arange(1, (count + 1) // 2)
+    return timeline, _train(timeline, harmonics, 2 * fft.rfft(padded, count, norm="forward")[harmonics], direction)
+
+
+def _from_spectrum(sea: SeaState, direction: float, timeline: Timeline, random: np.random.Generator) -> WaveTrain:
+    harmonics = timeline.harmonics(*sea.band)
+    if len(harmonics) < 10:
+        raise InputError("the cut-offs leave too narrow a band of waves. Widen it, or give regular waves")
+    density = jonswap_shape(timeline.frequency(harmonics), tp=sea.tp, gamma=sea.gamma)
+    amplitude = sea.hs * np.sqrt(density / density.sum() / 8) * np.exp(2j * np.pi * random.random(len(harmonics)))
+    spread = cos_2s_angles(len(harmonics), sea.spreading, random) if sea.spreading else 0.0
+    return _train(timeline, harmonics, amplitude, direction + spread)
+
+
+def synthesise(
+    waves: Sequence[Waves], *, heading: float, duration: float, random: np.random.Generator
+) -> tuple[Timeline, list[WaveTrain]]:
+    """A timeline that covers the lead-in and the run, and the waves on it. Only sea states can be combined."""
+    timeline = Timeline(start=-LEAD_IN - _MARGIN, period=duration + LEAD_IN + 2 * _MARGIN)
+    directions = [wave_relative(heading, system.wave_from) for system in waves]
+    match waves:
+        case [RecordedWaves() as recorded]:
+            timeline, train = _from_record(recorded, directions[0], duration)
+            return timeline, [train]
+        case [RegularWaves(height=height, period=period)]:
+            cycles = math.ceil(timeline.period / period)
+            timeline = replace(timeline, period=cycles * period)
+            amplitude = height / 2 * np.exp(1j * math.tau * np.array([timeline.start / period]))
+            return timeline, [_train(timeline, np.array([cycles]), amplitude, directions[0])]
+    seas = [system for system in waves if isinstance(system, SeaState)]
+    if len(seas) < len(waves):
+        raise InputError("regular or recorded waves cannot be combined with other waves")
+    timeline = replace(timeline, period=max([timeline.period, *(_FEWEST_HARMONICS * sea.tp for sea in seas)]))
+    streams = random.spawn(len(seas))
+    return timeline, [_from_spectrum(sea, d, timeline, r) for sea, d, r in zip(seas, directions, streams, strict=True)]
+
+
+def wind_speeds(wind: Wind, heights: Floats, timeline: Timeline, random: np.random.Generator) -> Floats:
+    """(heights, count) [m/s]. A gust reaches all heights at once."""
+    harmonics = timeline.harmonics(0, min(math.tau * _HIGHEST_GUST, 1 / timeline.step))
+    phases = np.exp(2j * np.pi * random.random(len(harmonics))) * (wind.gusts != "none")
+    speeds = np.empty((len(heights), timeline.count))
+    for speed, height in zip(speeds, heights, strict=True):
+        density = npd_gusts(harmonics / timeline.period, wind.speed, height)
+        gusts = timeline.series(harmonics, np.sqrt(2 * density / timeline.period) * phases)
+        speed[:] = wind_at_height(wind.speed, height) + gusts
+    return speeds

@@ -1,0 +1,180 @@
+"""The coupled time step, compiled: the Cummins equation for the hull, and its lines.
+
+(M + A) a + (memory of v) + C x = waves + drag + thrust + lines
+
+Beeman's scheme moves the hull. Over a step its path is a cubic that is known beforehand, so each dynamic line
+can take its own shorter steps along it, and give back its force at the end.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moorsense.arrays import Floats
+from moorsense.mooring.lumped_kernel import Vector, compiled, end_force, inlined, lead, vector
+from moorsense.mooring.table_kernel import catenary_force
+from moorsense.simulation.hull_kernel import add_force, cross, hull_load, turned
+
+POSE, RATE, ACCELERATION, EARLIER_ACCELERATION = range(4)  # rows of the hull's state, in earth axes and Euler angles
+RUNNING, RAN_AWAY, CAPSIZED, OVERSTRETCHED, GROUNDED = range(5)
+MAX_TILT = math.radians(60)
+LEG = np.dtype(
+    [(name, np.float64, (3,)) for name in ("fairlead", "anchor", "velocity")]  # the last is the fairlead's
+    + [(name, np.float64) for name in ("reach", "bed", "breaks_at", "tension")]
+    + [("steps", np.int64)]  # of a dynamic line, in one of the hull's
+)
+
+
+class System(NamedTuple):
+    """What a run is made of. Either `lines` and `tops`, or the four arrays of the catenary tables, are empty."""
+
+    step: float
+    start: float
+    hull: NDArray[Any]
+    drags: NDArray[Any]
+    state: Floats
+    forcing: Floats
+    forcing_start: float
+    forcing_step: float
+    memory: Floats
+    """(6, taps * 6): radiation's weights, oldest first."""
+    history: Floats
+    """(stride, 2 * taps * 6): rings of past velocities, each stored twice so that every window is contiguous."""
+    legs: NDArray[Any]
+    lines: NDArray[Any]
+    tops: NDArray[Any]
+    """Each dynamic line's last segment."""
+    tables: NDArray[Any]
+    pieces: Floats
+    lifted: Floats
+    rooms: Floats
+
+
+@compiled
+def _interpolate(rows: Floats, place: float, row: Floats) -> None:
+    """Lagrange's cubic through the four rows around `place`."""
+    i = int(place)
+    s = place - i
+    a, b = -s * (s - 1) * (s - 2) / 6, (s + 1) * (s - 1) * (s - 2) / 2
+    c, d = -(s + 1) * s * (s - 2) / 2, (s + 1) * s * (s - 1) / 6
+    for j in range(len(row)):
+        row[j] = a * rows[i - 1, j] + b * rows[i, j] + c * rows[i + 1, j] + d * rows[i + 2, j]
+
+
+@compiled
+def _add_radiation(load: Floats, velocity: Floats, memory: Floats, history: Floats, number: int) -> None:
+    """The convolution takes every `stride`-th velocity, so a short time step does not lengthen it."""
+    stride, size = len(history), memory.shape[1]
+    ring, newest = history[number % stride], number // stride * 6 % size
+    for j in range(6):
+        ring[newest + j] = ring[newest + size + j] = velocity[j]
+    window = ring[newest + 6 : newest + 6 + size]
+    for i in range(6):
+        weights, total = memory[i], np.float32(0)
+        for k in range(size):
+            total += weights[k] * window[k]
+        load[i] -= total
+
+
+@compiled
+def _fault(leg: Any, at: Vector) -> int:
+    stretched = (at[0] - leg.anchor[0]) ** 2 + (at[1] - leg.anchor[1]) ** 2 + (at[2] - leg.anchor[2]) ** 2
+    return OVERSTRETCHED if stretched > leg.reach**2 else GROUNDED if at[2] <= leg.bed else RUNNING
+
+
+@compiled
+def _add_lines(load: Floats, system: System, velocity: Floats, time: float, path: Floats) -> tuple[int, int]:
+    """Bring each line to the hull's new pose, and add its pull. Returns what went wrong, and on which line."""
+    pose, legs, lines, tops, tables = system.state[POSE], system.legs, system.lines, system.tops, system.tables
+    pieces, lifted, rooms = system.pieces, system.lifted, system.rooms
+    roll, pitch = (math.cos(pose[3]), math.sin(pose[3])), (math.cos(pose[4]), math.sin(pose[4]))
+    cosine, sine = math.cos(pose[5]), math.sin(pose[5])
+    spin = velocity[3] * pitch[0], velocity[4], velocity[5] - velocity[3] * pitch[1]
+    step = system.step if time > system.start else 0.0
+    for index in range(len(legs)):
+        leg = legs[index]
+        if time >= leg.breaks_at:
+            leg.tension = 0.0
+            continue
+        y, z = turned(leg.fairlead[1], leg.fairlead[2], roll[0], roll[1])
+        z, x = turned(z, leg.fairlead[0], pitch[0], pitch[1])
+        earth_x, earth_y = turned(x, y, cosine, sine)
+        at = pose[0] + earth_x, pose[1] + earth_y, pose[2] + z
+        fault = _fault(leg, at)
+        if fault:
+            return fault, index
+        if len(lines):
+            swing = cross(spin, (x, y, z))
+            vx, vy = turned(velocity[0] + swing[0], velocity[1] + swing[1], cosine, sine)
+            line, moving = lines[index], (vx, vy, velocity[2] + swing[2])
+            if step:
+                lead(line, at, vector(leg.velocity), moving, path[: leg.steps])
+            leg.velocity[0], leg.velocity[1], leg.velocity[2] = moving
+            force = end_force(line, tops[index], line.elements - 1, line.elements)
+            leg.tension = math.sqrt(force[0] ** 2 + force[1] ** 2 + force[2] ** 2)
+        else:
+            force, leg.tension = catenary_force(tables, index, at, step, pieces, lifted, rooms)
+        if not leg.tension < 1e15:
+            return RAN_AWAY, index
+        along, across = turned(force[0], force[1], cosine, -sine)
+        add_force(load, (x, y, z), (along, across, force[2]))
+    return RUNNING, -1
+
+
+@inlined
+def _predict(state: Floats, step: float, velocity: Floats) -> None:
+    """Move the hull on by a step, and estimate its velocity there, in axes that yaw with it."""
+    for i in range(6):
+        now, earlier = state[ACCELERATION, i], state[EARLIER_ACCELERATION, i]
+        state[POSE, i] += step * (state[RATE, i] + step * (4 * now - earlier) / 6)
+        velocity[i] = state[RATE, i] + step * (3 * now - earlier) / 2
+    velocity[0], velocity[1] = turned(velocity[0], velocity[1], math.cos(state[POSE, 5]), -math.sin(state[POSE, 5]))
+
+
+@inlined
+def _correct(state: Floats, step: float, inverse_mass: Floats, load: Floats, new: Floats) -> None:
+    """Take the acceleration that the load gives, and with it the velocity, by the Adams-Moulton rule."""
+    for i in range(6):
+        new[i] = 0.0
+        for j in range(6):
+            new[i] += inverse_mass[i, j] * load[j]
+    new[0], new[1] = turned(new[0], new[1], math.cos(state[POSE, 5]), math.sin(state[POSE, 5]))
+    for i in range(6):
+        state[RATE, i] += step * (5 * new[i] + 8 * state[ACCELERATION, i] - state[EARLIER_ACCELERATION, i]) / 12
+        state[EARLIER_ACCELERATION, i] = state[ACCELERATION, i] if step else new[i]
+        state[ACCELERATION, i] = new[i]
+
+
+@compiled
+def run(system: System, first: int, last: int, every: int, output: Floats) -> tuple[int, int, float]:
+    """Take the steps numbered `first` up to `last`. Number 0 only finds the loads at the start.
+
+    After each step n that is a multiple of `every`, row n / every of `output` gets the pose and the tensions.
+    Returns RUNNING or the fault, the index of the line at fault or -1, and the time.
+    """
+    state, legs, time = system.state, system.legs, system.start
+    pose, row = state[POSE], np.empty(system.forcing.shape[1])
+    velocity, load, spare = np.empty(6), np.empty(6), np.empty(6)
+    path = np.empty((max([leg.steps for leg in legs]), 3))
+    for number in range(first, last):
+        time, step = system.start + number * system.step, system.step if number else 0.0
+        _predict(state, step, velocity)
+        if not np.abs(pose[0]) + np.abs(pose[1]) + np.abs(pose[2]) + np.abs(pose[5]) < 1e6:
+            return RAN_AWAY, -1, time
+        if not max(abs(pose[3]), abs(pose[4])) <= MAX_TILT:
+            return CAPSIZED, -1, time
+        _interpolate(system.forcing, (time - system.forcing_start) / system.forcing_step, row)
+        hull_load(system.hull, system.drags, row, pose, velocity, load)
+        _add_radiation(load, velocity, system.memory, system.history, number)
+        fault, line = _add_lines(load, system, velocity, time, path)
+        if fault:
+            return fault, line, time
+        _correct(state, step, system.hull[0].inverse_mass, load, spare)
+        if number % every == 0:
+            for i in range(6):
+                output[number // every, i] = pose[i]
+            for index in range(len(legs)):
+                output[number // every, 6 + index] = legs[index].tension
+    return RUNNING, -1, time

@@ -1,0 +1,82 @@
+"""Second-order wave loads at the difference frequencies: mean and slow drift."""
+
+import math
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from scipy import fft
+
+from moorsense.arrays import Complexes, Floats
+from moorsense.errors import InputError
+from moorsense.hydro.coefficients import Coefficients, Qtf, Transfer
+from moorsense.ocean.synthesis import Timeline, WaveTrain
+
+DriftMethod = Literal["qtf", "newman", "none"]
+_BLOCK = 20_000  # samples at a time through a QTF
+
+
+def _mean_drift(coefficients: Coefficients) -> Transfer | None:
+    """Failing a table of its own, the diagonals of the QTFs."""
+    if coefficients.drift or not coefficients.qtfs:
+        return coefficients.drift
+    frequency = coefficients.qtfs[0].frequency
+    qtfs = [qtf for qtf in coefficients.qtfs if np.array_equal(qtf.frequency, frequency)]
+    diagonals = np.stack([np.diagonal(qtf.values).real.T for qtf in qtfs], axis=1)
+    return Transfer.of(frequency, np.array([qtf.direction for qtf in qtfs]), diagonals)
+
+
+def drift_method(coefficients: Coefficients, train: WaveTrain, wanted: DriftMethod | None) -> DriftMethod:
+    """By default the QTF where it covers the waves' direction, and else Newman's approximation."""
+    mean, qtf = _mean_drift(coefficients), coefficients.qtf(train.direction)
+    covered = {"qtf": qtf is not None, "newman": mean and mean.covers(train.direction).all(), "none": True}
+    method = wanted or ("qtf" if qtf else "newman")
+    if not covered[method]:
+        waves = f"waves that travel at {math.degrees(train.direction[0]) % 360:.1f} deg from the bow"
+        raise InputError(
+            f"its coefficients have no {'QTF' if method == 'qtf' else 'drift data'} for "
+            f"{'spread waves' if np.ptp(train.direction) else waves}. "
+            f"Give --drift {'newman' if covered['newman'] else 'none, to do without drift'}"
+        )
+    return method
+
+
+def _envelopes(train: WaveTrain, weights: Floats, count: int) -> Complexes:
+    """(count, columns): the complex sum of the waves, under each column of weights (waves, columns)."""
+    spectrum = np.zeros((count, weights.shape[1]), complex)
+    spectrum[train.harmonics] = train.amplitude[:, np.newaxis] * weights
+    return fft.ifft(spectrum, axis=0, norm="forward", overwrite_x=True)
+
+
+def _newman(mean: Transfer, train: WaveTrain, count: int) -> Floats:
+    """Each pair of waves gets the geometric mean of their two mean drifts."""
+    drift = mean.at(train.frequency, train.direction)
+    positive, negative = (_envelopes(train, np.sqrt((sign * drift).clip(min=0)), count) for sign in (1, -1))
+    return np.abs(positive) ** 2 - np.abs(negative) ** 2
+
+
+def _full_qtf(qtf: Qtf, train: WaveTrain, count: int) -> Floats:
+    """The double sum over all pairs of waves, with the QTF interpolated bilinearly.
+
+    That interpolation is a sum of products of hat functions, so the waves under each hat can be summed first.
+    """
+    hats = np.column_stack([np.interp(train.frequency, qtf.frequency, hat) for hat in np.eye(len(qtf.frequency))])
+    blocks = np.array_split(_envelopes(train, hats, count), 1 + count // _BLOCK)
+    return np.vstack([np.einsum("tkm,tk->tm", np.tensordot(z, qtf.values, 1), z.conj()).real for z in blocks])
+
+
+def drift_load(coefficients: Coefficients, train: WaveTrain, method: DriftMethod, timeline: Timeline) -> Floats:
+    """(6, samples) of one wave system."""
+    if method == "none":
+        return np.zeros((6, timeline.count))
+    highest = int(train.harmonics.max())
+    coarse = replace(timeline, count=fft.next_fast_len(2 * highest + 2))
+    if method == "qtf":
+        qtf = coefficients.qtf(train.direction)
+        assert qtf
+        load = _full_qtf(qtf, train, coarse.count)
+    else:
+        mean = _mean_drift(coefficients)
+        assert mean
+        load = _newman(mean, train, coarse.count)
+    return fft.irfft(fft.rfft(load.T, norm="forward")[:, : highest + 1], timeline.count, norm="forward")

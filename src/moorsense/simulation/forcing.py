@@ -1,0 +1,155 @@
+"""All that the weather does to a hull and that does not depend on its motion, worked out before a run."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from moorsense.arrays import Floats
+from moorsense.errors import InputError
+from moorsense.floater.body import DragArea, Rotor
+from moorsense.hydro.coefficients import FADE
+from moorsense.ocean.conditions import Current, Wind, wave_relative
+from moorsense.ocean.spectra import wind_at_height
+from moorsense.ocean.synthesis import LEAD_IN, Timeline, WaveTrain, wind_speeds
+from moorsense.ocean.water import orbital_velocity
+from moorsense.simulation.drift import DriftMethod, drift_load, drift_method
+from moorsense.simulation.hull_kernel import CURRENT, DRAG, FLOWS, HUB_WIND, THRUST, WAVE_LOAD
+from moorsense.simulation.hull_model import HullModel
+
+AIR_DENSITY = 1.225
+MAX_VALUES = 500_000_000
+_RAMP = LEAD_IN / 2  # s
+_MOST_UNCOVERED = 0.25  # of the waves' energy, above the coefficients' highest frequency
+_CONTROL_TIME = 20.0  # s: a rotor follows its thrust curve in slower gusts, and keeps its setting in faster ones
+_SHUTDOWN_TIME = 10.0  # s
+
+
+@dataclass(frozen=True, kw_only=True)
+class Weather:
+    """Of one run, with the floater's `heading` [rad] to turn its bearings into body axes."""
+
+    heading: float
+    trains: Sequence[WaveTrain]
+    wind: Wind | None
+    current: Current | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forcing:
+    timeline: Timeline
+    rows: NDArray[np.float32]
+    """(samples, columns), with the columns that `hull_kernel` names."""
+    drags: NDArray[Any]
+    """A DRAG for each flow in the rows."""
+    drift: Sequence[DriftMethod]
+
+    def ramp_up(self, start: float) -> None:
+        """Hold everything at its mean until `start` [s], then let it grow smoothly."""
+        early = self.rows[: np.searchsorted(self.timeline.times, start + _RAMP)]
+        share = np.clip((self.timeline.times[: len(early)] - start) / _RAMP, 0, 1)
+        mean = self.rows.mean(axis=0, dtype=float)
+        mean[THRUST] = early[:, THRUST].mean(dtype=float)  # the rotor may stop later
+        early[:] = mean + (share**3 * (10 - 15 * share + 6 * share**2))[:, np.newaxis] * (early - mean)
+
+
+def _check_covered(model: HullModel, trains: Sequence[WaveTrain]) -> None:
+    known = model.coefficients.excitation.frequency
+    for train in trains:
+        energy = np.abs(train.amplitude) ** 2
+        outside = energy[(train.frequency > known[-1]) | (train.frequency < known[0])].sum()
+        if outside > _MOST_UNCOVERED * energy.sum():
+            raise InputError(
+                f"{outside / energy.sum():.0%} of the waves' energy lies outside its coefficients' periods, "
+                f"{math.tau / known[-1]:.3g} to {math.tau / known[0]:.3g} s, and the limit is {_MOST_UNCOVERED:.0%}. "
+                "For shorter waves, give the hull a smaller panel_size or import more periods"
+            )
+
+
+def _check_exposed(model: HullModel, weather: Weather) -> None:
+    body = model.body
+    if weather.wind and not (body.windage or body.rotor):
+        raise InputError("wind cannot act on it: its body has neither windage nor a rotor")
+    if weather.current and not (body.current_areas or model.strips or body.quadratic_damping_si.keys() & {11, 22}):
+        raise InputError("current cannot act on it: its body has no current_areas, members or quadratic damping")
+
+
+def _drags(model: HullModel, windage: Sequence[DragArea]) -> NDArray[Any]:
+    """In the order of their flows: strips, current areas, windage."""
+    level, density = np.diag([1.0, 1, 0]), model.floater.mooring.water.density
+    areas = [*((area, density) for area in model.body.current_areas), *((area, AIR_DENSITY) for area in windage)]
+    return np.array(
+        [
+            *((strip.point, strip.across, strip.drag * np.ones(3)) for strip in model.strips),
+            *((area.point, level, 0.5 * rho * np.array([area.x, area.y, 0])) for area, rho in areas),
+        ],
+        DRAG,
+    )
+
+
+def _thrust_coefficient(rotor: Rotor, speed: Floats, timeline: Timeline, shutdown: float) -> Floats:
+    """[kg/m]: thrust over the squared wind. The hub's own motion then meets a damping of twice thrust over wind."""
+    lag = 1 + 2j * np.pi * fft.rfftfreq(timeline.count, timeline.step) * _CONTROL_TIME
+    speeds, thrusts = np.array(rotor.thrust).T
+    felt = fft.irfft(fft.rfft(speed) / lag, timeline.count).clip(speeds[0], speeds[-1])
+    running = np.clip(1 - (timeline.times - shutdown) / _SHUTDOWN_TIME, 0, 1)
+    return np.interp(felt, speeds, thrusts / speeds**2) * running
+
+
+def _add_wind(
+    rows: Floats, model: HullModel, weather: Weather, timeline: Timeline, shutdown: float, random: np.random.Generator
+) -> None:
+    wind, rotor, windage = weather.wind, model.body.rotor, model.body.windage
+    assert wind
+    towards = wave_relative(weather.heading, wind.wind_from)
+    direction = np.array([math.cos(towards), math.sin(towards), 0])
+    heights = np.array([*(area.point[2] for area in windage), *([rotor.hub[2]] if rotor else [])])
+    speeds = wind_speeds(wind, heights, timeline, random)
+    for first, speed in zip(range(rows.shape[1] - 3 * len(windage), rows.shape[1], 3), speeds, strict=False):
+        rows[:, first : first + 3] = np.outer(speed, direction)
+    if rotor and rotor.thrust[0][0] <= wind_at_height(wind.speed, rotor.hub[2]) <= rotor.thrust[-1][0]:
+        rows[:, HUB_WIND : HUB_WIND + 2] = np.outer(speeds[-1], direction[:2])
+        rows[:, THRUST] = _thrust_coefficient(rotor, speeds[-1], timeline, shutdown)
+
+
+def forcing(
+    model: HullModel,
+    weather: Weather,
+    timeline: Timeline,
+    *,
+    drift: DriftMethod | None,
+    shutdown: float,
+    random: np.random.Generator,
+) -> Forcing:
+    """Waves act at the hull's undisplaced position. The rotor begins to stop at the time `shutdown` [s]."""
+    _check_covered(model, weather.trains)
+    _check_exposed(model, weather)
+    water, highest = model.floater.mooring.water, FADE * model.coefficients.highest_frequency
+    timeline, drags = timeline.resolving(highest), _drags(model, model.body.windage if weather.wind else ())
+    if (values := timeline.count * (FLOWS + 3 * len(drags))) > MAX_VALUES:
+        raise InputError(
+            f"its loads over this duration make {values:,} values and the limit is {MAX_VALUES:,}. Shorten the run"
+        )
+    rows, methods = np.zeros((timeline.count, FLOWS + 3 * len(drags)), np.float32), []
+    for whole in weather.trains:
+        train = whole.below(highest)
+        amplitudes = model.wave_load(train.frequency, train.direction).T * train.amplitude
+        methods.append(drift_method(model.coefficients, whole, drift))
+        # Waves too short to move the hull still push it, by being reflected.
+        slow = drift_load(model.coefficients, whole.below(2 * highest), methods[-1], timeline)
+        rows[:, WAVE_LOAD : WAVE_LOAD + 6] += (timeline.series(train.harmonics, amplitudes) + slow).T
+        for index, strip in enumerate(model.strips):
+            velocity = orbital_velocity(train.frequency, train.direction, strip.point, water).T * train.amplitude
+            rows[:, FLOWS + 3 * index : FLOWS + 3 * index + 3] += timeline.series(train.harmonics, velocity).T
+    if weather.current:
+        depths = np.append(0, drags["point"][: len(model.strips) + len(model.body.current_areas), 2])
+        surface, *below = weather.current.velocity(depths, depth=water.depth, heading=weather.heading)
+        rows[:, CURRENT : CURRENT + 2] = surface[:2]
+        rows[:, FLOWS : FLOWS + 3 * len(below)] += np.ravel(below)
+    if weather.wind:
+        _add_wind(rows, model, weather, timeline, shutdown, random)
+    return Forcing(timeline=timeline, rows=rows, drags=drags, drift=methods)

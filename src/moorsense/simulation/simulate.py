@@ -1,0 +1,191 @@
+"""One coupled run, from the weather to a record."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Literal, get_args
+
+import numpy as np
+import xarray as xr
+from scipy.interpolate import CubicSpline
+
+from moorsense.arrays import Floats
+from moorsense.errors import InputError, concerning
+from moorsense.floater.description import Floater
+from moorsense.mooring.limits import breaking_tensions
+from moorsense.ocean.conditions import Current, RecordedWaves, Waves, Wind
+from moorsense.ocean.synthesis import LEAD_IN, Timeline, WaveTrain, recorded_elevation, synthesise
+from moorsense.progress import Progress, silent
+from moorsense.records.channels import MOTIONS, tension_channel
+from moorsense.records.record import make_record
+from moorsense.simulation import coupled_kernel as kernel
+from moorsense.simulation.assembly import Setup, assemble, longest_step
+from moorsense.simulation.drift import DriftMethod
+from moorsense.simulation.forcing import Weather, forcing
+from moorsense.simulation.hull_model import hull_model
+from moorsense.simulation.statics import MAX_HEEL
+
+MooringModel = Literal["dynamic", "quasi-static"]
+Initial = Literal["equilibrium", "zero"]
+STEP = 0.2
+MAX_DURATION = 7 * 86_400
+MAX_ROWS = 5_000_000
+_STEPS_PER_CALL = 5000
+_LARGE_YAW = math.radians(15)
+_FAULTS = {
+    kernel.RAN_AWAY: "{line} became unstable. Check its mass, damping and stiffness",
+    kernel.CAPSIZED: f"it capsized: roll or pitch passed {math.degrees(kernel.MAX_TILT):.0f} deg. Check its "
+    "stability and damping against the weather",
+    kernel.OVERSTRETCHED: "{line} was stretched far beyond breaking. The mooring cannot hold this weather",
+    kernel.GROUNDED: "the fairlead of {line} reached the seabed",
+}
+
+
+def _times(waves: Sequence[Waves], duration: float | None, step: float | None) -> Floats:
+    """Those of the output. A recorded sea gives the start, and the default duration and step."""
+    start, available = 0.0, math.inf
+    for recorded in (system for system in waves if isinstance(system, RecordedWaves)):
+        time = recorded_elevation(recorded)[0]
+        start, available = time[0], time[-1] - time[0]
+        step = available / (len(time) - 1) if step is None else step
+    duration, step = available if duration is None else duration, STEP if step is None else step
+    if not 0.001 <= step <= 60:
+        raise InputError(f"--step must be from 0.001 to 60 s, not {step:g}")
+    if not step <= duration <= MAX_DURATION:
+        raise InputError(f"give a --duration from {step:g} to {MAX_DURATION:,} s")
+    if duration > available + 1.001 * step:
+        raise InputError(f"--duration is {duration:g} s, but the elevation record lasts {available:g} s")
+    if (rows := int(min(duration, available) / step + 1e-6) + 1) > MAX_ROWS:
+        raise InputError(f"the run would have {rows:,} rows and the limit is {MAX_ROWS:,}. Raise --step")
+    return start + step * np.arange(rows)
+
+
+def _check_events(floater: Floater, time: Floats, line_breaks: Mapping[int, float], shutdown: float | None) -> None:
+    if wrong := [line for line in line_breaks if line not in range(1, len(floater.mooring.lines) + 1)]:
+        raise InputError(f"there is no line {wrong[0]} to break: its lines are 1 to {len(floater.mooring.lines)}")
+    if shutdown is not None and not (floater.body and floater.body.rotor):
+        raise InputError("it has no rotor to shut down")
+    for at in (*line_breaks.values(), *([] if shutdown is None else [shutdown])):
+        if not time[0] <= at <= time[-1]:
+            raise InputError(f"{at:g} s is outside the run, which lasts from {time[0]:g} to {time[-1]:g} s")
+
+
+def _release(offsets: Mapping[str, float]) -> Floats:
+    if wrong := [name for name in offsets if name not in MOTIONS]:
+        raise InputError(f"--release: '{wrong[0]}' is not one of {', '.join(MOTIONS)}")
+    release = np.array([offsets.get(name, 0.0) for name in MOTIONS])
+    if not (np.abs(release) <= [1e4] * 3 + [MAX_HEEL] * 3).all():
+        raise InputError(f"--release goes up to 10 km and {math.degrees(MAX_HEEL):.0f} deg. Python takes radians")
+    return release
+
+
+def _elevation(waves: Sequence[Waves], trains: Sequence[WaveTrain], timeline: Timeline, time: Floats) -> Floats:
+    if waves and isinstance(waves[0], RecordedWaves):
+        return CubicSpline(*recorded_elevation(waves[0]))(time)
+    elevation = np.zeros(len(time))
+    for train in trains:
+        fine = timeline.resolving(train.frequency.max())
+        elevation += CubicSpline(fine.times, fine.series(train.harmonics, train.amplitude))(time)
+    return elevation
+
+
+def _run(system: kernel.System, rows: int, every: int, job: str, progress: Progress) -> Floats:
+    output, steps = np.empty((rows, 6 + len(system.legs))), (rows - 1) * every + 1
+    for first in range(0, steps, _STEPS_PER_CALL):
+        fault, line, time = kernel.run(system, first, min(first + _STEPS_PER_CALL, steps), every, output)
+        if fault:
+            cause = _FAULTS[fault].format(line="the hull's motion" if line < 0 else f"line {line + 1}")
+            raise InputError(f"the run stopped {'in its lead-in ' * (time < 0)}at {time:.1f} s: {cause}")
+        progress(job, min((first + _STEPS_PER_CALL) / steps, 1))
+    return output
+
+
+def _warnings(floater: Floater, time: Floats, output: Floats) -> str:
+    """Where the run went beyond what the model is good for."""
+    passed = {
+        f"yaw passed {math.degrees(_LARGE_YAW):.0f} deg, while the wave loads stay those of the heading at rest": (
+            np.abs(output[:, 5]) > _LARGE_YAW
+        ),
+        f"roll or pitch passed {math.degrees(MAX_HEEL):.0f} deg, beyond linear hydrostatics": (
+            np.abs(output[:, 3:5]).max(axis=1) > MAX_HEEL
+        ),
+    }
+    for index, line in enumerate(floater.mooring.lines):
+        passed[f"line {index + 1} took a load that would break it"] = (
+            output[:, 6 + index] > breaking_tensions(line).min()
+        )
+    return " ".join(f"At {time[rows.argmax()]:.0f} s, {what}." for what, rows in passed.items() if rows.any())
+
+
+def simulate(
+    floater: Floater,
+    waves: Waves | Sequence[Waves] = (),
+    *,
+    duration: float | None = None,
+    wind: Wind | None = None,
+    current: Current | None = None,
+    step: float | None = None,
+    seed: int = 0,
+    mooring: MooringModel = "dynamic",
+    drift: DriftMethod | None = None,
+    initial: Initial = "equilibrium",
+    release: Mapping[str, float] | None = None,
+    line_breaks: Mapping[int, float] | None = None,
+    shutdown: float | None = None,
+    progress: Progress = silent,
+) -> xr.Dataset:
+    """A record of the six motions, the elevation at the origin and each fairlead's tension, every `step` seconds.
+
+    From `equilibrium`, the weather has been building up for five minutes before the first row. From `zero`, it
+    meets the undisplaced hull at once. `release` displaces the hull [m, rad] at the first row, for a free decay.
+    `line_breaks` gives the time [s] at which a line parts, by its number, and `shutdown` that at which the rotor
+    stops. The attribute `warnings` says if the run went beyond what the model is good for.
+    """
+    waves, line_breaks = [waves] if isinstance(waves, Waves) else list(waves), line_breaks or {}
+    for value, choices in ((mooring, MooringModel), (drift or "none", DriftMethod), (initial, Initial)):
+        if value not in get_args(choices):
+            raise InputError(f"'{value}' is not one of {', '.join(get_args(choices))}")
+    if not 0 <= seed < 2**63:
+        raise InputError(f"the seed must be from 0 to {2**63 - 1}")
+    time, offset, has_weather = _times(waves, duration, step), _release(release or {}), bool(waves or wind or current)
+    with concerning(floater.name):
+        _check_events(floater, time, line_breaks, shutdown)
+        if floater.body and has_weather and floater.heading is None:
+            raise InputError("directions are compass bearings, so it needs a heading. With 'heading: 0', x is north")
+    model, heading, interval = hull_model(floater, progress), floater.heading or 0.0, np.ptp(time) / (len(time) - 1)
+    job = f"Simulating {floater.name}"
+    progress(job, 0)
+
+    for_waves, for_wind = np.random.default_rng(seed).spawn(2)
+    timeline, trains = synthesise(waves, heading=heading, duration=np.ptp(time), random=for_waves)
+    from_equilibrium = initial == "equilibrium"
+    lead_in = int(LEAD_IN / interval) if from_equilibrium and has_weather and not offset.any() else 0
+    with concerning(floater.name):
+        weather = Weather(heading=heading, trains=trains, wind=wind, current=current)
+        stop = math.inf if shutdown is None else shutdown
+        loads = forcing(model, weather, timeline, drift=drift, shutdown=stop, random=for_wind)
+        every = math.ceil(interval / longest_step(model, is_dynamic=mooring == "dynamic"))
+        setup = Setup(
+            step=interval / every,
+            start=float(time[0] - lead_in * interval),
+            is_dynamic=mooring == "dynamic",
+            from_equilibrium=from_equilibrium,
+            release=offset,
+            line_breaks=line_breaks,
+            current=partial(current.velocity, depth=floater.mooring.water.depth, heading=heading) if current else None,
+        )
+        if from_equilibrium:
+            loads.ramp_up(time[0] - LEAD_IN)
+        output = _run(assemble(model, loads, setup), lead_in + len(time), every, job, progress)[lead_in:]
+
+    channels = dict(zip(MOTIONS, output.T, strict=False)) | {"elevation": _elevation(waves, trains, timeline, time)}
+    channels |= {tension_channel(number): tension for number, tension in enumerate(output.T[6:], 1)}
+    return make_record(
+        time.round(9),
+        channels,
+        simulated=floater.name,
+        mooring=mooring,
+        drift=" and ".join(dict.fromkeys(loads.drift)) or "none",
+        seed=seed,
+        warnings=_warnings(floater, time, output),
+    )
