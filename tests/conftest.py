@@ -6,10 +6,14 @@ from hypothesis import settings
 
 import moorsense
 from moorsense.cli import main
-from moorsense.studies.demo import SAMPLE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("MOORSENSE_CACHE", str(tmp_path / "cache"))
 
 
 @pytest.fixture(scope="session")
@@ -27,11 +31,11 @@ def volturnus():
 
 @pytest.fixture(scope="session")
 def storm(tmp_path_factory):
-    """The demo's hour of OpenFAST motion and tension."""
+    """An hour of OpenFAST's motion and tension for volturnus-s, in Hs 5.5 m and Tp 9.5 s."""
     import gzip
 
     path = tmp_path_factory.mktemp("storm") / "storm.csv"
-    path.write_bytes(gzip.decompress(SAMPLE.read_bytes()))
+    path.write_bytes(gzip.decompress((Path(__file__).parent / "data/volturnus-s-storm.csv.gz").read_bytes()))
     return moorsense.read_record(path)
 
 

@@ -23,6 +23,11 @@ def one_line(segments, *, span, depth, fairlead_z=0.0, clearance=0.0, **mooring)
     return Floater(name="test", mooring=Mooring(**{"water": Water(depth=depth), "lines": [line], **mooring}))
 
 
+def changed(floater, **body):
+    """A floater with other fields in its body."""
+    return floater.model_copy(update={"body": floater.body.model_copy(update=body)})
+
+
 def motion_record(time, **motions):
     return make_record(time, {name: np.zeros(len(time)) + motions.get(name, 0) for name in MOTIONS})
 

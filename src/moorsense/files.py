@@ -41,6 +41,13 @@ def check_output(path: Path, *, inputs: Iterable[Path | str] = ()) -> None:
         raise InputError(f"{path}: the output would replace an input. Choose another name")
 
 
+def check_folder(path: Path) -> None:
+    """Make a folder for outputs, before the work is done."""
+    if path.is_file():
+        raise InputError(f"{path}: is a file. Give the name of a folder")
+    path.mkdir(parents=True, exist_ok=True)
+
+
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """Yield a draft path that takes the place of `path` only if the block succeeds."""

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,7 @@ def test_inspect(run):
 def test_floater_list_and_show(run):
     assert "volturnus-s" in run("floater", "list")[1]
     assert " 2436." in run("floater", "show", "volturnus-s")[1]
+    assert Path("volturnus-s.floater.html").read_text().count("Wave period [s]") == 6
 
 
 def test_predict_writes_the_promised_columns_on_the_inputs_time_base(run):
@@ -109,7 +111,7 @@ def test_without_pytorch_fit_says_what_to_install_and_the_demo_still_runs(run, f
     assert {path.name for path in (folder / "demo").iterdir()} == {
         "report.html",
         "tension.csv",
-        "volturnus-s-storm.csv",
+        "storm.csv",
     }
 
 

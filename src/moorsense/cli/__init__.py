@@ -5,13 +5,15 @@ from typing import Annotated
 
 import typer
 
-from moorsense.cli import demo, floater, inspect, tension_evaluate, tension_fit, tension_predict
+from moorsense.cli import demo, floater, inspect, simulate, study, tension_evaluate, tension_fit, tension_predict
 from moorsense.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(demo.demo)
 app.command()(inspect.inspect)
+app.command()(simulate.simulate)
 app.add_typer(floater.app, name="floater")
+app.add_typer(study.app, name="study")
 
 tension = typer.Typer(no_args_is_help=True, help="Mooring-line tension from platform motion.")
 tension.command()(tension_predict.predict)

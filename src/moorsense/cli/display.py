@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 from moorsense.progress import Progress
 
 if TYPE_CHECKING:
-    from moorsense.tension.evaluation import Evaluation
+    import xarray as xr
+
+    from moorsense.report.text_table import TextTable
 
 
 @contextmanager
@@ -49,10 +51,18 @@ def print_reference_point(point: Sequence[float] | None) -> None:
         print(f"Motions were given at the reference point {', '.join(f'{value:g}' for value in point)} m.")
 
 
-def print_scores(evaluation: "Evaluation") -> None:
-    from moorsense.report.score_table import score_tables
+def print_tables(tables: Iterable["TextTable"]) -> None:
+    for table in tables:
+        print(table.title)
+        print_table(table.headings, table.rows, text_columns=table.text_columns)
+        print(*table.notes, "", sep="\n")
 
-    for table in score_tables(evaluation):
-        print(f"\n{table.record}")
-        print_table(table.headings, table.rows, text_columns=2)
-        print(*table.notes, sep="\n")
+
+def print_statistics(heading: str, record: "xr.Dataset") -> None:
+    from moorsense.records.writing import in_file_units
+
+    def row(name: object, values: "xr.DataArray") -> list[str]:
+        figures = (values.mean(), values.std(), values.min(), values.max())
+        return [f"{name} [{values.attrs['units']}]", *(f"{round(float(value), 4):z.5g}" for value in figures)]
+
+    print_table((heading, "mean", "std", "min", "max"), (row(*item) for item in in_file_units(record).items()))

@@ -1,8 +1,11 @@
+import math
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from moorsense.cli.display import print_table
+from moorsense.cli import options
+from moorsense.cli.display import print_table, print_tables, progress_bars
 
 app = typer.Typer(no_args_is_help=True, help="Built-in floaters and your own.")
 
@@ -19,35 +22,66 @@ def list_built_ins() -> None:
 
 
 @app.command()
-def show(floater: Annotated[str, typer.Argument(help="A built-in name, a YAML file or a MoorDyn file.")]) -> None:
-    """Show what was understood of a floater, and its lines' tensions at rest.
+def init(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.yaml")] = Path("floater.yaml"),
+    like: Annotated[str | None, typer.Option(metavar="NAME", help="Start from a copy of this built-in.")] = None,
+) -> None:
+    """Write a commented description of a floater, to edit.
+
+    Example: moorsense floater init -o my.yaml
+    """
+    from moorsense.floater.loading import init_floater
+
+    init_floater(output, like=like)
+    print(f"Wrote {output}. Edit it, then check it with: moorsense floater show {output}")
+
+
+@app.command()
+def build(
+    floater: options.Floater,
+    force: Annotated[bool, typer.Option("--force", help="Compute them even if they are cached.")] = False,
+) -> None:
+    """Compute a hull's hydrodynamic coefficients at each of its drafts, and cache them.
+
+    Example: moorsense floater build my.yaml
+    """
+    from moorsense.floater.hydrodynamics import build_floater
+    from moorsense.floater.loading import load_floater
+
+    loaded = load_floater(floater)
+    others = [load_floater(floater, draft=draft) for draft in loaded.drafts[1:] if loaded.hull]
+    with progress_bars() as progress:
+        built = [(one, build_floater(one, force=force, progress=progress)) for one in (loaded, *others)]
+    for one, coefficients in built:
+        waves, draft = coefficients.excitation, "".join(f" at {draft:g} m" for draft in one.drafts[:1])
+        print(
+            f"{one.name}{draft} is ready: {len(waves.frequency)} periods from {math.tau / waves.frequency[-1]:.3g} "
+            f"to {math.tau / waves.frequency[0]:.3g} s, and {len(waves.direction)} directions."
+        )
+
+
+@app.command()
+def show(
+    floater: options.Floater,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="OUT.html", help="The plots, if not in NAME.floater.html.")
+    ] = None,
+    hydro: options.Hydro = None,
+    draft: options.Draft = None,
+) -> None:
+    """Show what was understood of a floater, and plot its hull, mooring, RAOs and natural periods.
 
     Example: moorsense floater show volturnus-s
     """
+    from moorsense.files import check_output
+    from moorsense.floater.hydrodynamics import input_files
     from moorsense.floater.loading import load_floater
-    from moorsense.mooring.catenary import tensions_at_rest
+    from moorsense.report.floater import write_floater_report
 
-    loaded = load_floater(floater)
-    mooring = loaded.mooring
-
-    def point(coordinates: tuple[float, ...]) -> str:
-        return ", ".join(f"{value:g}" for value in coordinates)
-
-    turret = f", turret at {point(mooring.turret)} m" if mooring.turret else ""
-    print(f"{loaded.name}: {mooring.water.depth:g} m of water{turret}\n")
-    print_table(
-        ("line", "fairlead [m]", "anchor [m]", "segments from anchor [m]", "elements", "fairlead [kN]", "anchor [kN]"),
-        (
-            (
-                str(number),
-                point(line.fairlead),
-                point(line.anchor),
-                " + ".join(f"{segment.length:g}" for segment in line.segments_from_anchor),
-                str(sum(line.element_counts)),
-                f"{tension[-1, 1] / 1e3:.5g}",
-                f"{tension[0, 0] / 1e3:.5g}",
-            )
-            for number, (line, tension) in enumerate(zip(mooring.lines, tensions_at_rest(mooring), strict=True), 1)
-        ),
-        text_columns=4,
-    )
+    loaded = load_floater(floater, draft=draft, hydro=hydro)
+    output = output or Path(f"{Path(floater).stem}.floater.html")
+    check_output(output, inputs=[floater, *input_files(loaded)])
+    with progress_bars() as progress:
+        tables = write_floater_report(loaded, output, progress=progress)
+    print_tables(tables)
+    print(f"The plots are in {output}.")

@@ -44,7 +44,7 @@ def _some(items: list[str]) -> str:
 
 
 def _print_summary(summary: "RecordSummary") -> None:
-    from moorsense.report.score_table import figure
+    from moorsense.report.text_table import figure
 
     start = f", starting {summary.first_timestamp}" if summary.first_timestamp else ""
     print(f"{summary.rows:,} rows at {summary.rate_hz:g} Hz, {summary.start_s:.12g} to {summary.end_s:.12g} s{start}")

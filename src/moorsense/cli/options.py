@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -40,6 +42,12 @@ ReferencePoint = Annotated[
 FloaterName = Annotated[
     str | None, typer.Option("--floater", metavar="FLOATER", help="A built-in name, a YAML file or a MoorDyn file.")
 ]
+Floater = Annotated[str, typer.Argument(help="A built-in name, a YAML file or a MoorDyn file.")]
+Draft = Annotated[float | None, typer.Option("--draft", metavar="M", help="One of the floater's other drafts.")]
+Hydro = Annotated[
+    Path | None, typer.Option("--hydro", metavar="WAMIT_ROOT", help="Take the coefficients from these WAMIT files.")
+]
+Table = Annotated[Path, typer.Option("--output", "-o", metavar="OUT.csv", help="A .csv, .parquet or .nc file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
 
 
@@ -47,17 +55,24 @@ def _items(values: Sequence[str] | None) -> list[str]:
     return [item.strip() for value in values or () for item in value.split(",") if item.strip()]
 
 
-def _pairs(option: str, values: Sequence[str] | None) -> dict[str, str]:
+def pairs(option: str, values: Sequence[str] | None) -> dict[str, str]:
     from moorsense.records.channels import is_channel
 
-    pairs: dict[str, str] = {}
+    given: dict[str, str] = {}
     for item in _items(values):
         key, _, value = (part.strip() for part in item.partition("="))
         key = key.lower() if is_channel(key.lower()) else key
-        if not key or not value or key in pairs:
+        if not key or not value or key in given:
             raise InputError(f"{option} takes each channel once, as CHANNEL=VALUE, not '{item}'")
-        pairs[key] = value
-    return pairs
+        given[key] = value
+    return given
+
+
+def numbers(option: str, form: str, text: str, fewest: int, most: int = 0, *, separator: str = ",") -> list[float]:
+    with suppress(ValueError):
+        if fewest <= len(values := [float(part) for part in text.split(separator)]) <= max(fewest, most):
+            return values
+    raise InputError(f"{option} takes {form}, not '{text}'")
 
 
 def read_options(
@@ -67,14 +82,11 @@ def read_options(
 
     point = None
     if reference_point is not None:
-        try:
-            x, y, z = map(float, reference_point.split(","))
-        except ValueError:
-            raise InputError(f"--reference-point takes X,Y,Z in metres, not '{reference_point}'") from None
+        x, y, z = numbers("--reference-point", "X,Y,Z in metres", reference_point, 3)
         point = (x, y, z)
     return ReadOptions(
-        columns=_pairs("--map", columns),
-        units=_pairs("--unit", units),
+        columns=pairs("--map", columns),
+        units=pairs("--unit", units),
         zero=[name.lower() for name in _items(zero)],
         rate=rate,
         date_order=date_order,

@@ -6,13 +6,14 @@ from typing import Annotated
 import typer
 
 from moorsense.cli import options
-from moorsense.cli.display import print_json, print_reference_point, print_scores, progress_bars
+from moorsense.cli.display import print_json, print_reference_point, print_tables, progress_bars
 from moorsense.errors import InputError
 
 
 def evaluate(
     records: Annotated[list[Path], typer.Argument(help="Records of the six motions with measured tension.")],
     floater: options.FloaterName = None,
+    draft: options.Draft = None,
     methods: Annotated[
         list[str] | None, typer.Option("--method", help="With --floater: physics or quasi-static, if not both.")
     ] = None,
@@ -37,6 +38,7 @@ def evaluate(
     from moorsense.floater.loading import load_floater
     from moorsense.learning.model_file import is_model_file
     from moorsense.records.reading import read_record
+    from moorsense.report.score_table import score_tables
     from moorsense.tension.evaluation import evaluate_tension
     from moorsense.tension.lstm import load_model
 
@@ -52,7 +54,7 @@ def evaluate(
     with progress_bars() as progress:
         evaluation = evaluate_tension(
             data,
-            floater=load_floater(floater) if floater else None,
+            floater=load_floater(floater, draft=draft) if floater else None,
             models=[load_model(path) for path in models],
             methods=methods or (),
             start=-math.inf if start is None else start,
@@ -66,4 +68,4 @@ def evaluate(
         print_json({"reference_point_m": reading.reference_point, "scores": list(map(asdict, evaluation.scores))})
     else:
         print_reference_point(reading.reference_point)
-        print_scores(evaluation)
+        print_tables(score_tables(evaluation))

@@ -30,7 +30,7 @@ def fit(
     from moorsense.files import check_output
     from moorsense.floater.loading import load_floater
     from moorsense.records.reading import read_record
-    from moorsense.report.score_table import figure
+    from moorsense.report.text_table import figure
     from moorsense.tension.fitting import EPOCHS, fit_tension
 
     check_output(output, inputs=[*records, *([floater] if floater else [])])

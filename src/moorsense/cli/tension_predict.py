@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from moorsense.cli import options
-from moorsense.cli.display import print_reference_point, print_table, progress_bars
+from moorsense.cli.display import print_reference_point, print_statistics, progress_bars
 from moorsense.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 
 def predict(
     record: Annotated[Path, typer.Argument(help="A record of the six motions.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.csv", help="A .csv, .parquet or .nc file.")],
+    output: options.Table,
     floater: options.FloaterName = None,
+    draft: options.Draft = None,
     method: Annotated[str | None, typer.Option(help="With --floater: physics (the default) or quasi-static.")] = None,
     model: Annotated[Path | None, typer.Option(help="A file made by `tension fit`.")] = None,
     ends: Annotated[bool, typer.Option("--ends", help="Add the tension at anchors and segment ends.")] = False,
@@ -40,9 +41,11 @@ def predict(
 
     if (floater is None) == (model is None):
         raise InputError("give either --floater or --model")
+    if model and draft is not None:
+        raise InputError("--draft needs --floater: a model knows only the draft that it was trained at")
     check_output(output, inputs=[record, model or str(floater)])
     check_table_name(output)
-    source = load_model(model) if model else load_floater(str(floater))
+    source = load_model(model) if model else load_floater(str(floater), draft=draft)
     reading = options.read_options(columns, units, zero, rate, date_order, reference_point)
     motion = read_record(record, reading, only=MOTIONS)
     with progress_bars() as progress:
@@ -58,13 +61,7 @@ def _print_summary(result: "xr.Dataset", output: Path) -> None:
     print_reference_point(result.attrs.get("reference_point"))
     flags = Counter(flag for labels in result["flag"].values if labels for flag in labels.split(";"))
     print("Flagged rows: " + (", ".join(f"{count:,} {flag}" for flag, count in flags.items()) or "none"))
-    settled = (result.drop_vars("flag").isel(time=~is_settling(result["flag"].values)) / 1e3).dropna("time")
+    settled = result.drop_vars("flag").isel(time=~is_settling(result["flag"].values)).dropna("time")
     if settled.sizes["time"]:
         print()
-        print_table(
-            ("once settled [kN]", "mean", "std", "min", "max"),
-            (
-                (str(name), *(f"{float(value):.5g}" for value in (kn.mean(), kn.std(), kn.min(), kn.max())))
-                for name, kn in settled.items()
-            ),
-        )
+        print_statistics("once settled", settled)

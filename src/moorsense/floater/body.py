@@ -131,7 +131,7 @@ class Body(Loading):
 
     @model_validator(mode="after")
     def _check_drafts(self) -> Self:
-        drafts = [loading.draft for loading in (self, *self.other_drafts)]
+        drafts = [self.draft, *(loading.draft for loading in self.other_drafts)]
         if self.other_drafts and (None in drafts or len(set(drafts)) < len(drafts)):
             raise ValueError("with other_drafts, the body and each of them needs a draft of its own")
         return self

@@ -47,8 +47,8 @@ class _Conventions:
     phase_origin: Floats
 
 
-def _numbers(cells: Sequence[Sequence[str]], rows: Sequence[int], labels: Sequence[str]) -> pd.DataFrame:
-    table = pd.DataFrame(cells, index=rows, columns=range(len(labels)), dtype="string[pyarrow]")
+def _numbers(cells: Sequence[Sequence[str]], rows: list[int], labels: Sequence[str]) -> pd.DataFrame:
+    table = pd.DataFrame(cells, index=rows, columns=pd.RangeIndex(len(labels)), dtype="string[pyarrow]")
     numbers = parse_numbers(table, {i: f"'{label}'" for i, label in enumerate(labels)})
     return pd.DataFrame(numbers, index=rows).set_axis(labels, axis="columns")
 

@@ -108,8 +108,8 @@ class Coefficients:
     centre_of_buoyancy: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
-        transfers = [self.excitation, *([self.drift] if self.drift else [])]
-        if min(len(part.frequency) for part in (self, *transfers, *self.qtfs)) < 3:
+        axes = [self.frequency, self.excitation.frequency, (self.drift or self.excitation).frequency]
+        if min(map(len, [*axes, *(qtf.frequency for qtf in self.qtfs)])) < 3:
             raise InputError("each kind of coefficient needs at least three wave periods")
 
     @property
@@ -129,9 +129,11 @@ class Coefficients:
 
     def wave_load(self, frequency: Floats, direction: Floats) -> Complexes:
         """The first-order load (waves, 6) for each metre of amplitude."""
-        highest = self.excitation.frequency[-1]
-        fading = np.interp(frequency, [highest, FADE * highest], [1, 0])
-        return self.excitation.at(frequency, direction) * fading[:, np.newaxis]
+        lowest, highest = self.excitation.frequency[[0, -1]]
+        fading = np.interp(frequency, [highest, FADE * highest], [1, 0])[:, np.newaxis]
+        load = self.excitation.at(frequency, direction)
+        # The longest waves only lift the hull, in phase with themselves.
+        return fading * (load.real + 1j * load.imag * np.minimum(frequency / lowest, 1)[:, np.newaxis])
 
     def qtf(self, direction: Floats) -> Qtf | None:
         """The one that holds for all these directions, if any."""

@@ -109,7 +109,7 @@ def solve_hull(
         raise InputError(f"the hull reaches the seabed, in {water.depth:g} m of water")
     frequency = frequencies_for(panels, water) if frequency is None else frequency
     direction = np.radians(np.arange(0, 181 if panels.is_half else 360, _DIRECTION_STEP))
-    solutions = []
+    solutions: list[tuple[Complexes, Complexes, Complexes]] = []
     with _quiet():
         solver, body = capytaine.BEMSolver(), _body(panels)
         for omega, k in zip(frequency, wavenumber(frequency, water), strict=True):

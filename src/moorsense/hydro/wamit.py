@@ -57,7 +57,7 @@ def _radiation(path: Path) -> tuple[Floats, Floats, Floats]:
     axes, grid = gridded([period], [i, j], added_mass + 1j * damping)
     grid, is_limit = completed(grid, axes, ["period"]), axes[0] == _ZERO_FREQUENCY
     frequency = np.where(is_limit, 0, _frequency(np.where(is_limit, 1, axes[0])))
-    if (nil := ~np.diagonal(grid.real, axis1=1, axis2=2).any(axis=0)[:5]).any():
+    if (nil := np.abs(grid.real).max(axis=0).diagonal()[:5] == 0).any():
         raise InputError(f"it has no added mass for mode {nil.argmax() + 1}. Run WAMIT with all six modes")
     order = np.argsort(frequency)
     return frequency[order], grid.real[order], (grid.imag * frequency[:, np.newaxis, np.newaxis])[order]

@@ -19,6 +19,7 @@ _WINDOW = 64  # samples that a gradient flows back through
 _STEPS_PER_EPOCH = 100
 _PEAK_LEARNING_RATE = 0.02
 _WEIGHT_DECAY = 1e-4  # without it the network finds high gains that ring at the edge of its training range
+_INPUT_GAIN, _OUTPUT_GAIN = 1 / 3, 25.0  # on values in standard deviations
 _RESTART_CHANCE = 0.05  # for each window, so that the network also learns to start from a blank state
 
 
@@ -30,8 +31,9 @@ def _moments(values: Floats) -> Tensor:
 class _Network(nn.Module):
     """An LSTM layer and a linear read-out.
 
-    The fixed standardisation on either side could be folded into their weights, so it does not change
-    what the network can express. It only lets Adam converge in far fewer steps.
+    The fixed scales on either side could be folded into their weights, so they do not change what the network
+    can express. Small inputs and a large read-out steer training towards units that stay in their linear range,
+    which converge sooner and hold better in heavier seas.
     """
 
     def __init__(self, units: int, data: Series) -> None:
@@ -42,8 +44,10 @@ class _Network(nn.Module):
         self.target_mean, self.target_spread = _moments(data.targets)
 
     def forward(self, inputs: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        features, (hidden, cell) = self.lstm((inputs - self.input_mean) / self.input_spread, (hidden, cell))
-        return self.read_out(features) * self.target_spread + self.target_mean, hidden, cell
+        features, (hidden, cell) = self.lstm(
+            (inputs - self.input_mean) * (_INPUT_GAIN / self.input_spread), (hidden, cell)
+        )
+        return self.read_out(features) * (_OUTPUT_GAIN * self.target_spread) + self.target_mean, hidden, cell
 
     def blank(self, batch: int) -> tuple[Tensor, Tensor]:
         return torch.zeros(1, batch, self.lstm.hidden_size), torch.zeros(1, batch, self.lstm.hidden_size)

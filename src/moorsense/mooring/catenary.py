@@ -6,7 +6,7 @@ import numpy as np
 
 from moorsense.arrays import Floats, Mask
 from moorsense.mooring import catenary_kernel
-from moorsense.mooring.description import Line, Mooring
+from moorsense.mooring.description import Attachment, Line, Mooring
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +92,20 @@ class Catenary:
         distance = np.hypot(*(fairleads[:, :2] - self._anchor[:2]).T)
         in_plane = np.column_stack([distance, fairleads[:, 2] + self._depth])
         return catenary_kernel.equilibria(*self.kernel_inputs, in_plane, arcs)
+
+
+def in_elements(line: Line) -> Line:
+    """The same line, with a segment for each of its elements."""
+    elements = []
+    for segment, count in zip(line.segments_from_anchor, line.element_counts, strict=True):
+        last = segment.model_copy(update={"length": segment.length / count, "elements": 1})
+        elements += [last.model_copy(update={"attachment": Attachment()})] * (count - 1) + [last]
+    return line.model_copy(update={"segments_from_anchor": tuple(elements)})
+
+
+def hanging_shape(line: Line, mooring: Mooring, fairlead: Floats) -> Floats:
+    """Earth-fixed positions (elements + 1, 3) along a line, from its anchor."""
+    return Catenary.of(in_elements(line), mooring).joints(fairlead)
 
 
 def tensions_at_rest(mooring: Mooring) -> list[Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moorsense.arrays import Floats
-from moorsense.mooring.catenary import Catenary
+from moorsense.mooring.catenary import Catenary, hanging_shape, in_elements
 from moorsense.mooring.catenary_kernel import room_for
 from moorsense.mooring.description import Line, Mooring
 from moorsense.mooring.table_kernel import TABLE, UNSOLVED
@@ -32,15 +32,7 @@ def crept_catenary(line: Line, mooring: Mooring, fairlead: Floats) -> Catenary:
 
 def current_drag(line: Line, mooring: Mooring, fairlead: Floats, current: Callable[[Floats], Floats]) -> Floats:
     """(3,) [N]: the fairlead's share of the drag across an undeflected line, by the lever rule."""
-    counts, water = line.element_counts, mooring.water
-    parts = [
-        s.model_copy(update={"length": s.length / n}) for s, n in zip(line.segments_from_anchor, counts, strict=True)
-    ]
-    bare = {"attachment": line.segments_from_anchor[-1].attachment}
-    elements = [
-        e for part, n in zip(parts, counts, strict=True) for e in [part.model_copy(update=bare)] * (n - 1) + [part]
-    ]
-    nodes = Catenary.of(line.model_copy(update={"segments_from_anchor": elements}), mooring).joints(fairlead)
+    elements, nodes = in_elements(line).segments_from_anchor, hanging_shape(line, mooring, fairlead)
     chords, flow = np.diff(nodes, axis=0), current((nodes[1:, 2] + nodes[:-1, 2]) / 2)
     across = flow - chords * (np.sum(flow * chords, axis=1) / np.sum(chords**2 + 1e-30, axis=1))[:, np.newaxis]
     areas = np.array([[e.type.drag * e.type.diameter * e.length, e.attachment.drag_area] for e in elements])
@@ -49,7 +41,7 @@ def current_drag(line: Line, mooring: Mooring, fairlead: Floats, current: Callab
         for a, u in zip(areas.T, (across, flow), strict=True)
     )
     arcs = np.cumsum([e.length for e in elements])
-    return 0.5 * water.density * ((arcs - np.diff(arcs, prepend=0) / 2) / arcs[-1]) @ drag
+    return 0.5 * mooring.water.density * ((arcs - np.diff(arcs, prepend=0) / 2) / arcs[-1]) @ drag
 
 
 def _padded(arrays: Sequence[Floats], empty: tuple[int, ...]) -> Floats:

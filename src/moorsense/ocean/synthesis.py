@@ -8,10 +8,10 @@ import numpy as np
 from scipy import fft
 
 from moorsense.arrays import Complexes, Floats, Integers
-from moorsense.errors import InputError, concerning
+from moorsense.errors import InputError
 from moorsense.ocean.conditions import RecordedWaves, RegularWaves, SeaState, Waves, Wind, wave_relative
+from moorsense.ocean.recorded import continuation, recorded_elevation
 from moorsense.ocean.spectra import cos_2s_angles, jonswap_shape, npd_gusts, wind_at_height
-from moorsense.records.record import name_of, times_of, usual_step
 
 LEAD_IN = 300.0
 """[s] of sea before a run's first row, in which the floater gets going."""
@@ -74,36 +74,19 @@ class WaveTrain:
         return WaveTrain(**{name: values[kept] for name, values in vars(self).items()})
 
 
-def recorded_elevation(waves: RecordedWaves) -> tuple[Floats, Floats]:
-    """Even times [s], and the elevation [m] about its mean."""
-    record = waves.record
-    with concerning(name_of(record)):
-        if "elevation" not in record:
-            raise InputError("it has no elevation. Name the column with --map elevation=COLUMN")
-        time, elevation = times_of(record), np.asarray(record["elevation"].values, dtype=float)
-        step, even = usual_step(time), np.linspace(time[0], time[-1], len(time))
-        if (holes := ~np.isfinite(elevation) | (np.diff(time, append=time[-1]) > 1.5 * step)).any():
-            raise InputError(f"its elevation has a gap at {time[holes.argmax()]:.12g} s. Give an unbroken stretch")
-        if np.abs(time - even).max() > 0.1 * step:
-            raise InputError("its rows are not evenly spaced in time. Resample it")
-        if not 0.001 <= step <= 2:
-            raise InputError(f"it is sampled at {1 / step:.4g} Hz, and waves need 0.5 to 1,000 Hz")
-        if np.ptp(elevation) > 50:
-            raise InputError(f"its elevation spans {np.ptp(elevation):.0f} m and the limit is 50 m. Check its unit")
-    return even, elevation - elevation.mean()
-
-
 def _train(timeline: Timeline, harmonics: Integers, amplitude: Complexes, direction: Floats | float) -> WaveTrain:
     frequency = timeline.frequency(harmonics)
     return WaveTrain(harmonics=harmonics, frequency=frequency, amplitude=amplitude, direction=direction + 0 * frequency)
 
 
 def _from_record(waves: RecordedWaves, direction: float, duration: float) -> tuple[Timeline, WaveTrain]:
-    """The record is mirrored at both ends, to give the lead-in a sea of the same kind."""
     time, elevation = recorded_elevation(waves)
     step = (time[-1] - time[0]) / (len(time) - 1)
     margin, before = math.ceil(_MARGIN / step), math.ceil((LEAD_IN + _MARGIN) / step)
-    padded = np.pad(elevation, (before, 2 * margin), mode="reflect")[: before + int(duration / step) + 2 * margin]
+    padded = np.concatenate(
+        [continuation(elevation[::-1], before)[::-1], elevation, continuation(elevation, 2 * margin)]
+    )
+    padded = padded[: before + int(duration / step) + 2 * margin]
     fade = np.sin(np.linspace(0, np.pi / 2, margin)) ** 2
     padded[:margin] *= fade
     padded[-margin:] *= fade[::-1]

@@ -10,7 +10,7 @@ import numpy as np
 from moorsense.files import check_output
 from moorsense.records.channels import tension_channel
 from moorsense.records.summary import skewness, skewness_class
-from moorsense.report.figures import COLOURS, INK, Figure, curve, histogram, plot, time_curve
+from moorsense.report.figures import COLOURS, GREY, INK, Figure, curve, histogram, plot, time_curve
 from moorsense.report.page import write_page
 from moorsense.report.score_table import score_tables
 from moorsense.tension.evaluation import Evaluation, LineComparison
@@ -21,10 +21,12 @@ _ZOOM = 30.0  # s either side of the peak
 _TENSION = "Tension [kN]"
 
 
-def _series(line: LineComparison, rows: Any, colours: Mapping[str, str], *, reference_width: float) -> Figure:
+def line_series(line: LineComparison, rows: Any, colours: Mapping[str, str], *, reference_width: float) -> Figure:
     time = line.time[rows]
     traces = [time_curve(time, line.reference[rows] / 1e3, "reference", INK, width=reference_width)]
-    traces += [time_curve(time, y[rows] / 1e3, name, colours[name]) for name, y in line.estimates.items()]
+    traces += [
+        time_curve(time, y[rows] / 1e3, name, colours[name]) for name, y in line.estimates.items() if name in colours
+    ]
     return plot(traces, x="Time [s]", y=_TENSION)
 
 
@@ -56,11 +58,11 @@ def _distributions(line: LineComparison, models: Mapping[str, LstmModel]) -> lis
     return [
         {
             "caption": f"Before Box-Cox: {_describe(line.reference)}.",
-            "figure": plot([histogram(line.reference / 1e3, "#66768a")], x=_TENSION, y=share, height=220),
+            "figure": plot([histogram(line.reference / 1e3, GREY)], x=_TENSION, y=share, height=220),
         },
         {
             "caption": f"After Box-Cox (λ = {scaling.exponent:.2f}, {origin}): {_describe(after)}.",
-            "figure": plot([histogram(after, "#66768a")], x="Transformed tension", y=share, height=220),
+            "figure": plot([histogram(after, GREY)], x="Transformed tension", y=share, height=220),
         },
     ]
 
@@ -71,14 +73,14 @@ def _line_section(line: LineComparison, evaluation: Evaluation, colours: Mapping
         "record": line.record,
         "number": line.line,
         "peak": f"{line.reference.max() / 1e3:.5g} kN at {peak:.12g} s",
-        "whole": _series(line, slice(None), colours, reference_width=2.5),
-        "zoom": _series(line, np.abs(line.time - peak) <= _ZOOM, colours, reference_width=4),
+        "whole": line_series(line, slice(None), colours, reference_width=2.5),
+        "zoom": line_series(line, np.abs(line.time - peak) <= _ZOOM, colours, reference_width=4),
         "errors": _errors(line, colours),
         "distributions": _distributions(line, evaluation.models),
     }
 
 
-def _losses(models: Mapping[str, LstmModel], colours: Mapping[str, str]) -> Figure:
+def loss_curves(models: Mapping[str, LstmModel], colours: Mapping[str, str]) -> Figure:
     traces = [
         curve(np.arange(1.0, len(loss) + 1), np.array(loss), f"{label}, {part}", colours[label], dash=dash)
         for label, model in models.items()
@@ -101,7 +103,7 @@ def write_evaluation_report(evaluation: Evaluation, path: Path | str, *, note: s
         note=note,
         tables=list(score_tables(evaluation)),
         lines=[_line_section(line, evaluation, colours) for line in evaluation.lines],
-        losses=_losses(evaluation.models, colours) if evaluation.models else None,
+        losses=loss_curves(evaluation.models, colours) if evaluation.models else None,
         records=[record.attrs for record in evaluation.records],
         floater=evaluation.floater,
         models=evaluation.models,

@@ -10,14 +10,9 @@ from moorsense.arrays import Floats, Integers
 
 Figure = dict[str, Any]
 INK = "#1c2733"
-COLOURS = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#cc79a7",
-    "#d55e00",
-    "#56b4e9",
-)  # Okabe and Ito's, safe for colour blindness
+GREY = "#66768a"
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9")
+"""Okabe and Ito's, which are safe for colour blindness."""
 
 
 def peak_preserving(values: Floats, buckets: int) -> Integers:
@@ -61,7 +56,23 @@ def histogram(values: Floats, colour: str) -> dict[str, Any]:
     return {"type": "bar", "x": _short(centres, 7), "y": _short(shares, 4), "marker": {"color": colour}, "name": ""}
 
 
-def plot(traces: Sequence[dict[str, Any]], *, x: str, y: str, log_y: bool = False, height: int = 280) -> Figure:
+def bars(
+    labels: Sequence[str],
+    values: Floats,
+    name: str,
+    colour: str,
+    *,
+    spread: Floats | None = None,
+    hatched: bool = False,
+) -> dict[str, Any]:
+    marker = {"color": colour, "pattern": {"shape": "/" if hatched else ""}}
+    whiskers = {} if spread is None else {"error_y": {"array": _short(spread, 4), "color": INK, "thickness": 1}}
+    return {"type": "bar", "x": list(labels), "y": _short(values, 4), "name": name, "marker": marker, **whiskers}
+
+
+def plot(
+    traces: Sequence[dict[str, Any]], *, x: str, y: str, log_y: bool = False, height: int = 280, legend: bool = True
+) -> Figure:
     axis = {"gridcolor": "#e6e9ed", "zeroline": False, "automargin": True, "exponentformat": "none"}
     layout = {
         "height": height,
@@ -69,8 +80,8 @@ def plot(traces: Sequence[dict[str, Any]], *, x: str, y: str, log_y: bool = Fals
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
         "xaxis": axis | {"title": {"text": x}},
         "yaxis": axis | {"title": {"text": y}} | ({"type": "log", "dtick": 1} if log_y else {}),
-        "showlegend": len(traces) > 1,
+        "showlegend": legend and len(traces) > 1,
         "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.01},
-        "bargap": 0.05,
+        "bargap": 0.05 if len(traces) == 1 else 0.25,
     }
     return {"data": list(traces), "layout": layout}

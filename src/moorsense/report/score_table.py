@@ -1,24 +1,12 @@
-"""An evaluation's scores as text, for the terminal and the page alike."""
+"""An evaluation's scores as a table."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import groupby
 
+from moorsense.report.text_table import TextTable, figure
 from moorsense.tension.evaluation import Evaluation, Score
 
 _HEADINGS = ("line", "method", "RMSE [kN]", "RMSE/std [%]", "E_max [%]", "improvement [%]", "flagged [%]")
-
-
-@dataclass(frozen=True, kw_only=True)
-class ScoreTable:
-    record: str
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    notes: Sequence[str]
-
-
-def figure(value: float | None, form: str) -> str:
-    return "-" if value is None else format(value, f"z{form}")
 
 
 def _row(score: Score) -> tuple[str, ...]:
@@ -33,7 +21,7 @@ def _row(score: Score) -> tuple[str, ...]:
     )
 
 
-def score_tables(evaluation: Evaluation) -> Iterator[ScoreTable]:
+def score_tables(evaluation: Evaluation) -> Iterator[TextTable]:
     """One for each record."""
     for record, group in groupby(evaluation.lines, key=lambda line: line.record):
         lines = list(group)
@@ -45,4 +33,6 @@ def score_tables(evaluation: Evaluation) -> Iterator[ScoreTable]:
         ]
         if any(score.includes_training_data for score in scores):
             notes.append("* Scored partly on its own training data, which flatters it. Use --from to leave that out.")
-        yield ScoreTable(record=record, headings=_HEADINGS, rows=[_row(score) for score in scores], notes=notes)
+        yield TextTable(
+            title=record, headings=_HEADINGS, rows=[_row(score) for score in scores], notes=notes, text_columns=2
+        )

@@ -109,7 +109,7 @@ def assemble(model: HullModel, forcing: Forcing, setup: Setup) -> System:
             hull_load(hull, forcing.drags, forcing.rows[0].astype(float), pose, np.zeros(6), load)
         return loads
 
-    mean = np.zeros(6)
+    mean: Floats = np.zeros(6)
     if setup.from_equilibrium:
         mean, stiffness = equilibrium(model, lambda poses: on_hull(poses) + line_load(model, poses, drags[np.newaxis]))
         # A line of straight elements hangs a little differently from the catenary.

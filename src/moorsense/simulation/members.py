@@ -33,7 +33,7 @@ def _wet_ends(member: Member) -> tuple[Floats, Floats]:
 
 def strips(members: Sequence[Member], water: Water, longest: float) -> list[Strip]:
     """Of the parts under water. Near the surface they are at most `longest` [m]; deeper, only long waves reach."""
-    result = []
+    result: list[Strip] = []
     for member in members:
         low, high = _wet_ends(member)
         if (length := math.dist(low, high)) == 0 or low[2] >= 0:

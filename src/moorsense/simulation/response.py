@@ -12,6 +12,7 @@ from moorsense.arrays import Complexes, Floats
 from moorsense.errors import concerning
 from moorsense.floater.body import matrix
 from moorsense.floater.description import Floater
+from moorsense.hydro.raos import motion_raos
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import MOTIONS
 from moorsense.simulation.hull_model import HullModel, hull_model
@@ -29,12 +30,10 @@ class LinearResponse:
 
     def raos(self, frequency: Floats, wave_relative: float | Floats) -> Complexes:
         """(waves, 6) [m/m, rad/m] at `frequency` [rad/s]. A motion is the real part of RAO times a exp(i w t)."""
-        model, omega = self.model, frequency[:, np.newaxis, np.newaxis]
-        added_mass, damping = model.coefficients.radiation(frequency)
-        inertia = model.mass + model.member_added_mass + added_mass
-        impedance = self.stiffness - omega**2 * inertia + 1j * omega * (damping + matrix(model.body.linear_damping_si))
+        model = self.model
         load = model.wave_load(frequency, wave_relative + 0 * frequency)
-        return np.linalg.solve(impedance, load[..., np.newaxis])[..., 0]
+        mass, damping = model.mass + model.member_added_mass, matrix(model.body.linear_damping_si)
+        return motion_raos(model.coefficients, load, frequency, mass, damping, self.stiffness)
 
     @property
     def natural_periods(self) -> Mapping[str, float]:

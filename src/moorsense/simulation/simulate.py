@@ -14,7 +14,8 @@ from moorsense.errors import InputError, concerning
 from moorsense.floater.description import Floater
 from moorsense.mooring.limits import breaking_tensions
 from moorsense.ocean.conditions import Current, RecordedWaves, Waves, Wind
-from moorsense.ocean.synthesis import LEAD_IN, Timeline, WaveTrain, recorded_elevation, synthesise
+from moorsense.ocean.recorded import recorded_elevation
+from moorsense.ocean.synthesis import LEAD_IN, Timeline, WaveTrain, synthesise
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import MOTIONS, tension_channel
 from moorsense.records.record import make_record
@@ -152,12 +153,16 @@ def simulate(
         _check_events(floater, time, line_breaks, shutdown)
         if floater.body and has_weather and floater.heading is None:
             raise InputError("directions are compass bearings, so it needs a heading. With 'heading: 0', x is north")
-    model, heading, interval = hull_model(floater, progress), floater.heading or 0.0, np.ptp(time) / (len(time) - 1)
+    model, heading, interval = (
+        hull_model(floater, progress),
+        floater.heading or 0.0,
+        float(np.ptp(time)) / (len(time) - 1),
+    )
     job = f"Simulating {floater.name}"
     progress(job, 0)
 
     for_waves, for_wind = np.random.default_rng(seed).spawn(2)
-    timeline, trains = synthesise(waves, heading=heading, duration=np.ptp(time), random=for_waves)
+    timeline, trains = synthesise(waves, heading=heading, duration=float(np.ptp(time)), random=for_waves)
     from_equilibrium = initial == "equilibrium"
     lead_in = int(LEAD_IN / interval) if from_equilibrium and has_weather and not offset.any() else 0
     with concerning(floater.name):

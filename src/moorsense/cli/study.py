@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from moorsense.cli.display import print_tables, progress_bars
+
+app = typer.Typer(no_args_is_help=True, help="Rerun a paper on our own simulator.")
+
+
+@app.command()
+def skewness(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write.")],
+    budget: Annotated[
+        Literal["quick", "standard", "paper"],
+        typer.Option(help="quick takes minutes. standard and paper both follow the paper in full, over five seeds."),
+    ] = "standard",
+) -> None:
+    """The tension paper: does Box-Cox preprocessing help an LSTM on skewed loads?
+
+    Example: moorsense study skewness -o study
+    """
+    from moorsense.studies.skewness import REPORT, run_skewness_study
+
+    with progress_bars() as progress:
+        tables = run_skewness_study(output, budget=budget, progress=progress)
+    print_tables(tables)
+    print(f"Open {output / REPORT}. Every run's scores are beside it.")

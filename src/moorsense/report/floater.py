@@ -1,0 +1,160 @@
+"""The page of `floater show`."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from moorsense.arrays import Floats
+from moorsense.errors import InputError
+from moorsense.floater.description import Floater
+from moorsense.hydro.meshing import hull_panels
+from moorsense.hydro.panels import area_vectors
+from moorsense.mooring.catenary import hanging_shape, tensions_at_rest
+from moorsense.mooring.description import Mooring
+from moorsense.progress import Progress, silent
+from moorsense.records.channels import MOTIONS, quantity
+from moorsense.records.frames import rotate
+from moorsense.report.figures import COLOURS, INK, Figure, curve, plot
+from moorsense.report.page import write_page
+from moorsense.report.text_table import TextTable, figure
+from moorsense.simulation.response import LinearResponse, linear_response
+
+_DIRECTIONS = {180: "head seas", 135: "bow quartering", 90: "beam seas", 0: "following seas"}
+
+
+def _mooring_table(floater: Floater) -> TextTable:
+    def point(coordinates: tuple[float, ...]) -> str:
+        return ", ".join(f"{value:g}" for value in coordinates)
+
+    mooring = floater.mooring
+    turret = f", turret at {point(mooring.turret)} m" if mooring.turret else ""
+    return TextTable(
+        title=f"{floater.name}: {mooring.water.depth:g} m of water{turret}",
+        headings=("line", "fairlead [m]", "anchor [m]", "segments [m]", "elements", "fairlead [kN]", "anchor [kN]"),
+        rows=[
+            (
+                str(number),
+                point(line.fairlead),
+                point(line.anchor),
+                " + ".join(f"{segment.length:g}" for segment in line.segments_from_anchor),
+                str(sum(line.element_counts)),
+                f"{tension[-1, 1] / 1e3:.5g}",
+                f"{tension[0, 0] / 1e3:.5g}",
+            )
+            for number, (line, tension) in enumerate(zip(mooring.lines, tensions_at_rest(mooring), strict=True), 1)
+        ],
+        notes=["Segments run from the anchor. Tensions are with the hull undisplaced."],
+        text_columns=4,
+    )
+
+
+def _body_table(response: LinearResponse) -> TextTable:
+    model, periods = response.model, response.natural_periods
+    mass, water = model.mass[0, 0], model.floater.mooring.water
+    heights = np.diag(model.restoring)[3:5] / (water.density * water.gravity * model.volume)
+    return TextTable(
+        title=f"Mass {mass / 1e3:,.6g} t, displaced volume {model.volume:,.6g} m3",
+        headings=("motion", "at rest", "natural period [s]"),
+        rows=[
+            (
+                f"{name} [{quantity(name).file_unit}]",
+                figure(rest / quantity(name).si_per_file_unit, ".2f"),
+                f"{periods[name]:.1f}" if math.isfinite(periods[name]) else "free",
+            )
+            for name, rest in zip(MOTIONS, response.rest, strict=True)
+        ],
+        notes=[f"Metacentric height: {heights[0]:.2f} m in roll and {heights[1]:.2f} m in pitch."],
+    )
+
+
+def _sources_table(floater: Floater) -> TextTable:
+    rows = [*(("published", text) for text in floater.published), *(("assumed", text) for text in floater.assumed)]
+    return TextTable(title="Where the values come from", headings=("status", "values"), rows=rows, text_columns=2)
+
+
+def _hull_drawing(corners: Floats) -> dict[str, Any]:
+    """Shaded polygons for an SVG, seen from above the starboard bow and painted from back to front."""
+
+    def seen(points: Floats) -> Floats:
+        turned = rotate(points, np.zeros(1), np.zeros(1), np.radians([-35]))
+        return rotate(turned, np.radians([25]), np.zeros(1), np.zeros(1))
+
+    view, normals = seen(corners), seen(area_vectors(corners))
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    flat = (view[..., ::2] - view[..., ::2].min(axis=(0, 1))) * 1000 / np.ptp(view[..., ::2], axis=(0, 1)).max()
+    flat[..., 1] = flat[..., 1].max() - flat[..., 1]
+    light = 62 + 22 * np.abs(normals @ [0.35, -0.45, 0.82])
+    polygons = [
+        {
+            "points": " ".join(f"{x:.1f},{y:.1f}" for x, y in flat[i]),
+            "fill": f"hsl({'202 55%' if normals[i, 1] < 0 else '210 8%'} {light[i]:.0f}%)",
+        }
+        for i in np.argsort(-view[..., 1].mean(axis=1))
+    ]
+    size = " by ".join(f"{extent:.4g}" for extent in np.ptp(corners, axis=(0, 1)))
+    return {
+        "box": f"-2 -2 {flat[..., 0].max() + 4:.0f} {flat[..., 1].max() + 4:.0f}",
+        "polygons": polygons,
+        "size": size,
+    }
+
+
+def _mooring_figures(mooring: Mooring) -> tuple[Figure, Figure]:
+    plans, profiles = [], []
+    for number, line in enumerate(mooring.lines, 1):
+        x, y = np.array([line.fairlead, line.anchor])[:, :2].T
+        label = {"mode": "lines+text", "text": ["", str(number)], "textposition": "top center", "cliponaxis": False}
+        plans.append(curve(x, y, f"line {number}", COLOURS[0]) | label)
+        nodes = hanging_shape(line, mooring, np.array(line.fairlead))
+        profiles.append(curve(np.hypot(*(nodes - line.fairlead)[:, :2].T), nodes[:, 2], f"line {number}", COLOURS[0]))
+    plan = plot(plans, x="x, to the bow [m]", y="y, to port [m]", height=420, legend=False)
+    plan["layout"]["yaxis"]["scaleanchor"] = "x"
+    return plan, plot(profiles, x="Distance from the fairlead [m]", y="z [m]", height=420, legend=False)
+
+
+def _rao_figures(response: LinearResponse) -> Iterator[tuple[str, Figure]]:
+    excitation = response.model.coefficients.excitation
+    shortest, longest = math.tau / excitation.frequency[[-1, 0]]
+    period = np.linspace(shortest, min(longest, max(10 * shortest, 30)), 400)
+    raos = {
+        name: np.abs(response.raos(math.tau / period, math.radians(angle)))
+        for angle, name in _DIRECTIONS.items()
+        if excitation.covers(np.radians([angle])).all()
+    }
+    for mode, motion in enumerate(MOTIONS):
+        kind = quantity(motion)
+        styles = zip(raos.items(), (*COLOURS[:3], INK), ("solid", "solid", "solid", "dot"), strict=False)
+        traces = [curve(period, rao[:, mode] / kind.si_per_file_unit, n, c, dash=d) for (n, rao), c, d in styles]
+        yield motion, plot(traces, x="Wave period [s]", y=f"{motion.capitalize()} [{kind.file_unit}/m]", height=260)
+
+
+def write_floater_report(floater: Floater, path: Path | str, *, progress: Progress = silent) -> list[TextTable]:
+    """Write one offline page, and return its tables. A hull's coefficients are computed if need be.
+
+    If the floater cannot be simulated, the page still shows its hull and lines, which help to find out why.
+    """
+    tables, response, fault = [_mooring_table(floater)], None, None
+    corners = hull_panels(floater.hull).whole if floater.hull else None
+    if floater.body and not floater.mooring.turret:
+        try:
+            response = linear_response(floater, progress=progress)
+            tables.append(_body_table(response))
+        except InputError as error:
+            fault = error
+    tables += [_sources_table(floater)] if floater.published or floater.assumed else []
+    write_page(
+        "floater.html",
+        Path(path),
+        floater=floater,
+        fault=fault,
+        tables=tables,
+        hull=None if corners is None else _hull_drawing(corners),
+        mooring=_mooring_figures(floater.mooring),
+        raos=list(_rao_figures(response)) if response else [],
+    )
+    if fault:
+        raise InputError(f"{fault}. What was understood of it is plotted in {path}")
+    return tables

@@ -1,0 +1,101 @@
+"""The time domain against the frequency domain, and drift against its definition."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import changed, error
+
+from moorsense import (
+    InputError,
+    RegularWaves,
+    SeaState,
+    build_floater,
+    linear_response,
+    load_floater,
+    predict_tension,
+    simulate,
+)
+from moorsense.floater.body import Member
+from moorsense.hydro.coefficients import Qtf
+from moorsense.ocean.synthesis import synthesise
+from moorsense.records.record import motions_of
+from moorsense.simulation.drift import drift_load, drift_method
+
+BRACE = Member(ends=[(10, -30, -15), (40, 20, 5)], diameter=3, drag=0, inertia=2)
+
+
+def measured_rao(floater, period, relative):
+    waves = RegularWaves(height=0.02, period=period, wave_from=(np.pi + floater.heading - relative) % (2 * np.pi))
+    record = simulate(floater, waves, duration=600, step=0.4, mooring="quasi-static", drift="none")
+    window = np.hanning(record.sizes["time"])
+    wave = window * np.exp(-2j * np.pi * record["time"].values / period)
+    motions = motions_of(record)
+    return wave @ (motions - window @ motions / window.sum()) / (wave @ record["elevation"].values)
+
+
+@pytest.mark.parametrize(
+    ("name", "draft", "members"),
+    [
+        ("volturnus-s", 20, ()),
+        ("volturnus-s", 20, (BRACE,)),
+        ("semisub", 17.5, ()),
+        *(("fpso", d, ()) for d in (21, 15, 9)),
+    ],
+)
+def test_small_regular_waves_give_the_raos(name, draft, members):
+    floater = changed(load_floater(name, draft=draft), quadratic_damping_si={}, members=members, current_areas=())
+    periods, relative = np.arange(6.0, 16.1), np.radians(140)
+    expected = linear_response(floater).raos(2 * np.pi / periods, relative)
+    ratio = np.array([measured_rao(floater, period, relative) for period in periods]) / expected
+    ratio = ratio[np.abs(expected) > 0.1 * np.abs(expected).max(axis=0)]
+    size, phase = np.abs(np.abs(ratio) - 1).max(), np.abs(np.angle(ratio, deg=True)).max()
+    print(f"\n{name} at {draft} m{' with a brace' * len(members)}: RAOs within {100 * size:.1f} % and {phase:.1f} deg")
+    assert size <= 0.03
+    assert phase <= 3
+
+
+@pytest.mark.parametrize("name", ["volturnus-s", "fpso"])
+def test_waves_from_the_east_drift_the_hull_west(name):
+    floater = load_floater(name)
+    waves = SeaState(hs=4, tp=7, wave_from="90 deg")
+    runs = [simulate(floater, sea, duration=1800, mooring="quasi-static").mean() for sea in (waves, ())]
+    x, y = ((runs[0] - runs[1])[motion].item() for motion in ("surge", "sway"))
+    assert np.degrees(floater.heading - np.arctan2(y, x)) % 360 == pytest.approx(270, abs=30)
+
+
+@pytest.fixture(scope="module")
+def sea():
+    waves = [SeaState(hs=4, tp=6, cutoffs=(0.8, 1.3), wave_from="180 deg")]
+    timeline, (train,) = synthesise(waves, heading=0, duration=100, random=np.random.default_rng(0))
+    return timeline.resolving(3), train
+
+
+def test_the_qtf_load_is_the_double_sum_over_all_pairs_of_waves(volturnus, sea):
+    def bilinear(first, second):
+        return (first * second + 2j * (first - second))[..., np.newaxis] * np.arange(6)
+
+    (timeline, train), nodes = sea, np.linspace(0.5, 1.5, 5)
+    qtf = Qtf(direction=0, frequency=nodes, values=bilinear(nodes[:, np.newaxis], nodes))
+    coefficients = replace(build_floater(volturnus), qtfs=(qtf,))
+    waves = train.amplitude * np.exp(1j * train.frequency * 37 * timeline.step)
+    pairs = np.einsum("m,n,mnk->k", waves, waves.conj(), bilinear(train.frequency[:, np.newaxis], train.frequency))
+    assert drift_method(coefficients, train, None) == "qtf"
+    np.testing.assert_allclose(drift_load(coefficients, train, "qtf", timeline)[:, 37], pairs.real, atol=1e-9)
+
+
+def test_newmans_load_has_the_mean_drift_for_its_mean(volturnus, sea):
+    (timeline, train), coefficients = sea, build_floater(volturnus)
+    mean = np.abs(train.amplitude) ** 2 @ coefficients.drift.at(train.frequency, train.direction)
+    np.testing.assert_allclose(drift_load(coefficients, train, "newman", timeline).mean(axis=1), mean, atol=1e-6)
+    with pytest.raises(InputError, match=r"no QTF .* --drift newman"):
+        drift_method(coefficients, train, "qtf")
+    with pytest.raises(InputError, match=r"no drift data .* --drift none"):
+        drift_method(replace(coefficients, drift=None), train, None)
+
+
+def test_a_storm_converges_with_the_step_and_its_tension_follows_from_its_motion():
+    semisub, storm = load_floater("semisub"), SeaState(hs=7.5, tp=11.7, spreading=10, wave_from="30 deg")
+    coarse, fine = (simulate(semisub, storm, duration=500, step=step) for step in (0.2, 0.025))
+    assert error(coarse, fine.isel(time=slice(None, None, 8))) < 0.02
+    assert error(predict_tension(coarse, semisub), coarse) < 0.02
