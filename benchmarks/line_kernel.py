@@ -82,12 +82,16 @@ def error(tensions, converged):
     return np.max(np.sqrt(np.mean((tensions - converged)[rows] ** 2, axis=0)) / converged[rows].std(axis=0))
 
 
-def main(folder):
+def case(folder):
+    """The mooring, as ours and as MoorDyn's text, and the path of its fairleads in a storm."""
     file = folder / "volturnus-s/moordyn.dat"
     mooring, text = moorsense.load_floater(file).mooring, file.read_text()
     record = moorsense.read_record(folder / "openfast/hs5.5-tp9.5.outb").sel(time=slice(0, DURATION + 1))
-    path = CubicSpline(record["time"].values, mooring.fairleads(motions_of(record)))
+    return mooring, text, CubicSpline(record["time"].values, mooring.fairleads(motions_of(record)))
 
+
+def main(folder):
+    mooring, text, path = case(folder)
     converged = run_ours(mooring, path, 5e-4)[1]
     ours, tensions, step = min((run_ours(mooring, path, np.inf) for _ in range(9)), key=lambda run: run[0])
     print("solver          step [ms]  error [%]  times real time  ours is faster by")

@@ -1,42 +1,58 @@
+import capytaine
 import numpy as np
 import pytest
+import xarray as xr
+from capytaine.post_pro.mean_drift_force import far_field_mean_drift_force
 from scipy import special
 
 from moorsense import build_floater, linear_response, load_floater
 from moorsense.hydro.cache import cache_folder
-from moorsense.hydro.hull import Cylinder, Hull
+from moorsense.hydro.hull import Box, Cylinder, Hull
 from moorsense.hydro.meshing import hull_panels
-from moorsense.hydro.panel_method import solve_hull
+from moorsense.hydro.panel_method import _body, solve_hull
 from moorsense.hydro.radiation import radiation_memory
-from moorsense.ocean.water import Water, wavenumber
+from moorsense.ocean.water import Water
 
 
-def test_a_fixed_column_against_the_closed_forms_of_maccamy_fuchs_and_havelock():
-    """Waves this short do not reach its foot. The last is at its first irregular frequency in surge, J1(ka) = 0."""
-    ka, radius, water = np.array([1.0, 1.5, 2.405, 3.832]), 5, Water(depth=500)
-    panels = hull_panels(Hull(cylinders=[Cylinder(ends=[(0, 0, -20), (0, 0, 1)], diameter=10)], panel_size=0.7))
-    frequency, nothing = np.sqrt(9.81 * ka / radius), np.zeros((6, 6))
-    hull = solve_hull(
-        panels,
-        water,
-        mass=1e15 * np.eye(6),
-        damping=nothing,
-        weight_stiffness=nothing,
-        frequency=frequency,
-        on_progress=id,
-    )
-    weight, k = water.density * water.gravity, wavenumber(frequency, water)
-    force = 4 * weight / k**2 / special.h2vp(1, ka)
-    n = np.arange(30)[:, np.newaxis]
+@pytest.mark.parametrize(("draft", "depth", "ka"), [(20, 500, [1, 1.5, 2.405, 3.832]), (4.95, 5, [0.6, 1, 1.5])])
+def test_a_fixed_column_against_the_closed_forms_of_maccamy_fuchs_and_havelock(draft, depth, ka):
+    """In waves too short to reach its foot, or standing just clear of the seabed.
+
+    Its first irregular frequencies are at ka = 2.405 and 3.832.
+    """
+    ka, radius, water = np.array(ka), 5, Water(depth=depth)
+    panels = hull_panels(Hull(cylinders=[Cylinder(ends=[(0, 0, -draft), (0, 0, 1)], diameter=10)], panel_size=0.7))
+    weight, k = water.density * water.gravity, ka / radius
+    hull = solve_hull(panels, water, frequency=np.sqrt(9.81 * k * np.tanh(k * depth)), on_progress=id)
+    force = 4 * weight * np.tanh(k * depth) / k**2 / special.h2vp(1, ka)
+    kh, n = np.minimum(k * depth, 50), np.arange(30)[:, np.newaxis]
     terms = (1 - n * (n + 1) / ka**2) ** 2 / np.abs(special.h1vp(n, ka) * special.h1vp(n + 1, ka)) ** 2
-    drift = 4 * weight * radius / (np.pi**2 * ka**3) * terms.sum(axis=0)
-    towards = np.radians([30] * len(ka))
-    ours, pushed = hull.wave_load(frequency, towards)[:, 0], hull.drift.at(frequency, towards)[:, :2]
-    errors = np.abs(ours / force / np.cos(towards) - 1), pushed / np.outer(drift, [3**0.5 / 2, 0.5]) - 1
-    print(
-        f"\nFixed column: force {(100 * errors[0]).round(1)} %, mean drift {(100 * errors[1][:, 0]).round(1)} %"
+    drift = 4 * weight * radius / (np.pi**2 * ka**3) * terms.sum(axis=0) * (1 + 2 * kh / np.sinh(2 * kh))
+    at_30_deg = np.array([3**0.5 / 2, 0.5])
+    pushed = hull.drift_form.mean_drift(0 * hull.excitation.values)[:, 6, :2]
+    errors = [
+        np.abs(ours / np.outer(exact, at_30_deg) - 1).max()
+        for ours, exact in ((hull.excitation.values[:, 6, :2], force), (pushed, drift))
+    ]
+    print(f"\nA column in {depth} m: force within {100 * errors[0]:.1f} %, mean drift within {100 * errors[1]:.1f} %")
+    assert max(errors) < 0.05  # flat panels a twelfth of the shortest wave wide
+
+
+def test_the_drift_of_a_moving_hull_is_capytaines_own():
+    """Another code's sum over the same far field, for arbitrary motions of a lopsided hull in deep water."""
+    panels, water = (
+        hull_panels(Hull(boxes=[Box(centre=(3, 2, 0), size=(20, 10, 8), turned=0.3)], panel_size=4)),
+        Water(depth=1000),
     )
-    assert max(np.abs(error).max() for error in errors) < 0.05  # flat panels a twelfth of the shortest wave wide
+    frequency, motions = np.array([0.7, 0.9, 1.1]), np.exp(1j * np.arange(6)) * [1, 1, 1, 0.1, 0.1, 0.1]
+    hull = solve_hull(panels, water, frequency=frequency, on_progress=id)
+    ours = hull.drift_form.mean_drift(motions + 0 * hull.excitation.values)[:, 8, [0, 1, 5]]
+    body = _body(panels)
+    axes = {"omega": frequency, "wave_direction": np.radians([40]), "radiating_dof": list(body.dofs)}
+    problems = xr.Dataset(coords=axes | {"theta": np.radians(np.arange(-2, 363)), "water_depth": np.inf, "rho": 1025.0})
+    results = capytaine.BEMSolver().fill_dataset(problems, body, hydrostatics=False, progress_bar=False)
+    theirs = far_field_mean_drift_force(xr.DataArray(np.tile(motions.conj(), (3, 1, 1)), axes), results)
+    np.testing.assert_allclose(ours, theirs.to_array().values.squeeze().real.T, rtol=2e-3)
 
 
 @pytest.mark.parametrize(

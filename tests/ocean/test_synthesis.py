@@ -72,7 +72,9 @@ def test_a_recorded_sea_comes_back_and_is_continued_without_a_kink():
     time, surface = elevation(STORM, duration=2000)
     known, later = surface[:-500], surface[-500:]
     ahead = np.searchsorted(time - time[0], 2)
-    predicted, mirrored = (np.abs(guess - later)[:ahead].max() for guess in (continuation(known, 500), known[-2:-502:-1]))
+    predicted, mirrored = (
+        np.abs(guess - later)[:ahead].max() for guess in (continuation(known, 500), known[-2:-502:-1])
+    )
     assert predicted < 0.3 * mirrored
     waves = RecordedWaves(record=make_record(time[:-500] + 77, {"elevation": known + 3}), wave_from=0)
     again, synthesised = elevation(waves, duration=1500)

@@ -20,7 +20,8 @@ from moorsense.floater.body import Member
 from moorsense.hydro.coefficients import Qtf
 from moorsense.ocean.synthesis import synthesise
 from moorsense.records.record import motions_of
-from moorsense.simulation.drift import drift_load, drift_method
+from moorsense.simulation.drift import drift_load, drift_method, with_mean_drift
+from moorsense.simulation.hull_model import hull_model
 
 BRACE = Member(ends=[(10, -30, -15), (40, 20, 5)], diameter=3, drag=0, inertia=2)
 
@@ -85,7 +86,7 @@ def test_the_qtf_load_is_the_double_sum_over_all_pairs_of_waves(volturnus, sea):
 
 
 def test_newmans_load_has_the_mean_drift_for_its_mean(volturnus, sea):
-    (timeline, train), coefficients = sea, build_floater(volturnus)
+    (timeline, train), coefficients = sea, with_mean_drift(hull_model(volturnus))
     mean = np.abs(train.amplitude) ** 2 @ coefficients.drift.at(train.frequency, train.direction)
     np.testing.assert_allclose(drift_load(coefficients, train, "newman", timeline).mean(axis=1), mean, atol=1e-6)
     with pytest.raises(InputError, match=r"no QTF .* --drift newman"):

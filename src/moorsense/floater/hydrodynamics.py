@@ -2,14 +2,12 @@
 
 import hashlib
 import json
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from moorsense.arrays import Floats
 from moorsense.errors import InputError, concerning
 from moorsense.files import check_input, sha256
-from moorsense.floater.body import Body, matrix
+from moorsense.floater.body import Body
 from moorsense.floater.description import Floater
 from moorsense.hydro.cache import FORMAT_VERSION, cache_folder, load_coefficients, save_coefficients
 from moorsense.hydro.coefficient_table import read_coefficient_table
@@ -19,7 +17,6 @@ from moorsense.hydro.meshing import MAX_MESH_BYTES, hull_panels
 from moorsense.hydro.wamit import SUFFIXES, file_of, read_wamit
 from moorsense.ocean.water import Water
 from moorsense.progress import Progress, silent
-from moorsense.records.frames import rigid_body_mass
 
 _SHIPPED = Path(__file__).parent / "builtin" / "coefficients"
 
@@ -31,11 +28,6 @@ def body_of(floater: Floater) -> Body:
             "`moorsense floater init` writes one to edit"
         )
     return floater.body
-
-
-def weight_stiffness(weight: float, height: float) -> Floats:
-    """(6, 6): what a weight [N] at a height [m] above the origin adds to the restoring moments."""
-    return np.diag([0, 0, 0, -weight * height, -weight * height, 0])
 
 
 def input_files(floater: Floater) -> list[Path]:
@@ -53,32 +45,14 @@ def _imported(floater: Floater) -> Coefficients | None:
     return read_coefficient_table(table, water) if table else None
 
 
-def _file_name(hull: Hull, body: Body, water: Water) -> str:
+def _file_name(hull: Hull, water: Water) -> str:
     shape = hull.model_dump(mode="json", exclude_defaults=True)
     if hull.mesh:
         with concerning(hull.mesh.path):
             check_input(hull.mesh.path, max_bytes=MAX_MESH_BYTES)
         shape["mesh"]["path"] = sha256(hull.mesh.path)
-    inertia = body.model_dump(include={"centre_of_gravity", "radii_of_gyration", "inertia", "linear_damping_si"})
-    inputs = json.dumps([FORMAT_VERSION, shape, inertia, water.model_dump()], sort_keys=True)
+    inputs = json.dumps([FORMAT_VERSION, shape, water.model_dump()], sort_keys=True)
     return f"{hashlib.sha256(inputs.encode()).hexdigest()[:20]}.npz"
-
-
-def _computed(hull: Hull, body: Body, water: Water, job: str, progress: Progress) -> Coefficients:
-    """The mean drift is that of the hull floating freely, with the mass that it displaces."""
-    from moorsense.hydro.panel_method import solve_hull
-
-    progress(job, 0)
-    panels = hull_panels(hull)
-    mass = water.density * panels.hydrostatics().volume
-    return solve_hull(
-        panels,
-        water,
-        mass=rigid_body_mass(mass, body.centre_of_gravity, body.inertia_tensor(mass)),
-        damping=matrix(body.linear_damping_si),
-        weight_stiffness=weight_stiffness(mass * water.gravity, body.centre_of_gravity[2]),
-        on_progress=lambda done: progress(job, done),
-    )
 
 
 def build_floater(floater: Floater, *, force: bool = False, progress: Progress = silent) -> Coefficients:
@@ -88,14 +62,19 @@ def build_floater(floater: Floater, *, force: bool = False, progress: Progress =
         return imported
     if hull is None:
         raise InputError(f"{floater.name} needs a 'hull', or a WAMIT root or a table under 'hydrodynamics'")
-    name = _file_name(hull, body, water)
+    name = _file_name(hull, water)
     for folder in () if force else (_SHIPPED, cache_folder()):
         if stored := load_coefficients(folder / name):
             return stored
     cache_folder().mkdir(parents=True, exist_ok=True)  # to fail before the work, not after it
     job = f"Panel method, {floater.name}" + (f" at {body.draft:g} m" if body.draft else "")
+    progress(job, 0)
+    from moorsense.hydro.panel_method import solve_hull
+
     with concerning(floater.name):
-        save_coefficients(_computed(hull, body, water, job, progress), cache_folder() / name)
+        save_coefficients(
+            solve_hull(hull_panels(hull), water, on_progress=partial(progress, job)), cache_folder() / name
+        )
     stored = load_coefficients(cache_folder() / name)  # so that the first run equals the later ones
     assert stored
     return stored

@@ -9,7 +9,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from moorsense.files import written_whole
-from moorsense.hydro.coefficients import Coefficients, Transfer
+from moorsense.hydro.coefficients import MIRROR, Coefficients, DriftForm, Transfer
 
 FORMAT_VERSION = 1
 """Part of the hash. Raise it with any change to the meshes, the method or the layout."""
@@ -20,7 +20,7 @@ def cache_folder() -> Path:
 
 
 def save_coefficients(coefficients: Coefficients, path: Path) -> None:
-    assert coefficients.drift
+    assert coefficients.drift_form
     with written_whole(path) as draft:
         np.savez_compressed(
             draft,
@@ -30,7 +30,8 @@ def save_coefficients(coefficients: Coefficients, path: Path) -> None:
             added_mass=coefficients.added_mass.astype(np.float32),
             damping=coefficients.damping.astype(np.float32),
             excitation=coefficients.excitation.values.astype(np.complex64),
-            drift=coefficients.drift.values.astype(np.float32),
+            drift_linear=coefficients.drift_form.linear.astype(np.complex64),
+            drift_quadratic=coefficients.drift_form.quadratic.astype(np.complex64),
             stiffness=coefficients.stiffness,
             buoyancy=np.array([coefficients.volume, *(coefficients.centre_of_buoyancy or ())]),
         )
@@ -42,12 +43,13 @@ def load_coefficients(path: Path) -> Coefficients | None:
         with np.load(path) as archive:
             file = dict(archive)
         axes, (volume, x, y) = (file["frequency"], file["direction"]), file["buoyancy"].tolist()
+        linear = Transfer.of(*axes, file["drift_linear"].astype(complex)).mirrored(np.outer([*MIRROR, 1], MIRROR))
         return Coefficients(
             frequency=file["frequency"],
             added_mass=file["added_mass"].astype(float),
             damping=file["damping"].astype(float),
             excitation=Transfer.of(*axes, file["excitation"].astype(complex)).mirrored(),
-            drift=Transfer.of(*axes, file["drift"].astype(float)).mirrored(),
+            drift_form=DriftForm(linear=linear.values, quadratic=file["drift_quadratic"].astype(complex)),
             stiffness=file["stiffness"],
             volume=volume,
             centre_of_buoyancy=(x, y),

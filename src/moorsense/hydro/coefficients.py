@@ -40,9 +40,9 @@ class Transfer:
         rows = np.argsort(frequency)
         return cls(frequency=frequency[rows], direction=direction, values=values[rows][:, columns])
 
-    def mirrored(self) -> Self:
+    def mirrored(self, signs: NDArray[Any] = MIRROR) -> Self:
         """With the directions that a hull's symmetry adds."""
-        directions, values = [self.direction, -self.direction], [self.values, self.values * MIRROR]
+        directions, values = [self.direction, -self.direction], [self.values, self.values * signs]
         return self.of(self.frequency, np.concatenate(directions), np.concatenate(values, axis=1))
 
     def covers(self, direction: Floats) -> Mask:
@@ -91,6 +91,21 @@ class Qtf:
 
 
 @dataclass(frozen=True, kw_only=True)
+class DriftForm:
+    """The mean drift for motions x, on the excitation's grid: Re(linear . [x, 1] + conj(x) . quadratic . x)."""
+
+    linear: Complexes
+    """(frequencies, directions, 7, 6)"""
+    quadratic: Complexes
+    """(frequencies, 6, 6, 6)"""
+
+    def mean_drift(self, motions: Complexes) -> Floats:
+        """(frequencies, directions, 6), for RAOs of the same shape."""
+        moved = np.einsum("fdi,fijm,fdj->fdm", motions.conj(), self.quadratic, motions, optimize=True)
+        return (self.linear[:, :, 6] + np.einsum("fdjm,fdj->fdm", self.linear[:, :, :6], motions) + moved).real
+
+
+@dataclass(frozen=True, kw_only=True)
 class Coefficients:
     frequency: Floats
     """[rad/s], rising, of the added mass and damping (frequencies, 6, 6). It may begin with 0."""
@@ -100,6 +115,8 @@ class Coefficients:
     """For each metre of wave amplitude."""
     drift: Transfer | None = None
     """The mean load for each square metre of amplitude."""
+    drift_form: DriftForm | None = None
+    """In place of `drift`, where the motions are not yet known."""
     qtfs: tuple[Qtf, ...] = ()
     stiffness: Floats
     weight_included_at: float | None = None

@@ -9,22 +9,21 @@ from typing import Any
 
 import capytaine
 import numpy as np
-import xarray as xr
 from capytaine.bem.airy_waves import froude_krylov_force
 from capytaine.post_pro.kochin import compute_kochin
-from capytaine.post_pro.mean_drift_force import far_field_mean_drift_force
 
 from moorsense.arrays import Complexes, Floats
 from moorsense.errors import InputError
-from moorsense.hydro.coefficients import Coefficients, Transfer
+from moorsense.hydro.coefficients import Coefficients, DriftForm, Transfer
+from moorsense.hydro.far_field import AROUND, drift_terms
 from moorsense.hydro.panels import Panels
 from moorsense.ocean.water import Water, wavenumber
 
 _PANELS_PER_WAVE = 5.5
 _DIRECTION_STEP = 5  # deg
-_AROUND = np.radians(np.arange(-4, 725) / 2)  # where the far field is sampled
 _DEEP = 3.5  # wavenumber times the clearance under the keel, beyond which the seabed is not felt
-_LEAST_DAMPING = 0.03  # of critical, in the motions behind the mean drift: no real resonance is sharper
+_ROUGH = 0.04  # a bend in added mass and damping, as a share of their peak, that calls for more frequencies
+_ROUNDS = 3  # of solving: the even frequencies, then twice halving the rough intervals
 
 
 def frequencies_for(panels: Panels, water: Water) -> Floats:
@@ -71,71 +70,54 @@ def _solve(solver: Any, body: Any, direction: Floats, **wave: float) -> tuple[Co
     undisturbed = [[loads[dof] for dof in body.dofs] for loads in map(froude_krylov_force, diffractions)]
     together = copy(results[0])
     together.sources = np.column_stack([result.sources for result in results])
-    return loads[:6].T, loads[6:] + undisturbed, compute_kochin(together, _AROUND)
+    return loads[:6].T, loads[6:] + undisturbed, compute_kochin(together, AROUND)
 
 
-def _mean_drift(frequency: Floats, direction: Floats, motions: Complexes, far: Complexes, water: Water) -> Floats:
-    """(frequencies, directions, 6), by the momentum in the far field: surge, sway and yaw alone."""
-    drift = np.zeros(motions.shape)
-    for index, angle in enumerate(direction):
-        fields = xr.Dataset(
-            {
-                "kochin_radiation": (("omega", "theta", "radiating_dof"), far[..., :6]),
-                "kochin_diffraction": (("omega", "theta", "wave_direction"), far[..., [6 + index]]),
-                "motion": (("omega", "wave_direction", "radiating_dof"), motions[:, [index]]),
-                "wavenumber": ("omega", wavenumber(frequency, water)),
-            },
-            coords={"omega": frequency, "theta": _AROUND, "wave_direction": [angle], "radiating_dof": np.arange(6)},
-        ).assign(water_depth=water.depth, rho=water.density, g=water.gravity)
-        loads = far_field_mean_drift_force(fields["motion"], fields)
-        for mode, name in ((0, "surge"), (1, "sway"), (5, "yaw")):
-            drift[:, index, mode] = loads[f"drift_force_{name}"].values[:, 0, 0].real
-    return drift
+def _rough_intervals(frequency: Floats, impedance: Complexes) -> Floats:
+    """The middles of the intervals next to a sharp resonance, as of the water between columns."""
+    before, here, after = impedance[:-2], impedance[1:-1], impedance[2:]
+    share = ((frequency[1:-1] - frequency[:-2]) / (frequency[2:] - frequency[:-2]))[:, np.newaxis]
+    bend = np.abs(before + share * (after - before) - here)
+    scale = np.abs(impedance).max(axis=0)
+    rough = (bend > _ROUGH * np.maximum(scale, 1e-3 * np.repeat(scale.reshape(2, 3).max(axis=1), 3))).any(axis=1)
+    return ((frequency[1:] + frequency[:-1]) / 2)[np.convolve(rough, [True, True])]
 
 
 def solve_hull(
-    panels: Panels,
-    water: Water,
-    *,
-    mass: Floats,
-    damping: Floats,
-    weight_stiffness: Floats,
-    frequency: Floats | None = None,
-    on_progress: Callable[[float], None],
+    panels: Panels, water: Water, *, frequency: Floats | None = None, on_progress: Callable[[float], None]
 ) -> Coefficients:
-    """The three (6, 6) matrices serve only for the motions on which the mean drift depends."""
+    """At the given frequencies [rad/s] or, by default, at as many as the hull needs."""
     clearance, statics = water.depth + panels.corners[..., 2].min(), panels.hydrostatics()
     if clearance <= 0:
         raise InputError(f"the hull reaches the seabed, in {water.depth:g} m of water")
-    frequency = frequencies_for(panels, water) if frequency is None else frequency
+    rounds, due = (_ROUNDS, frequencies_for(panels, water)) if frequency is None else (1, frequency)
+    if len(due) < 3:
+        raise InputError("its panels are too large to resolve any waves. Give a smaller panel_size")
     direction = np.radians(np.arange(0, 181 if panels.is_half else 360, _DIRECTION_STEP))
-    solutions: list[tuple[Complexes, Complexes, Complexes]] = []
+    solutions: dict[float, tuple[Complexes, ...]] = {}
     with _quiet():
         solver, body = capytaine.BEMSolver(), _body(panels)
-        for omega, k in zip(frequency, wavenumber(frequency, water), strict=True):
-            on_progress(len(solutions) / len(frequency))
-            wave = {"omega": omega, "water_depth": np.inf if k * clearance > _DEEP else water.depth}
-            solutions.append(_solve(solver, body, direction, **wave, rho=water.density, g=water.gravity))
-    radiation, excitation, far = map(np.array, zip(*solutions, strict=True))
-
-    omega = frequency[:, np.newaxis, np.newaxis]
-    buoyancy = water.density * water.gravity * statics.stiffness
-    stiffness, added_mass = buoyancy + weight_stiffness, radiation.real / omega**2
-    critical = 2 * np.sqrt(np.diag(stiffness).clip(min=0) * np.diag(mass + added_mass[0]))
-    damping = damping + np.diag((_LEAST_DAMPING * critical - np.diag(damping)).clip(min=0))
-    impedance = stiffness - omega**2 * mass - 1j * omega * damping - radiation
-    motions = np.linalg.solve(impedance, excitation.swapaxes(1, 2)).swapaxes(1, 2)
-    drift = _mean_drift(frequency, direction, motions, far, water)
-    if not all(np.isfinite(values).all() for values in (radiation, excitation, drift)):
+        for number in range(rounds):
+            for index, (omega, k) in enumerate(zip(due, wavenumber(due, water), strict=True)):
+                on_progress(1 - 0.25**number * (1 - 0.75 * index / len(due)))
+                wave = {"omega": omega, "water_depth": np.inf if k * clearance > _DEEP else water.depth}
+                *loads, kochin = _solve(solver, body, direction, **wave, rho=water.density, g=water.gravity)
+                solutions[omega] = (*loads, *drift_terms(kochin, omega, direction, water))
+            frequency = np.array(sorted(solutions))
+            radiation, excitation, linear, quadratic = map(np.array, zip(*map(solutions.get, frequency), strict=True))
+            impedance = radiation / frequency[:, np.newaxis, np.newaxis] ** 2
+            due = _rough_intervals(frequency, np.diagonal(impedance, axis1=1, axis2=2))
+    if not all(np.isfinite(values).all() for values in (radiation, excitation, linear)):
         raise InputError("the panel method failed on this hull. Check it with `floater show`, or change panel_size")
     on_progress(1)
+    assert frequency is not None
     return Coefficients(
         frequency=frequency,
-        added_mass=added_mass,
-        damping=radiation.imag / omega,
+        added_mass=impedance.real,
+        damping=impedance.imag * frequency[:, np.newaxis, np.newaxis],
         excitation=Transfer.of(frequency, direction, excitation.conj()),
-        drift=Transfer.of(frequency, direction, drift),
-        stiffness=buoyancy,
+        drift_form=DriftForm(linear=linear, quadratic=quadratic),
+        stiffness=water.density * water.gravity * statics.stiffness,
         volume=statics.volume,
         centre_of_buoyancy=(float(statics.centre[0]), float(statics.centre[1])),
     )

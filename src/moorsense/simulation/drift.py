@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -9,11 +10,34 @@ from scipy import fft
 
 from moorsense.arrays import Complexes, Floats
 from moorsense.errors import InputError
+from moorsense.floater.body import matrix
 from moorsense.hydro.coefficients import Coefficients, Qtf, Transfer
+from moorsense.hydro.raos import motion_raos
+from moorsense.mooring.catenary import Catenary
 from moorsense.ocean.synthesis import Timeline, WaveTrain
+from moorsense.simulation.hull_model import HullModel
+from moorsense.simulation.statics import catenary_load, stiffness_at, still_water_load
 
 DriftMethod = Literal["qtf", "newman", "none"]
+_LEAST_DAMPING = 0.03  # of critical, in the motions behind the mean drift: it stands in for drag at resonance
 _BLOCK = 20_000  # samples at a time through a QTF
+
+
+def with_mean_drift(model: HullModel) -> Coefficients:
+    """Its coefficients, with the mean drift of its own motions if they leave that open."""
+    coefficients, mooring = model.coefficients, model.floater.mooring
+    if coefficients.drift_form is None:
+        return coefficients
+    lines = partial(catenary_load, model, [Catenary.of(line, mooring) for line in mooring.lines])
+    stiffness = stiffness_at(model, lambda poses: still_water_load(model, poses) + lines(poses), np.zeros(6))
+    mass, damping = model.mass + model.member_added_mass, matrix(model.body.linear_damping_si)
+    critical = 2 * np.sqrt(np.diag(stiffness).clip(min=0) * np.diag(mass + coefficients.added_mass[0]))
+    damping = damping + np.diag((_LEAST_DAMPING * critical - np.diag(damping)).clip(min=0))
+    grid = coefficients.excitation
+    frequency, direction = (axis.ravel() for axis in np.meshgrid(grid.frequency, grid.direction, indexing="ij"))
+    motions = motion_raos(coefficients, model.wave_load(frequency, direction), frequency, mass, damping, stiffness)
+    drift = coefficients.drift_form.mean_drift(motions.reshape(grid.values.shape))
+    return replace(coefficients, drift=replace(grid, values=drift))
 
 
 def _mean_drift(coefficients: Coefficients) -> Transfer | None:

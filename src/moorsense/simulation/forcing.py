@@ -17,7 +17,7 @@ from moorsense.ocean.conditions import Current, Wind, wave_relative
 from moorsense.ocean.spectra import wind_at_height
 from moorsense.ocean.synthesis import LEAD_IN, Timeline, WaveTrain, wind_speeds
 from moorsense.ocean.water import orbital_velocity
-from moorsense.simulation.drift import DriftMethod, drift_load, drift_method
+from moorsense.simulation.drift import DriftMethod, drift_load, drift_method, with_mean_drift
 from moorsense.simulation.hull_kernel import CURRENT, DRAG, FLOWS, HUB_WIND, THRUST, WAVE_LOAD
 from moorsense.simulation.hull_model import HullModel
 
@@ -135,12 +135,13 @@ def forcing(
             f"its loads over this duration make {values:,} values and the limit is {MAX_VALUES:,}. Shorten the run"
         )
     rows, methods = np.zeros((timeline.count, FLOWS + 3 * len(drags)), np.float32), []
+    drifting = model.coefficients if drift == "none" or not weather.trains else with_mean_drift(model)
     for whole in weather.trains:
         train = whole.below(highest)
         amplitudes = model.wave_load(train.frequency, train.direction).T * train.amplitude
-        methods.append(drift_method(model.coefficients, whole, drift))
+        methods.append(drift_method(drifting, whole, drift))
         # Waves too short to move the hull still push it, by being reflected.
-        slow = drift_load(model.coefficients, whole.below(2 * highest), methods[-1], timeline)
+        slow = drift_load(drifting, whole.below(2 * highest), methods[-1], timeline)
         rows[:, WAVE_LOAD : WAVE_LOAD + 6] += (timeline.series(train.harmonics, amplitudes) + slow).T
         for index, strip in enumerate(model.strips):
             velocity = orbital_velocity(train.frequency, train.direction, strip.point, water).T * train.amplitude

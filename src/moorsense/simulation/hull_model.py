@@ -9,7 +9,7 @@ from moorsense.arrays import Complexes, Floats
 from moorsense.errors import InputError, concerning
 from moorsense.floater.body import Body
 from moorsense.floater.description import Floater
-from moorsense.floater.hydrodynamics import body_of, build_floater, weight_stiffness
+from moorsense.floater.hydrodynamics import body_of, build_floater
 from moorsense.hydro.coefficients import Coefficients
 from moorsense.mooring.catenary import Catenary
 from moorsense.ocean.water import orbital_velocity
@@ -47,6 +47,11 @@ class HullModel:
             inertia = water.density * strip.volume * strip.inertia
             load = load + inertia * acceleration @ strip.across @ lever_matrix(strip.point)[:3]
         return load
+
+
+def _weight_stiffness(weight: float, height: float) -> Floats:
+    """(6, 6): what a weight [N] at a height [m] above the origin adds to the restoring moments."""
+    return np.diag([0, 0, 0, -weight * height, -weight * height, 0])
 
 
 def _lift_at(point: Sequence[float] | Floats) -> Floats:
@@ -97,13 +102,13 @@ def hull_model(floater: Floater, progress: Progress = silent) -> HullModel:
     # A source that included the weight about another point missed the moment of what the lines carry.
     included_at = coefficients.weight_included_at
     unlisted = (weight, body.centre_of_gravity[2]) if included_at is None else (weight - buoyancy, included_at)
-    restoring = coefficients.stiffness + weight_stiffness(*unlisted)
+    restoring = coefficients.stiffness + _weight_stiffness(*unlisted)
     restoring[:, 5] = 0  # in axes that yaw with the hull, yaw changes nothing
     added_mass = np.zeros((6, 6))
     for part in parts:
         lever = lever_matrix(part.point)[:3]
         added_mass += water.density * part.volume * (part.inertia - 1) * lever.T @ part.across @ lever
-        restoring -= weight_stiffness(heaviness * part.volume, part.point[2])
+        restoring -= _weight_stiffness(heaviness * part.volume, part.point[2])
     for point, area in waterplanes(body.members):
         restoring += heaviness * area * np.outer(_lift_at(point), _lift_at(point))
     return HullModel(

@@ -39,7 +39,7 @@ body:
     - {point: [0, 0, 18], x: 2000, y: 2000}
 
 water:
-  depth: 250 m
+  depth: 275 m
 
 mooring:
   line_types:
@@ -48,12 +48,12 @@ mooring:
             axial_added_mass: 0.5}
     wire: {material: wire, volume_diameter: 0.1708 m, mass: 178.6 kg/m, stiffness: 4580 MN, drag: 1.58}
   lines:  # 1 to 4 run from bow to stern on the port side, and 8 to 5 mirror them
-    - {fairlead: [35.25, 34.75, -5], anchor: [989.04, 585.42], segments_from_anchor: &leg [
+    - {fairlead: [35.25, 34.75, -5], anchor: [969.18, 573.96], segments_from_anchor: &leg [
         {type: chain, length: 900 m}, {type: wire, length: 280 m}, {type: chain, length: 20 m}]}
-    - {fairlead: [35.25, 34.75, -5], anchor: [585.92, 988.54], segments_from_anchor: *leg}
-    - {fairlead: [-35.25, 34.75, -5], anchor: [-585.92, 988.54], segments_from_anchor: *leg}
-    - {fairlead: [-35.25, 34.75, -5], anchor: [-989.04, 585.42], segments_from_anchor: *leg}
-    - {fairlead: [-35.25, -34.75, -5], anchor: [-989.04, -585.42], segments_from_anchor: *leg}
-    - {fairlead: [-35.25, -34.75, -5], anchor: [-585.92, -988.54], segments_from_anchor: *leg}
-    - {fairlead: [35.25, -34.75, -5], anchor: [585.92, -988.54], segments_from_anchor: *leg}
-    - {fairlead: [35.25, -34.75, -5], anchor: [989.04, -585.42], segments_from_anchor: *leg}
+    - {fairlead: [35.25, 34.75, -5], anchor: [574.46, 968.68], segments_from_anchor: *leg}
+    - {fairlead: [-35.25, 34.75, -5], anchor: [-574.46, 968.68], segments_from_anchor: *leg}
+    - {fairlead: [-35.25, 34.75, -5], anchor: [-969.18, 573.96], segments_from_anchor: *leg}
+    - {fairlead: [-35.25, -34.75, -5], anchor: [-969.18, -573.96], segments_from_anchor: *leg}
+    - {fairlead: [-35.25, -34.75, -5], anchor: [-574.46, -968.68], segments_from_anchor: *leg}
+    - {fairlead: [35.25, -34.75, -5], anchor: [574.46, -968.68], segments_from_anchor: *leg}
+    - {fairlead: [35.25, -34.75, -5], anchor: [969.18, -573.96], segments_from_anchor: *leg}
