@@ -46,6 +46,13 @@ def test_a_run_is_repeated_from_its_own_elevation_on_the_same_times(run):
     assert (first["heave"] - again["heave"]).std() < 0.1 * first["heave"].std()
 
 
+def test_timestamps_of_recorded_waves_go_out_again(run):
+    stamps = pd.date_range("2026-01-31 13:45", periods=241, freq="500ms", tz="UTC")
+    pd.DataFrame({"timestamp": stamps, "eta [m]": np.sin(np.arange(241) / 3)}).to_csv("waves.csv", index=False)
+    run(*RUN, "--elevation", "waves.csv", "--wave-from", 0)
+    assert pd.to_datetime(pd.read_csv("out.csv")["timestamp"]).tolist() == stamps.tolist()
+
+
 def test_a_free_decay_takes_degrees(run):
     run(*RUN, "--initial", "zero", "--release", "pitch=5,surge=2")
     assert pd.read_csv("out.csv").iloc[0, 1:7].tolist() == [2, 0, 0, 0, 5, 0]
@@ -59,6 +66,7 @@ def test_a_free_decay_takes_degrees(run):
         ((*SEA, "--regular", "1,8"), "only one of"),
         (("--regular", "1", "--wave-from", 0), "H,T"),
         (("--wind", 10), "give --wind-from"),
+        (("--wind-from", 10), "needs --wind"),
         (("--break-line", "1.5@3"), "N@S"),
         (("--release", "pitch=50"), "30 deg"),
         (("--step", 0), "--step"),

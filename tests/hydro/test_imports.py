@@ -1,5 +1,7 @@
 """Invariance: the same hull, written in other conventions, is read as the same hull."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -132,6 +134,8 @@ def test_a_table_in_any_conventions(tmp_path, points, choices):
     "saved",
     [
         lambda text: "\ufeff" + text.replace(",", ";").replace(".", ",").replace("\n", ";;\r\n"),
+        lambda text: re.sub(r"(?m)^damping,\d+,,[456],[123],.*\n", "", text),
+        lambda text: "," + text.replace("\n", "\n,"),
         lambda text: text.upper().replace(",", "\t").replace("\n", "\n\n"),
     ],
 )

@@ -46,6 +46,12 @@ def test_a_cylinder_upright_lying_or_leaning(ends, length):
     assert panels.hydrostatics().volume == pytest.approx(4 * np.pi * length, rel=1e-4)
 
 
+def test_a_turned_square_is_not_taken_for_symmetric():
+    panels = hull_panels(Hull(boxes=[Box(centre=(0, 0, 0), size=(40, 40, 20), turned="20 deg")], panel_size=8))
+    assert not panels.is_half
+    np.testing.assert_allclose(panels.hydrostatics().centre, [0, 0, -5], atol=1e-9)
+
+
 def test_volturnus_displaces_its_published_volume(volturnus):
     assert hull_panels(volturnus.hull).hydrostatics().volume == pytest.approx(20_206.35, rel=1e-4)
 

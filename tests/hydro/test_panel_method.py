@@ -6,7 +6,7 @@ from capytaine.post_pro.mean_drift_force import far_field_mean_drift_force
 from scipy import special
 
 from moorsense import build_floater, linear_response, load_floater
-from moorsense.hydro.cache import cache_folder
+from moorsense.hydro.cache import cache_folder, load_coefficients, save_coefficients
 from moorsense.hydro.hull import Box, Cylinder, Hull
 from moorsense.hydro.meshing import hull_panels
 from moorsense.hydro.panel_method import _body, solve_hull
@@ -38,7 +38,7 @@ def test_a_fixed_column_against_the_closed_forms_of_maccamy_fuchs_and_havelock(d
     assert max(errors) < 0.05  # flat panels a twelfth of the shortest wave wide
 
 
-def test_the_drift_of_a_moving_hull_is_capytaines_own():
+def test_the_drift_of_a_moving_hull_is_capytaines_own(tmp_path):
     """Another code's sum over the same far field, for arbitrary motions of a lopsided hull in deep water."""
     panels, water = (
         hull_panels(Hull(boxes=[Box(centre=(3, 2, 0), size=(20, 10, 8), turned=0.3)], panel_size=4)),
@@ -47,6 +47,9 @@ def test_the_drift_of_a_moving_hull_is_capytaines_own():
     frequency, motions = np.array([0.7, 0.9, 1.1]), np.exp(1j * np.arange(6)) * [1, 1, 1, 0.1, 0.1, 0.1]
     hull = solve_hull(panels, water, frequency=frequency, on_progress=id)
     ours = hull.drift_form.mean_drift(motions + 0 * hull.excitation.values)[:, 8, [0, 1, 5]]
+    save_coefficients(hull, tmp_path / "hull.npz")
+    stored = load_coefficients(tmp_path / "hull.npz")
+    np.testing.assert_allclose(stored.excitation.values, hull.excitation.values, rtol=1e-6)  # and nothing is mirrored
     body = _body(panels)
     axes = {"omega": frequency, "wave_direction": np.radians([40]), "radiating_dof": list(body.dofs)}
     problems = xr.Dataset(coords=axes | {"theta": np.radians(np.arange(-2, 363)), "water_depth": np.inf, "rho": 1025.0})

@@ -33,12 +33,8 @@ def test_still_water_stays_still(name, mooring):
 def test_thrust_is_held_by_the_lines_until_the_rotor_stops(volturnus):
     floater = changed(volturnus, windage=())
     record = simulate(floater, wind=BREEZE, duration=2500, shutdown=200, mooring="quasi-static")
-    speeds, thrusts = np.array(floater.body.rotor.thrust).T
-    hub = wind_at_height(8, 150)
-    assert hub < 10.6
-    np.testing.assert_allclose(
-        held(floater, record.sel(time=[199])), [-thrusts[1] * (hub / speeds[1]) ** 2, 0], 2e-3, 1
-    )
+    thrust = np.interp(wind_at_height(8, 150), *np.array(floater.body.rotor.thrust).T)
+    np.testing.assert_allclose(held(floater, record.sel(time=[199])), [-thrust, 0], 2e-3, 1)
     assert np.ptp(record["surge"].sel(time=slice(199)).values) < 1e-3
     assert record["surge"][-2000:].mean() == pytest.approx(linear_response(floater).rest[0], abs=0.2)
 
@@ -46,7 +42,7 @@ def test_thrust_is_held_by_the_lines_until_the_rotor_stops(volturnus):
 def test_a_running_rotor_damps_pitch_by_twice_its_thrust_over_the_wind(volturnus):
     floater = changed(volturnus, windage=(), quadratic_damping_si={})
     hub = wind_at_height(8, 150)
-    rate = 2 * 2490e3 * hub / 10.6**2
+    rate = 2 * np.interp(hub, *np.array(floater.body.rotor.thrust).T) / hub
     damper = changed(floater, linear_damping_si={11: rate, 15: 150 * rate, 51: 150 * rate, 55: 150**2 * rate})
     free = {"duration": 40, "release": {"pitch": 0.01}, "mooring": "quasi-static"}
     rests = [simulate(floater, wind=wind, duration=1, mooring="quasi-static")["pitch"][0] for wind in (BREEZE, None)]
@@ -106,6 +102,12 @@ def test_a_morison_member_adds_its_drag_buoyancy_and_mass(volturnus):
     assert (piled.wave_load(*wave) - plain.wave_load(*wave))[0, 0] == pytest.approx(inertia, rel=0.01)
 
 
+def test_members_ride_long_waves_with_the_hull(volturnus):
+    legs = [Member(ends=[(x, 20, -15), (x + 5, 20, 10)], diameter=6, drag=0, inertia=2) for x in (-30, 30)]
+    plain, legged = (linear_response(changed(volturnus, members=m)).raos(np.array([0.1]), 0)[0, 2] for m in ((), legs))
+    assert legged == pytest.approx(plain, rel=0.02)
+
+
 def test_risers_shorten_the_natural_period(volturnus):
     floater = changed(volturnus, stiffness_si={11: 3e5}, quadratic_damping_si={})
     period = linear_response(floater).natural_periods["surge"]
@@ -159,3 +161,9 @@ def test_a_lighter_draft_raises_the_fairleads_and_lightens_the_hull():
     assert hull_model(ballast).mass[0, 0] / hull_model(full).mass[0, 0] == pytest.approx(9 / 21, rel=0.02)
     with pytest.raises(InputError, match="21 m, 15 m, 9 m"):
         load_floater("fpso", draft=12)
+
+
+def test_a_load_that_would_break_a_line_is_reported_even_between_rows(volturnus):
+    record = simulate(volturnus, duration=60, step=60, initial="zero", release={"surge": 66}, mooring="quasi-static")
+    assert "line 1 took a load that would break it" in record.warnings
+    assert simulate(volturnus, duration=60).warnings == ""

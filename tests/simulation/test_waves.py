@@ -7,6 +7,7 @@ import pytest
 from support import changed, error
 
 from moorsense import (
+    Current,
     InputError,
     RegularWaves,
     SeaState,
@@ -63,6 +64,31 @@ def test_waves_from_the_east_drift_the_hull_west(name):
     runs = [simulate(floater, sea, duration=1800, mooring="quasi-static").mean() for sea in (waves, ())]
     x, y = ((runs[0] - runs[1])[motion].item() for motion in ("surge", "sway"))
     assert np.degrees(floater.heading - np.arctan2(y, x)) % 360 == pytest.approx(270, abs=30)
+
+
+def test_a_little_yaw_does_not_roll_a_ship_in_head_seas():
+    fpso, head_on = load_floater("fpso"), SeaState(hs=6, tp=16, wave_from="205 deg")
+    record = simulate(
+        fpso, head_on, current=Current(speed=1, current_to="115 deg"), duration=900, mooring="quasi-static"
+    )
+    assert abs(record["yaw"].mean()) > np.radians(0.3)
+    assert record["roll"].std() < 0.1 * record["pitch"].std()
+
+
+def test_without_drift_the_waves_do_not_drift_the_hull():
+    fpso = changed(load_floater("fpso"), quadratic_damping_si={}, current_areas=())
+    waves = RegularWaves(height=6, period=12, wave_from="265 deg")
+    still, free, pushed = (
+        motions_of(simulate(fpso, sea, duration=2400, mooring="quasi-static", drift=drift))[:, :2].mean(axis=0)
+        for sea, drift in (((), None), (waves, "none"), (waves, "newman"))
+    )
+    assert np.linalg.norm(free - still) < 0.02 * np.linalg.norm(pushed - still)
+
+
+def test_a_seed_gives_the_same_sea_at_any_step(volturnus):
+    waves = SeaState(hs=4, tp=9, wave_from=0)
+    fine, coarse = (simulate(volturnus, waves, duration=2006, step=step, mooring="quasi-static") for step in (0.2, 7))
+    np.testing.assert_allclose(coarse["elevation"], fine["elevation"][::35], atol=1e-6)
 
 
 @pytest.fixture(scope="module")

@@ -61,10 +61,10 @@ def simulate(
     elevation: Annotated[Path | None, _value("RECORD", "Or a record of the elevation at the origin.")] = None,
     wave_from: Annotated[float | None, _value("DEG", "The compass bearing that the waves come from.")] = None,
     swell: Annotated[list[str] | None, _value("HS,TP,FROM[,GAMMA[,SPREADING]]", "A further JONSWAP sea.")] = None,
-    wind: Annotated[float, _value("M/S", "The hourly mean wind, 10 m above the water.")] = 0,
+    wind: Annotated[float | None, _value("M/S", "The hourly mean wind, 10 m above the water.")] = None,
     wind_from: Annotated[float | None, _value("DEG", "The compass bearing that it comes from.")] = None,
     gusts: Annotated[Literal["npd", "none"], typer.Option(help="The spectrum of its gusts.")] = "npd",
-    current: Annotated[float, _value("M/S", "The current at the surface.")] = 0,
+    current: Annotated[float | None, _value("M/S", "The current at the surface.")] = None,
     current_to: Annotated[float | None, _value("DEG", "The compass bearing that it flows to.")] = None,
     duration: Annotated[float | None, _value("S", "With --elevation, the whole record by default.")] = None,
     step: Annotated[float | None, _value("S", "Between rows, if not 0.2 s or that of --elevation.")] = None,
@@ -107,6 +107,8 @@ def simulate(
         raise InputError("--hs and --tp go together, and --gamma, --spreading and --cutoffs need them")
     if hs is None and wave_from is not None and not (regular or elevation):
         raise InputError("--wave-from needs waves: --hs and --tp, --regular or --elevation")
+    if (wind is None and wind_from is not None) or (current is None and current_to is not None):
+        raise InputError("--wind-from needs --wind, and --current-to needs --current")
     check_table_name(output)
     loaded = load_floater(floater, draft=draft, hydro=hydro)
     check_output(output, inputs=[floater, *input_files(loaded), *([elevation] if elevation else [])])

@@ -37,7 +37,7 @@ _CHOICES: dict[str, dict[str, float]] = {
     "angle_unit": {"rad": 1, "deg": 180 / math.pi},
 }
 _POINTS = {"origin [m]": 3, "phase_origin [m]": 2}
-_HEADER = re.compile(r'(?im)^[ \t"]*quantity[ "]*([,;\t|])')
+_HEADER = re.compile(r"(?im)^(?=.*\bquantity\b)(?=.*\bperiod\b)[^,;\t|\n]*([,;\t|])")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,15 +50,16 @@ class _Conventions:
 def _numbers(cells: Sequence[Sequence[str]], rows: list[int], labels: Sequence[str]) -> pd.DataFrame:
     table = pd.DataFrame(cells, index=rows, columns=pd.RangeIndex(len(labels)), dtype="string[pyarrow]")
     numbers = parse_numbers(table, {i: f"'{label}'" for i, label in enumerate(labels)})
-    return pd.DataFrame(numbers, index=rows).set_axis(labels, axis="columns")
+    return pd.DataFrame(numbers, index=rows).set_axis(list(labels), axis="columns")
 
 
 def _conventions(rows: Mapping[int, Sequence[str]]) -> _Conventions:
     stated: dict[str, tuple[int, list[str]]] = {}
-    for number, (key, *values) in rows.items():
+    for number, row in rows.items():
+        key, *values = filter(None, row)
         if plain(key) in stated and plain(key) in map(plain, (*_CHOICES, *_POINTS)):
             raise InputError(f"row {number} states '{key}' a second time")
-        stated[plain(key)] = number, [value for value in values if value]
+        stated[plain(key)] = number, values
     chosen, points = {}, []
     for key, choices in _CHOICES.items():
         words = [plain(word.removesuffix(".0")) for word in stated.get(plain(key), (0, []))[1]]
@@ -90,11 +91,12 @@ def _read(path: Path) -> tuple[_Conventions, dict[str, pd.DataFrame]]:
     body = {n: row + [""] * (len(names) - len(row)) for n, row in rows.items() if n > first}
     if wrong := [n for n, row in body.items() if any(row[len(names) :])]:
         raise InputError(f"row {wrong[0]} has more cells than the header")
-    if wrong := [n for n, row in body.items() if plain(row[0]) not in map(plain, _NEEDS)]:
-        raise InputError(f"row {wrong[0]}: '{body[wrong[0]][0][:40]}' is not one of {', '.join(_NEEDS)}")
+    named = {n: row[names.index("quantity")] for n, row in body.items()}
+    if wrong := [n for n, name in named.items() if plain(name) not in map(plain, _NEEDS)]:
+        raise InputError(f"row {wrong[0]}: '{named[wrong[0]][:40]}' is not one of {', '.join(_NEEDS)}")
     positions = [names.index(plain(label)) for label in _COLUMNS[1:]]
     table = _numbers([[row[i] for i in positions] for row in body.values()], list(body), _COLUMNS[1:])
-    kinds, parts = np.array([plain(row[0]) for row in body.values()]), {}
+    kinds, parts = np.array([plain(name) for name in named.values()]), {}
     for kind, needed in _NEEDS.items():
         part = parts[kind] = table.loc[kinds == plain(kind), list(needed)]
         if part.empty and kind != "drift":

@@ -42,7 +42,8 @@ class Transfer:
 
     def mirrored(self, signs: NDArray[Any] = MIRROR) -> Self:
         """With the directions that a hull's symmetry adds."""
-        directions, values = [self.direction, -self.direction], [self.values, self.values * signs]
+        new = np.cos(self.direction[:, np.newaxis] + self.direction).max(axis=1) < math.cos(SAME_DIRECTION)
+        directions, values = [self.direction, -self.direction[new]], [self.values, self.values[:, new] * signs]
         return self.of(self.frequency, np.concatenate(directions), np.concatenate(values, axis=1))
 
     def covers(self, direction: Floats) -> Mask:

@@ -37,4 +37,6 @@ def completed(grid: NDArray[Any], axes: Sequence[Floats], names: Sequence[str]) 
     for place in np.argwhere(main & ~main.all(axis=tuple(range(len(axes)))))[:1]:
         where = ", ".join(f"{name} {axis[i]:g}" for name, axis, i in zip(names, axes, place, strict=False))
         raise InputError(f"it lacks mode {place[-1] + 1} at {where}. Is the file cut short?")
-    return np.where(absent, 0, grid)
+    if main is not absent:  # a symmetric matrix may be given by one triangle
+        grid = np.where(absent, grid.swapaxes(-1, -2), grid)
+    return np.where(np.isnan(grid), 0, grid)

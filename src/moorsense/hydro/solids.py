@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -22,13 +23,6 @@ class _Solid:
     panels: Floats
     planes: Floats
     """(faces, 4): the outward normal and the offset. Inside, normal . point <= offset."""
-
-    @property
-    def signature(self) -> Floats:
-        """The centre and the second moments of its surface, which tell whether two solids are the same."""
-        areas, centres = np.linalg.norm(area_vectors(self.panels), axis=1), self.panels.mean(axis=1)
-        middle = np.average(centres, axis=0, weights=areas)
-        return np.vstack([middle, np.cov(centres.T, aweights=areas, bias=True) / math.sqrt(areas.sum())])
 
 
 def _solid(nets: Sequence[Floats]) -> _Solid:
@@ -120,17 +114,24 @@ def _wetted(solids: Sequence[_Solid], limits: Sequence[Floats], tolerance: float
             yield from pieces
 
 
-def _is_symmetric(solids: Sequence[_Solid], tolerance: float) -> bool:
-    signatures = np.array([solid.signature for solid in solids])
-    mirrored = signatures * np.outer([1, 1, -1, 1], [1, -1, 1])
-    return bool((np.abs(signatures[:, np.newaxis] - mirrored).max(axis=(2, 3)).min(axis=1) < tolerance).all())
+def _is_symmetric(hull: Hull, tolerance: float) -> bool:
+    """Whether each solid's mirror image is there too. A box is known by its corners, a cylinder by ends and width."""
+    signs, level = np.array(list(product((-0.5, 0.5), repeat=3))), np.zeros(1)
+    boxes = [box.centre + rotate(signs * box.size, level, level, np.array([box.turned])) for box in hull.boxes]
+    cylinders = [np.column_stack([cylinder.ends, [cylinder.diameter] * 2]) for cylinder in hull.cylinders]
+
+    def are_mirrored(first: Floats, second: Floats) -> bool:
+        image = second * [1, -1, 1, 1][: second.shape[1]]
+        return bool(np.abs(first[:, np.newaxis] - image).max(axis=2).min(axis=1).max() < tolerance)
+
+    return all(any(are_mirrored(one, other) for other in kind) for kind in (boxes, cylinders) for one in kind)
 
 
 def solid_panels(hull: Hull) -> Panels:
     def meshed(size: float) -> Panels:
         solids = [*(_box(box, size) for box in hull.boxes), *(_cylinder(c, size) for c in hull.cylinders)]
         check_count(sum(len(solid.panels) for solid in solids) / 4)
-        is_half = _is_symmetric(solids, 1e-2 * size)
+        is_half = _is_symmetric(hull, 1e-3 * size)
         limits = [_UNDER_WATER, _TO_PORT] if is_half else [_UNDER_WATER]
         return Panels.of(_wetted(solids, limits, 1e-4 * size), is_half=is_half, size=size)
 

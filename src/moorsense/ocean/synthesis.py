@@ -15,6 +15,7 @@ from moorsense.ocean.spectra import cos_2s_angles, jonswap_shape, npd_gusts, win
 
 LEAD_IN = 300.0
 """[s] of sea before a run's first row, in which the floater gets going."""
+MAX_SAMPLES = 20_000_000
 _MARGIN = 60.0  # s at both ends, where a recorded sea fades so that they meet
 _FEWEST_HARMONICS = 200  # below a spectrum's peak, so that a short run still resolves it
 _RADIANS_PER_SAMPLE = 0.5  # at which cubic interpolation errs by 0.15 %
@@ -48,7 +49,12 @@ class Timeline:
 
     def resolving(self, frequency: float) -> "Timeline":
         """With enough samples for cubic interpolation up to `frequency` [rad/s]."""
-        return replace(self, count=fft.next_fast_len(math.ceil(self.period * frequency / _RADIANS_PER_SAMPLE), True))
+        if (count := math.ceil(self.period * frequency / _RADIANS_PER_SAMPLE)) > MAX_SAMPLES:
+            raise InputError(
+                f"waves of up to {frequency:.3g} rad/s over this duration take {count:,} samples and the limit is "
+                f"{MAX_SAMPLES:,}. Shorten the run, or lower the upper cut-off"
+            )
+        return replace(self, count=fft.next_fast_len(count, True))
 
     def series(self, harmonics: Integers, amplitudes: Complexes) -> Floats:
         """(..., count): the real part of the sum of amplitudes (..., harmonics) times exp(i w (t - start))."""

@@ -13,7 +13,7 @@ from moorsense.errors import InputError, concerning
 from moorsense.floater.body import matrix
 from moorsense.hydro.radiation import radiation_memory
 from moorsense.mooring import lumped_kernel
-from moorsense.mooring.limits import check_reach, reach
+from moorsense.mooring.limits import breaking_tensions, check_reach, reach
 from moorsense.mooring.lumped import LumpedLine, empty_lines
 from moorsense.mooring.tables import catenary_tables, current_drag
 from moorsense.records.frames import lever_matrix
@@ -25,6 +25,7 @@ from moorsense.simulation.statics import displacement, equilibrium, line_load
 
 _RADIANS_PER_STEP = 0.45  # of the shortest wave that has coefficients, which barely moves the hull
 _RADIANS_PER_TAP = 1.0  # of the same wave
+_RADIANS_OF_YAW_LAG = 20.0  # of the same wave: about 10 s
 _STIFFEST_PER_STEP = 0.3  # radians of the fastest mode there could be, or e-folds of the strongest damping
 _SHORTEST_STEP = 1e-4  # s
 
@@ -106,7 +107,7 @@ def assemble(model: HullModel, forcing: Forcing, setup: Setup) -> System:
     def on_hull(poses: Floats) -> Floats:
         loads = np.empty_like(poses)
         for pose, load in zip(poses, loads, strict=True):
-            hull_load(hull, forcing.drags, forcing.rows[0].astype(float), pose, np.zeros(6), load)
+            hull_load(hull, forcing.drags, forcing.rows[0].astype(float), pose, pose[5], np.zeros(6), load)
         return loads
 
     mean: Floats = np.zeros(6)
@@ -129,6 +130,7 @@ def assemble(model: HullModel, forcing: Forcing, setup: Setup) -> System:
     for number, (leg, line) in enumerate(zip(legs, mooring.lines, strict=True), 1):
         leg["fairlead"], leg["anchor"], leg["reach"] = line.fairlead, line.anchor, reach(line)
         leg["bed"], leg["breaks_at"] = -mooring.water.depth, setup.line_breaks.get(number, np.inf) - setup.step / 2
+        leg["strength"], leg["overloaded_at"] = breaking_tensions(line).min(), np.inf
         leg["steps"] = dynamic.lines[number - 1].steps if setup.is_dynamic else 0
     return System(
         setup.step,
@@ -136,6 +138,8 @@ def assemble(model: HullModel, forcing: Forcing, setup: Setup) -> System:
         hull,
         forcing.drags,
         np.vstack([pose, np.zeros((3, 6))]),
+        np.full(2, pose[5]),
+        _RADIANS_OF_YAW_LAG / model.coefficients.highest_frequency,
         forcing.rows,
         forcing.timeline.start,
         forcing.timeline.step,

@@ -4,6 +4,9 @@
 
 Beeman's scheme moves the hull. Over a step its path is a cubic that is known beforehand, so each dynamic line
 can take its own shorter steps along it, and give back its force at the end.
+
+The equation is solved in axes that follow the hull's slow yaw, so it holds after the hull has swung round. They
+must not follow the yaw in waves: with the accelerations in waves, that would add to the drift a second time.
 """
 
 import math
@@ -15,14 +18,14 @@ from numpy.typing import NDArray
 from moorsense.arrays import Floats
 from moorsense.mooring.lumped_kernel import Vector, compiled, end_force, inlined, lead, vector
 from moorsense.mooring.table_kernel import catenary_force
-from moorsense.simulation.hull_kernel import add_force, cross, hull_load, turned
+from moorsense.simulation.hull_kernel import cross, hull_load, turned
 
 POSE, RATE, ACCELERATION, EARLIER_ACCELERATION = range(4)  # rows of the hull's state, in earth axes and Euler angles
 RUNNING, RAN_AWAY, CAPSIZED, OVERSTRETCHED, GROUNDED = range(5)
 MAX_TILT = math.radians(60)
 LEG = np.dtype(
     [(name, np.float64, (3,)) for name in ("fairlead", "anchor", "velocity")]  # the last is the fairlead's
-    + [(name, np.float64) for name in ("reach", "bed", "breaks_at", "tension")]
+    + [(name, np.float64) for name in ("reach", "bed", "breaks_at", "tension", "strength", "overloaded_at")]
     + [("steps", np.int64)]  # of a dynamic line, in one of the hull's
 )
 
@@ -35,6 +38,10 @@ class System(NamedTuple):
     hull: NDArray[Any]
     drags: NDArray[Any]
     state: Floats
+    slow_yaw: Floats
+    """(2,): the yaw after one and two low-pass filters. The axes follow the second."""
+    yaw_lag: float
+    """[s] of each filter."""
     forcing: Floats
     forcing_start: float
     forcing_step: float
@@ -91,6 +98,8 @@ def _add_lines(load: Floats, system: System, velocity: Floats, time: float, path
     pieces, lifted, rooms = system.pieces, system.lifted, system.rooms
     roll, pitch = (math.cos(pose[3]), math.sin(pose[3])), (math.cos(pose[4]), math.sin(pose[4]))
     cosine, sine = math.cos(pose[5]), math.sin(pose[5])
+    frame = math.cos(system.slow_yaw[1]), math.sin(system.slow_yaw[1])
+    origin = turned(velocity[0], velocity[1], frame[0], frame[1])
     spin = velocity[3] * pitch[0], velocity[4], velocity[5] - velocity[3] * pitch[1]
     step = system.step if time > system.start else 0.0
     for index in range(len(legs)):
@@ -107,8 +116,8 @@ def _add_lines(load: Floats, system: System, velocity: Floats, time: float, path
             return fault, index
         if len(lines):
             swing = cross(spin, (x, y, z))
-            vx, vy = turned(velocity[0] + swing[0], velocity[1] + swing[1], cosine, sine)
-            line, moving = lines[index], (vx, vy, velocity[2] + swing[2])
+            vx, vy = turned(swing[0], swing[1], cosine, sine)
+            line, moving = lines[index], (origin[0] + vx, origin[1] + vy, velocity[2] + swing[2])
             if step:
                 lead(line, at, vector(leg.velocity), moving, path[: leg.steps])
             leg.velocity[0], leg.velocity[1], leg.velocity[2] = moving
@@ -118,29 +127,37 @@ def _add_lines(load: Floats, system: System, velocity: Floats, time: float, path
             force, leg.tension = catenary_force(tables, index, at, step, pieces, lifted, rooms)
         if not leg.tension < 1e15:
             return RAN_AWAY, index
+        if leg.tension > leg.strength:
+            leg.overloaded_at = min(leg.overloaded_at, time)
         along, across = turned(force[0], force[1], cosine, -sine)
-        add_force(load, (x, y, z), (along, across, force[2]))
+        moment = cross((x, y, z), (along, across, force[2]))
+        along, across = turned(force[0], force[1], frame[0], -frame[1])
+        for axis, part in enumerate((along, across, force[2])):
+            load[axis] += part
+            load[3 + axis] += moment[axis]
     return RUNNING, -1
 
 
 @inlined
-def _predict(state: Floats, step: float, velocity: Floats) -> None:
-    """Move the hull on by a step, and estimate its velocity there, in axes that yaw with it."""
+def _predict(state: Floats, step: float, slow_yaw: Floats, lag: float, velocity: Floats) -> None:
+    """Move the hull and its axes on by a step, and estimate its velocity in them."""
     for i in range(6):
         now, earlier = state[ACCELERATION, i], state[EARLIER_ACCELERATION, i]
         state[POSE, i] += step * (state[RATE, i] + step * (4 * now - earlier) / 6)
         velocity[i] = state[RATE, i] + step * (3 * now - earlier) / 2
-    velocity[0], velocity[1] = turned(velocity[0], velocity[1], math.cos(state[POSE, 5]), -math.sin(state[POSE, 5]))
+    slow_yaw[0] += step / lag * (state[POSE, 5] - slow_yaw[0])
+    slow_yaw[1] += step / lag * (slow_yaw[0] - slow_yaw[1])
+    velocity[0], velocity[1] = turned(velocity[0], velocity[1], math.cos(slow_yaw[1]), -math.sin(slow_yaw[1]))
 
 
 @inlined
-def _correct(state: Floats, step: float, inverse_mass: Floats, load: Floats, new: Floats) -> None:
+def _correct(state: Floats, step: float, yaw: float, inverse_mass: Floats, load: Floats, new: Floats) -> None:
     """Take the acceleration that the load gives, and with it the velocity, by the Adams-Moulton rule."""
     for i in range(6):
         new[i] = 0.0
         for j in range(6):
             new[i] += inverse_mass[i, j] * load[j]
-    new[0], new[1] = turned(new[0], new[1], math.cos(state[POSE, 5]), math.sin(state[POSE, 5]))
+    new[0], new[1] = turned(new[0], new[1], math.cos(yaw), math.sin(yaw))
     for i in range(6):
         state[RATE, i] += step * (5 * new[i] + 8 * state[ACCELERATION, i] - state[EARLIER_ACCELERATION, i]) / 12
         state[EARLIER_ACCELERATION, i] = state[ACCELERATION, i] if step else new[i]
@@ -154,24 +171,24 @@ def run(system: System, first: int, last: int, every: int, output: Floats) -> tu
     After each step n that is a multiple of `every`, row n / every of `output` gets the pose and the tensions.
     Returns RUNNING or the fault, the index of the line at fault or -1, and the time.
     """
-    state, legs, time = system.state, system.legs, system.start
+    state, slow_yaw, legs, time = system.state, system.slow_yaw, system.legs, system.start
     pose, row = state[POSE], np.empty(system.forcing.shape[1])
     velocity, load, spare = np.empty(6), np.empty(6), np.empty(6)
     path = np.empty((max([leg.steps for leg in legs]), 3))
     for number in range(first, last):
         time, step = system.start + number * system.step, system.step if number else 0.0
-        _predict(state, step, velocity)
+        _predict(state, step, slow_yaw, system.yaw_lag, velocity)
         if not np.abs(pose[0]) + np.abs(pose[1]) + np.abs(pose[2]) + np.abs(pose[5]) < 1e6:
             return RAN_AWAY, -1, time
         if not max(abs(pose[3]), abs(pose[4])) <= MAX_TILT:
             return CAPSIZED, -1, time
         _interpolate(system.forcing, (time - system.forcing_start) / system.forcing_step, row)
-        hull_load(system.hull, system.drags, row, pose, velocity, load)
+        hull_load(system.hull, system.drags, row, pose, slow_yaw[1], velocity, load)
         _add_radiation(load, velocity, system.memory, system.history, number)
         fault, line = _add_lines(load, system, velocity, time, path)
         if fault:
             return fault, line, time
-        _correct(state, step, system.hull[0].inverse_mass, load, spare)
+        _correct(state, step, slow_yaw[1], system.hull[0].inverse_mass, load, spare)
         if number % every == 0:
             for i in range(6):
                 output[number // every, i] = pose[i]

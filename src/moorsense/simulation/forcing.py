@@ -18,7 +18,7 @@ from moorsense.ocean.spectra import wind_at_height
 from moorsense.ocean.synthesis import LEAD_IN, Timeline, WaveTrain, wind_speeds
 from moorsense.ocean.water import orbital_velocity
 from moorsense.simulation.drift import DriftMethod, drift_load, drift_method, with_mean_drift
-from moorsense.simulation.hull_kernel import CURRENT, DRAG, FLOWS, HUB_WIND, THRUST, WAVE_LOAD
+from moorsense.simulation.hull_kernel import CURRENT, DRAG, DRIFT, FLOWS, HUB_WIND, THRUST, WAVE_LOAD
 from moorsense.simulation.hull_model import HullModel
 
 AIR_DENSITY = 1.225
@@ -97,7 +97,7 @@ def _thrust_coefficient(rotor: Rotor, speed: Floats, timeline: Timeline, shutdow
     speeds, thrusts = np.array(rotor.thrust).T
     felt = fft.irfft(fft.rfft(speed) / lag, timeline.count).clip(speeds[0], speeds[-1])
     running = np.clip(1 - (timeline.times - shutdown) / _SHUTDOWN_TIME, 0, 1)
-    return np.interp(felt, speeds, thrusts / speeds**2) * running
+    return np.interp(felt, speeds, thrusts) / felt**2 * running
 
 
 def _add_wind(
@@ -142,7 +142,9 @@ def forcing(
         methods.append(drift_method(drifting, whole, drift))
         # Waves too short to move the hull still push it, by being reflected.
         slow = drift_load(drifting, whole.below(2 * highest), methods[-1], timeline)
-        rows[:, WAVE_LOAD : WAVE_LOAD + 6] += (timeline.series(train.harmonics, amplitudes) + slow).T
+        rows[:, WAVE_LOAD : WAVE_LOAD + 6] += timeline.series(train.harmonics, amplitudes).T
+        rows[:, WAVE_LOAD + 2 : WAVE_LOAD + 6] += slow[2:].T
+        rows[:, DRIFT : DRIFT + 2] += slow[:2].T
         for index, strip in enumerate(model.strips):
             velocity = orbital_velocity(train.frequency, train.direction, strip.point, water).T * train.amplitude
             rows[:, FLOWS + 3 * index : FLOWS + 3 * index + 3] += timeline.series(train.harmonics, velocity).T

@@ -1,4 +1,4 @@
-"""The loads on a hull, compiled. They are taken about its origin, in axes that yaw with it and stay level."""
+"""The loads on a hull, compiled. They are taken about its origin, in level axes that follow its slow yaw."""
 
 import math
 from typing import Any
@@ -8,12 +8,13 @@ import numpy as np
 from moorsense.arrays import Floats
 from moorsense.mooring.lumped_kernel import Vector, compiled, inlined, vector
 
-# Columns of a row of forcing. Its vectors are earth-fixed.
-WAVE_LOAD = 0  # six
-CURRENT = 6  # x and y, at the surface
-HUB_WIND = 8  # x and y
-THRUST = 10  # kg/m: thrust over the squared wind
-FLOWS = 11  # x, y and z of the water or air at each DRAG
+# Columns of a row of forcing. All vectors but the first are earth-fixed.
+WAVE_LOAD = 0  # six, which turn with the hull: a ship's large pitch moment must not leak into roll
+DRIFT = 6  # x and y of the drift force
+CURRENT = 8  # x and y, at the surface
+HUB_WIND = 10  # x and y
+THRUST = 12  # kg/m: thrust over the squared wind
+FLOWS = 13  # x, y and z of the water or air at each DRAG
 
 DRAG = np.dtype([("point", np.float64, (3,)), ("across", np.float64, (3, 3)), ("coefficient", np.float64, (3,))])
 HULL = np.dtype(
@@ -72,18 +73,18 @@ def _add_thrust(load: Floats, hub: Vector, wind_x: float, wind_y: float, coeffic
 
 
 @compiled
-def hull_load(hulls: Any, drags: Any, row: Floats, pose: Floats, velocity: Floats, load: Floats) -> None:
-    """Fill `load` (6,) with everything but the lines and radiation. `velocity` (6,) is in the load's axes."""
-    hull, cosine, sine = hulls[0], math.cos(pose[5]), -math.sin(pose[5])
+def hull_load(hulls: Any, drags: Any, row: Floats, pose: Floats, yaw: float, velocity: Floats, load: Floats) -> None:
+    """Fill `load` (6,) with everything but the lines and radiation. It and `velocity` are in axes turned by `yaw`."""
+    hull, cosine, sine = hulls[0], math.cos(yaw), -math.sin(yaw)
     for i in range(6):
-        load[i] = row[WAVE_LOAD + i]
+        load[i] = row[DRIFT + i] if i < 2 else 0.0
         for j in range(6):
             load[i] -= hull.risers[i, j] * pose[j]
     for x in (0, 3):
         load[x], load[x + 1] = turned(load[x], load[x + 1], cosine, sine)
     current = turned(row[CURRENT], row[CURRENT + 1], cosine, sine)
     for j in range(6):
-        load[j] += hull.static_load[j]
+        load[j] += hull.static_load[j] + row[WAVE_LOAD + j]
         through = velocity[j] - (current[j] if j < 2 else 0.0)
         for i in range(6):
             load[i] -= hull.restoring[i, j] * pose[j] + hull.damping[i, j] * velocity[j]

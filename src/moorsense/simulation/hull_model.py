@@ -44,8 +44,12 @@ class HullModel:
         water = self.floater.mooring.water
         for strip in (strip for strip in self.strips if strip.volume):
             acceleration = 1j * frequency[:, np.newaxis] * orbital_velocity(frequency, direction, strip.point, water)
-            inertia = water.density * strip.volume * strip.inertia
-            load = load + inertia * acceleration @ strip.across @ lever_matrix(strip.point)[:3]
+            # The undisturbed pressure acts in all directions, and the added mass only across the member.
+            inertia = water.density * strip.volume * (np.eye(3) + (strip.inertia - 1) * strip.across)
+            load = load + acceleration @ inertia @ lever_matrix(strip.point)[:3]
+        for point, area in waterplanes(self.body.members):
+            elevation = orbital_velocity(frequency, direction, point, water)[:, 2] / (1j * frequency)
+            load = load + water.density * water.gravity * area * np.outer(elevation, _lift_at(point))
         return load
 
 

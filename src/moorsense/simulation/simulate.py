@@ -12,7 +12,6 @@ from scipy.interpolate import CubicSpline
 from moorsense.arrays import Floats
 from moorsense.errors import InputError, concerning
 from moorsense.floater.description import Floater
-from moorsense.mooring.limits import breaking_tensions
 from moorsense.ocean.conditions import Current, RecordedWaves, Waves, Wind
 from moorsense.ocean.recorded import recorded_elevation
 from moorsense.ocean.synthesis import LEAD_IN, Timeline, WaveTrain, synthesise
@@ -42,8 +41,8 @@ _FAULTS = {
 }
 
 
-def _times(waves: Sequence[Waves], duration: float | None, step: float | None) -> Floats:
-    """Those of the output. A recorded sea gives the start, and the default duration and step."""
+def _times(waves: Sequence[Waves], duration: float | None, step: float | None) -> tuple[Floats, float]:
+    """Those of the output, and the duration. A recorded sea gives the start, and the default duration and step."""
     start, available = 0.0, math.inf
     for recorded in (system for system in waves if isinstance(system, RecordedWaves)):
         time = recorded_elevation(recorded)[0]
@@ -58,7 +57,7 @@ def _times(waves: Sequence[Waves], duration: float | None, step: float | None) -
         raise InputError(f"--duration is {duration:g} s, but the elevation record lasts {available:g} s")
     if (rows := int(min(duration, available) / step + 1e-6) + 1) > MAX_ROWS:
         raise InputError(f"the run would have {rows:,} rows and the limit is {MAX_ROWS:,}. Raise --step")
-    return start + step * np.arange(rows)
+    return start + step * np.arange(rows), min(duration, available)
 
 
 def _check_events(floater: Floater, time: Floats, line_breaks: Mapping[int, float], shutdown: float | None) -> None:
@@ -90,32 +89,39 @@ def _elevation(waves: Sequence[Waves], trains: Sequence[WaveTrain], timeline: Ti
     return elevation
 
 
-def _run(system: kernel.System, rows: int, every: int, job: str, progress: Progress) -> Floats:
+def _run(system: kernel.System, time: Floats, lead_in: int, every: int, job: str, progress: Progress) -> Floats:
+    rows = lead_in + len(time)
     output, steps = np.empty((rows, 6 + len(system.legs))), (rows - 1) * every + 1
     for first in range(0, steps, _STEPS_PER_CALL):
-        fault, line, time = kernel.run(system, first, min(first + _STEPS_PER_CALL, steps), every, output)
+        fault, line, now = kernel.run(system, first, min(first + _STEPS_PER_CALL, steps), every, output)
         if fault:
             cause = _FAULTS[fault].format(line="the hull's motion" if line < 0 else f"line {line + 1}")
-            raise InputError(f"the run stopped {'in its lead-in ' * (time < 0)}at {time:.1f} s: {cause}")
+            raise InputError(f"the run stopped {'in its lead-in ' * (now < time[0])}at {now:.1f} s: {cause}")
         progress(job, min((first + _STEPS_PER_CALL) / steps, 1))
-    return output
+    return output[lead_in:]
 
 
-def _warnings(floater: Floater, time: Floats, output: Floats) -> str:
+def _warnings(system: kernel.System, time: Floats, output: Floats) -> str:
     """Where the run went beyond what the model is good for."""
     passed = {
-        f"yaw passed {math.degrees(_LARGE_YAW):.0f} deg, while the wave loads stay those of the heading at rest": (
+        f"yaw passed {math.degrees(_LARGE_YAW):.0f} deg, while the waves keep meeting the hull as they did at rest": (
             np.abs(output[:, 5]) > _LARGE_YAW
         ),
         f"roll or pitch passed {math.degrees(MAX_HEEL):.0f} deg, beyond linear hydrostatics": (
             np.abs(output[:, 3:5]).max(axis=1) > MAX_HEEL
         ),
     }
-    for index, line in enumerate(floater.mooring.lines):
-        passed[f"line {index + 1} took a load that would break it"] = (
-            output[:, 6 + index] > breaking_tensions(line).min()
-        )
-    return " ".join(f"At {time[rows.argmax()]:.0f} s, {what}." for what, rows in passed.items() if rows.any())
+    when = {what: time[rows.argmax()] for what, rows in passed.items() if rows.any()}
+    when |= {f"line {n} took a load that would break it": at for n, at in enumerate(system.legs["overloaded_at"], 1)}
+    return " ".join(f"At {at:.0f} s, {what}." for what, at in when.items() if at < math.inf)
+
+
+def _timestamps(waves: Sequence[Waves], time: Floats) -> dict[str, xr.Variable]:
+    """Those of a recorded sea go out again."""
+    if not (waves and isinstance(waves[0], RecordedWaves) and "timestamp" in waves[0].record.coords):
+        return {}
+    given, elapsed = waves[0].record["timestamp"], np.rint(1e6 * (time - time[0])).astype("timedelta64[us]")
+    return {"timestamp": xr.Variable("time", given.values[0] + elapsed, given.attrs)}
 
 
 def simulate(
@@ -148,7 +154,8 @@ def simulate(
             raise InputError(f"'{value}' is not one of {', '.join(get_args(choices))}")
     if not 0 <= seed < 2**63:
         raise InputError(f"the seed must be from 0 to {2**63 - 1}")
-    time, offset, has_weather = _times(waves, duration, step), _release(release or {}), bool(waves or wind or current)
+    time, duration = _times(waves, duration, step)
+    offset, has_weather = _release(release or {}), bool(waves or wind or current)
     with concerning(floater.name):
         _check_events(floater, time, line_breaks, shutdown)
         if floater.body and has_weather and floater.heading is None:
@@ -162,7 +169,8 @@ def simulate(
     progress(job, 0)
 
     for_waves, for_wind = np.random.default_rng(seed).spawn(2)
-    timeline, trains = synthesise(waves, heading=heading, duration=float(np.ptp(time)), random=for_waves)
+    timeline, trains = synthesise(waves, heading=heading, duration=duration, random=for_waves)
+    elevation = _elevation(waves, trains, timeline, time)
     from_equilibrium = initial == "equilibrium"
     lead_in = int(LEAD_IN / interval) if from_equilibrium and has_weather and not offset.any() else 0
     with concerning(floater.name):
@@ -181,9 +189,10 @@ def simulate(
         )
         if from_equilibrium:
             loads.ramp_up(time[0] - LEAD_IN)
-        output = _run(assemble(model, loads, setup), lead_in + len(time), every, job, progress)[lead_in:]
+        system = assemble(model, loads, setup)
+        output = _run(system, time, lead_in, every, job, progress)
 
-    channels = dict(zip(MOTIONS, output.T, strict=False)) | {"elevation": _elevation(waves, trains, timeline, time)}
+    channels = dict(zip(MOTIONS, output.T, strict=False)) | {"elevation": elevation}
     channels |= {tension_channel(number): tension for number, tension in enumerate(output.T[6:], 1)}
     return make_record(
         time.round(9),
@@ -192,5 +201,5 @@ def simulate(
         mooring=mooring,
         drift=" and ".join(dict.fromkeys(loads.drift)) or "none",
         seed=seed,
-        warnings=_warnings(floater, time, output),
-    )
+        warnings=_warnings(system, time, output),
+    ).assign_coords(_timestamps(waves, time))

@@ -36,8 +36,8 @@ body:
     - {point: [0, 0, 150], x: 250, y: 250}  # nacelle and feathered blades
   rotor:
     hub: [-12, 0, 150]
-    thrust: [[3, 200 kN], [10.6, 2490 kN], [11, 2180 kN], [12, 1840 kN], [14, 1470 kN], [17, 1170 kN], [21, 930 kN],
-             [25, 770 kN]]
+    thrust: [[3, 200 kN], [5, 550 kN], [7, 1090 kN], [9, 1800 kN], [10.6, 2490 kN], [11, 2180 kN], [12, 1840 kN],
+             [14, 1470 kN], [17, 1170 kN], [21, 930 kN], [25, 770 kN]]
 
 # For `--hydro`, with the WAMIT files that are published with the turbine.
 hydrodynamics:
