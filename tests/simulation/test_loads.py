@@ -83,7 +83,7 @@ def test_current_drags_both_kinds_of_line_alike():
     current = Current(speed=0.8, current_to="115 deg")
     dynamic, static = (simulate(fpso, current=current, duration=600, mooring=m)["sway"] for m in MOORINGS)
     assert static[-1] > 1
-    assert dynamic.mean() == pytest.approx(static[-1].item(), rel=0.15)  # the lever rule ignores the lines' bowing
+    assert dynamic.mean() == pytest.approx(static[-1].item(), rel=0.1)  # the catenaries do not bow
 
 
 def test_a_morison_member_adds_its_drag_buoyancy_and_mass(volturnus):

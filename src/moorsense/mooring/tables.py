@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moorsense.arrays import Floats
-from moorsense.mooring.catenary import Catenary, hanging_shape, in_elements
+from moorsense.mooring.catenary import Catenary, in_elements
 from moorsense.mooring.catenary_kernel import room_for
 from moorsense.mooring.description import Line, Mooring
 from moorsense.mooring.table_kernel import TABLE, UNSOLVED
@@ -31,17 +31,20 @@ def crept_catenary(line: Line, mooring: Mooring, fairlead: Floats) -> Catenary:
 
 
 def current_drag(line: Line, mooring: Mooring, fairlead: Floats, current: Callable[[Floats], Floats]) -> Floats:
-    """(3,) [N]: the fairlead's share of the drag across an undeflected line, by the lever rule."""
-    elements, nodes = in_elements(line).segments_from_anchor, hanging_shape(line, mooring, fairlead)
+    """(3,) [N]: the fairlead's share of the drag on an undeflected line.
+
+    By virtual work, each part counts as far as it follows the fairlead.
+    """
+    divided, nudge = in_elements(line), 1e-5 * line.length
+    catenary, elements = Catenary.of(divided, mooring), divided.segments_from_anchor
+    nodes, *nudged = (catenary.joints(fairlead + shift) for shift in nudge * np.eye(4, 3, -1))
     chords, flow = np.diff(nodes, axis=0), current((nodes[1:, 2] + nodes[:-1, 2]) / 2)
     across = flow - chords * (np.sum(flow * chords, axis=1) / np.sum(chords**2 + 1e-30, axis=1))[:, np.newaxis]
     areas = np.array([[e.type.drag * e.type.diameter * e.length, e.attachment.drag_area] for e in elements])
-    drag = sum(
-        a[:, np.newaxis] * np.linalg.norm(u, axis=1, keepdims=True) * u
-        for a, u in zip(areas.T, (across, flow), strict=True)
-    )
-    arcs = np.cumsum([e.length for e in elements])
-    return 0.5 * mooring.water.density * ((arcs - np.diff(arcs, prepend=0) / 2) / arcs[-1]) @ drag
+    on_line, on_bodies = (np.linalg.norm(u, axis=1, keepdims=True) * u for u in (across, flow))
+    drag = 0.5 * mooring.water.density * (areas[:, :1] * on_line + areas[:, 1:] * on_bodies)
+    following = (np.array(nudged) - nodes) / nudge
+    return np.sum((following[:, 1:] + following[:, :-1]) / 2 * drag, axis=(1, 2))
 
 
 def _padded(arrays: Sequence[Floats], empty: tuple[int, ...]) -> Floats:

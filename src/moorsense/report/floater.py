@@ -128,7 +128,10 @@ def _rao_figures(response: LinearResponse) -> Iterator[tuple[str, Figure]]:
         kind = quantity(motion)
         styles = zip(raos.items(), (*COLOURS[:3], INK), ("solid", "solid", "solid", "dot"), strict=False)
         traces = [curve(period, rao[:, mode] / kind.si_per_file_unit, n, c, dash=d) for (n, rao), c, d in styles]
-        yield motion, plot(traces, x="Wave period [s]", y=f"{motion.capitalize()} [{kind.file_unit}/m]", height=260)
+        chart = plot(traces, x="Wave period [s]", y=f"{motion.capitalize()} [{kind.file_unit}/m]", height=260)
+        highest = np.max([rao[:, mode] for rao in raos.values()], axis=0, initial=1e-9) / kind.si_per_file_unit
+        chart["layout"]["yaxis"]["range"] = [0, min(1.05 * highest.max(), 2.5 * np.quantile(highest, 0.8))]
+        yield motion, chart
 
 
 def write_floater_report(floater: Floater, path: Path | str, *, progress: Progress = silent) -> list[TextTable]:

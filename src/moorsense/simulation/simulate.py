@@ -96,7 +96,7 @@ def _run(system: kernel.System, time: Floats, lead_in: int, every: int, job: str
         fault, line, now = kernel.run(system, first, min(first + _STEPS_PER_CALL, steps), every, output)
         if fault:
             cause = _FAULTS[fault].format(line="the hull's motion" if line < 0 else f"line {line + 1}")
-            raise InputError(f"the run stopped {'in its lead-in ' * (now < time[0])}at {now:.1f} s: {cause}")
+            raise InputError(f"the run stopped at {now:.1f} s{', in its lead-in' if now < time[0] else ''}: {cause}")
         progress(job, min((first + _STEPS_PER_CALL) / steps, 1))
     return output[lead_in:]
 
