@@ -4,16 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from moorsense.campaign.plan import CampaignOptions
+    from moorsense.campaign.running import run_campaign
+    from moorsense.campaign.store import open_campaign
     from moorsense.errors import InputError
     from moorsense.floater.hydrodynamics import build_floater
     from moorsense.floater.loading import built_in_floaters, init_floater, load_floater
     from moorsense.ocean.conditions import Current, RecordedWaves, RegularWaves, SeaState, Wind
+    from moorsense.ocean.metocean import read_metocean
     from moorsense.records.reading import ReadOptions, read_record
     from moorsense.records.record import make_record
     from moorsense.records.summary import inspect_record
     from moorsense.records.writing import write_record
     from moorsense.report.evaluation import write_evaluation_report
     from moorsense.report.floater import write_floater_report
+    from moorsense.report.seastate import write_seastate_report
+    from moorsense.seastate.directional import write_spectra
+    from moorsense.seastate.evaluation import compare_seastate, seastate_scores
+    from moorsense.seastate.prediction import predict_seastate
     from moorsense.simulation.response import linear_response
     from moorsense.simulation.simulate import simulate
     from moorsense.studies.demo import run_demo
@@ -25,6 +33,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the command line answers at once.
 _HOMES = {
+    "CampaignOptions": "campaign.plan",
     "Current": "ocean.conditions",
     "InputError": "errors",
     "ReadOptions": "records.reading",
@@ -34,6 +43,7 @@ _HOMES = {
     "Wind": "ocean.conditions",
     "build_floater": "floater.hydrodynamics",
     "built_in_floaters": "floater.loading",
+    "compare_seastate": "seastate.evaluation",
     "evaluate_tension": "tension.evaluation",
     "fit_tension": "tension.fitting",
     "init_floater": "floater.loading",
@@ -43,16 +53,24 @@ _HOMES = {
     "load_model": "tension.lstm",
     "make_estimator": "tension.prediction",
     "make_record": "records.record",
+    "open_campaign": "campaign.store",
+    "predict_seastate": "seastate.prediction",
     "predict_tension": "tension.prediction",
+    "read_metocean": "ocean.metocean",
     "read_record": "records.reading",
+    "run_campaign": "campaign.running",
     "run_demo": "studies.demo",
     "run_skewness_study": "studies.skewness",
+    "seastate_scores": "seastate.evaluation",
     "simulate": "simulation.simulate",
     "write_evaluation_report": "report.evaluation",
     "write_floater_report": "report.floater",
     "write_record": "records.writing",
+    "write_seastate_report": "report.seastate",
+    "write_spectra": "seastate.directional",
 }
 __all__ = [
+    "CampaignOptions",
     "Current",
     "InputError",
     "ReadOptions",
@@ -62,6 +80,7 @@ __all__ = [
     "Wind",
     "build_floater",
     "built_in_floaters",
+    "compare_seastate",
     "evaluate_tension",
     "fit_tension",
     "init_floater",
@@ -71,14 +90,21 @@ __all__ = [
     "load_model",
     "make_estimator",
     "make_record",
+    "open_campaign",
+    "predict_seastate",
     "predict_tension",
+    "read_metocean",
     "read_record",
+    "run_campaign",
     "run_demo",
     "run_skewness_study",
+    "seastate_scores",
     "simulate",
     "write_evaluation_report",
     "write_floater_report",
     "write_record",
+    "write_seastate_report",
+    "write_spectra",
 ]
 
 

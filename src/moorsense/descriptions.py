@@ -75,3 +75,11 @@ def explained(*within: str) -> Iterator[None]:
                 text += f" (got {str(fault['input'])[:60]})"
             findings.append(f"{path}: {text}" if path else text)
         raise InputError("; ".join(findings)) from None
+
+
+class Given(Description):
+    """Built by users in their own code, so its faults are InputErrors."""
+
+    def __init__(self, **fields: Any) -> None:
+        with explained(type(self).__name__):
+            super().__init__(**fields)

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from moorsense import InputError
-from moorsense.hydro.coefficient_table import read_coefficient_table
+from moorsense.hydro.coefficient_table import read_coefficient_table, read_rao_table
 from moorsense.hydro.wamit import read_wamit
 from moorsense.ocean.water import Water
 
@@ -156,3 +156,24 @@ def test_a_table_as_spreadsheets_save_it(tmp_path, saved):
 def test_a_table_that_leaves_doubt_is_refused(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
         assert_is_the_point_hull(tmp_path / "hull.csv", PLAIN.replace(old, new))
+
+
+@pytest.mark.parametrize("conventions", [("z-up", "lead", "to", "rad"), ("z-down", "lag", "from", "deg")])
+def test_raos_about_another_point(tmp_path, conventions):
+    """A hull that pitches bow down by 0.1 rad/m about its origin, a quarter period early, seen from 20 m up."""
+    axes, phase, heading, unit = conventions
+    pitch, early = (0.1, 90) if axes == "z-up" else (-np.degrees(0.1), -90)
+    rows = [
+        "format,1",
+        "origin [m],0,0,20",
+        "phase_origin [m],0,0",
+        f"axes,{axes}",
+        f"phase,{phase}",
+        f"heading,{heading}",
+    ]
+    rows += ["force_unit,N", f"angle_unit,{unit}", "quantity,period [s],heading [deg],i,j,value,phase [deg]"]
+    rows += [f"rao,{t},{h},{i},,{v},{early}" for t in PERIODS for h in HEADINGS for i, v in ((1, 2), (5, pitch))]
+    (path := tmp_path / "raos.csv").write_text("\n".join(rows))
+    raos = read_rao_table(path, WATER)
+    assert len(raos.direction) == 8
+    np.testing.assert_allclose(raos.values[0, 5], [0, 0, 0, 0, 0.1j, 0], atol=1e-12)

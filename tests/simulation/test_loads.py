@@ -134,7 +134,7 @@ def test_after_a_break_the_hull_settles_where_the_other_lines_balance(mooring):
         ({"mass": 2e4}, {}, "leave the mass out"),
         ({"windage": (), "rotor": None}, {"wind": BREEZE}, "neither windage nor a rotor"),
         ({"quadratic_damping_si": {}}, {"current": Current(speed=1, current_to=0)}, "current cannot act"),
-        ({}, {"waves": SeaState(hs=0.3, tp=2, wave_from=0)}, "outside its coefficients' periods"),
+        ({}, {"waves": SeaState(hs=0.3, tp=90, wave_from=0)}, "outside its coefficients' periods"),
         ({"centre_of_gravity": (-12, 0, 0)}, {}, "heel it"),
         ({"centre_of_gravity": (0, 0, 15)}, {}, "not stable in roll"),
         ({}, {"line_breaks": {4: 10}}, "no line 4"),

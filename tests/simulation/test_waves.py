@@ -112,7 +112,7 @@ def test_the_qtf_load_is_the_double_sum_over_all_pairs_of_waves(volturnus, sea):
 
 
 def test_newmans_load_has_the_mean_drift_for_its_mean(volturnus, sea):
-    (timeline, train), coefficients = sea, with_mean_drift(hull_model(volturnus))
+    (timeline, train), coefficients = sea, with_mean_drift(hull_model(volturnus)).coefficients
     mean = np.abs(train.amplitude) ** 2 @ coefficients.drift.at(train.frequency, train.direction)
     np.testing.assert_allclose(drift_load(coefficients, train, "newman", timeline).mean(axis=1), mean, atol=1e-6)
     with pytest.raises(InputError, match=r"no QTF .* --drift newman"):
@@ -126,3 +126,17 @@ def test_a_storm_converges_with_the_step_and_its_tension_follows_from_its_motion
     coarse, fine = (simulate(semisub, storm, duration=500, step=step) for step in (0.2, 0.025))
     assert error(coarse, fine.isel(time=slice(None, None, 8))) < 0.02
     assert error(predict_tension(coarse, semisub), coarse) < 0.02
+
+
+def test_waves_meet_the_hull_at_its_mean_heading():
+    """Waves along the bow of a ship that the current has turned hardly roll it. From its heading at rest, they do."""
+    fpso, weather = (
+        load_floater("fpso"),
+        {"current": Current(speed=1.5, current_to="115 deg"), "mooring": "quasi-static"},
+    )
+    yaw = simulate(fpso, duration=1, **weather)["yaw"][0].item()
+    along, askew = (
+        simulate(fpso, RegularWaves(height=1, period=18, wave_from=bearing), duration=600, **weather)["roll"].std()
+        for bearing in (fpso.heading - yaw, fpso.heading)
+    )
+    assert along < 0.5 * askew

@@ -5,14 +5,27 @@ from typing import Annotated
 
 import typer
 
-from moorsense.cli import demo, floater, inspect, simulate, study, tension_evaluate, tension_fit, tension_predict
+from moorsense.cli import (
+    campaign,
+    demo,
+    floater,
+    inspect,
+    seastate,
+    simulate,
+    study,
+    tension_evaluate,
+    tension_fit,
+    tension_predict,
+)
 from moorsense.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(demo.demo)
 app.command()(inspect.inspect)
 app.command()(simulate.simulate)
+app.command()(campaign.campaign)
 app.add_typer(floater.app, name="floater")
+app.add_typer(seastate.app, name="seastate")
 app.add_typer(study.app, name="study")
 
 tension = typer.Typer(no_args_is_help=True, help="Mooring-line tension from platform motion.")

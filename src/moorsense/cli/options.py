@@ -10,6 +10,8 @@ import typer
 from moorsense.errors import InputError
 
 if TYPE_CHECKING:
+    import xarray as xr
+
     from moorsense.records.reading import ReadOptions
 
 Map = Annotated[
@@ -46,6 +48,10 @@ Floater = Annotated[str, typer.Argument(help="A built-in name, a YAML file or a 
 Draft = Annotated[float | None, typer.Option("--draft", metavar="M", help="One of the floater's other drafts.")]
 Hydro = Annotated[
     Path | None, typer.Option("--hydro", metavar="WAMIT_ROOT", help="Take the coefficients from these WAMIT files.")
+]
+Drift = Annotated[
+    Literal["qtf", "newman", "none"] | None,
+    typer.Option("--drift", help="By default the QTF where it applies, else Newman."),
 ]
 Table = Annotated[Path, typer.Option("--output", "-o", metavar="OUT.csv", help="A .csv, .parquet or .nc file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
@@ -92,3 +98,18 @@ def read_options(
         date_order=date_order,
         reference_point=point,
     )
+
+
+def tension_records(paths: Sequence[Path], reading: "ReadOptions") -> list["xr.Dataset"]:
+    """A folder is a campaign, and stands for its runs."""
+    from moorsense.records.reading import read_record
+
+    records = []
+    for path in paths:
+        if path.is_dir():
+            from moorsense.campaign.store import open_campaign
+
+            records += open_campaign(path).tension_records()
+        else:
+            records.append(read_record(path, reading))
+    return records

@@ -70,9 +70,7 @@ def simulate(
     step: Annotated[float | None, _value("S", "Between rows, if not 0.2 s or that of --elevation.")] = None,
     seed: Annotated[int, typer.Option(help="The same seed and duration give the same waves and gusts.")] = 0,
     mooring: Annotated[Literal["dynamic", "quasi-static"], typer.Option(help="The model of the lines.")] = "dynamic",
-    drift: Annotated[
-        Literal["qtf", "newman", "none"] | None, typer.Option(help="By default the QTF where it applies, else Newman.")
-    ] = None,
+    drift: options.Drift = None,
     initial: Annotated[
         Literal["equilibrium", "zero"], typer.Option(help="With a lead-in from equilibrium, or abruptly from rest.")
     ] = "equilibrium",

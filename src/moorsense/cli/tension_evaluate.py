@@ -11,7 +11,7 @@ from moorsense.errors import InputError
 
 
 def evaluate(
-    records: Annotated[list[Path], typer.Argument(help="Records of the six motions with measured tension.")],
+    records: Annotated[list[Path], typer.Argument(help="Records of motion with tension, or campaigns.")],
     floater: options.FloaterName = None,
     draft: options.Draft = None,
     methods: Annotated[
@@ -37,7 +37,6 @@ def evaluate(
     from moorsense.files import check_output
     from moorsense.floater.loading import load_floater
     from moorsense.learning.model_file import is_model_file
-    from moorsense.records.reading import read_record
     from moorsense.report.score_table import score_tables
     from moorsense.tension.evaluation import evaluate_tension
     from moorsense.tension.lstm import load_model
@@ -47,10 +46,12 @@ def evaluate(
     records = [path for path in records if path not in models]
     if not records:
         raise InputError("give a record to score the models on")
+    if draft is not None and not floater:
+        raise InputError("--draft needs --floater")
     if report:
         check_output(report, inputs=[*records, *models, *([floater] if floater else [])])
     reading = options.read_options(columns, units, zero, rate, date_order, reference_point)
-    data = [read_record(path, reading) for path in records]
+    data = options.tension_records(records, reading)
     with progress_bars() as progress:
         evaluation = evaluate_tension(
             data,

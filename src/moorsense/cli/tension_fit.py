@@ -9,7 +9,7 @@ from moorsense.cli.display import print_reference_point, print_table, progress_b
 
 
 def fit(
-    records: Annotated[list[Path], typer.Argument(help="Records of the six motions with measured tension.")],
+    records: Annotated[list[Path], typer.Argument(help="Records of motion with tension, or campaigns.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     method: Annotated[Literal["lstm", "lstm-boxcox"], typer.Option(help="With or without Box-Cox preprocessing.")],
     floater: options.FloaterName = None,
@@ -29,13 +29,12 @@ def fit(
     """
     from moorsense.files import check_output
     from moorsense.floater.loading import load_floater
-    from moorsense.records.reading import read_record
     from moorsense.report.text_table import figure
     from moorsense.tension.fitting import EPOCHS, fit_tension
 
     check_output(output, inputs=[*records, *([floater] if floater else [])])
     reading = options.read_options(columns, units, zero, rate, date_order, reference_point)
-    data = [read_record(path, reading) for path in records]
+    data = options.tension_records(records, reading)
     with progress_bars() as progress:
         model = fit_tension(
             data,

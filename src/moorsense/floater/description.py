@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from moorsense.descriptions import Angle, Coordinate, Description, Length, NamedFile, measured_in
+from moorsense.errors import InputError
 from moorsense.floater.body import Body
 from moorsense.hydro.hull import Hull
 from moorsense.mooring.description import Mooring
@@ -36,7 +37,7 @@ class Hydrodynamics(Description):
 
 
 class Particulars(Description):
-    """All of a floater but its name and mooring. Only simulation needs any of it."""
+    """All of a floater but its name and mooring. Only simulation and sea state need any of it."""
 
     about: str = ""
     published: tuple[str, ...] = ()
@@ -46,6 +47,8 @@ class Particulars(Description):
     body: Body | None = None
     hull: Hull | None = None
     hydrodynamics: Hydrodynamics = Hydrodynamics()
+    raos: Annotated[Literal["surface"] | NamedFile | None, Field(union_mode="left_to_right")] = None
+    """For sea state, in place of those of the body: a table, or the motion of the water's surface."""
 
     @model_validator(mode="after")
     def _check_draft(self) -> Self:
@@ -62,3 +65,7 @@ class Floater(Particulars):
     def drafts(self) -> list[float]:
         """[m]: those that are described, the present one first."""
         return [part.draft for part in (self.body, *self.body.other_drafts) if part.draft] if self.body else []
+
+    def check_moored(self) -> None:
+        if not self.mooring.lines:
+            raise InputError(f"{self.name} has no mooring lines. It serves only for sea state")

@@ -39,8 +39,9 @@ def at_draft(floater: Floater, draft: float) -> Floater:
     fields["body"] |= loading.model_dump() | {"other_drafts": ()}
     if floater.hull and floater.hull.ship:
         fields["hull"]["ship"]["draft"] = loading.draft
-    # Imported coefficients, and the volume that goes with them, hold for the main draft alone.
+    # Imported coefficients and RAOs hold for the main draft alone.
     wamit = floater.hydrodynamics.wamit
     fields["hydrodynamics"] = {"wamit": wamit.model_copy(update={"root": None}) if wamit else None}
+    fields["raos"] = None
     with explained():
         return Floater.model_validate(fields)

@@ -24,7 +24,7 @@ _SHIPPED = Path(__file__).parent / "builtin" / "coefficients"
 def body_of(floater: Floater) -> Body:
     if floater.body is None:
         raise InputError(
-            f"{floater.name} describes only a mooring. Add 'body', and 'hull' or 'hydrodynamics', in a YAML file: "
+            f"{floater.name} has no body. Add 'body', and 'hull' or 'hydrodynamics', in a YAML file: "
             "`moorsense floater init` writes one to edit"
         )
     return floater.body
@@ -34,7 +34,11 @@ def input_files(floater: Floater) -> list[Path]:
     """Those that its description refers to."""
     wamit, mesh = floater.hydrodynamics.wamit, floater.hull.mesh if floater.hull else None
     imported = [file_of(wamit.root, suffix) for suffix in SUFFIXES] if wamit and wamit.root else []
-    return [path for path in (*imported, floater.hydrodynamics.table, mesh.path if mesh else None) if path]
+    return [
+        path
+        for path in (*imported, floater.hydrodynamics.table, floater.raos, mesh.path if mesh else None)
+        if isinstance(path, Path)
+    ]
 
 
 def _imported(floater: Floater) -> Coefficients | None:

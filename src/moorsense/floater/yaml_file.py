@@ -1,9 +1,9 @@
 """The floater file. docs/floater-file.md is its manual."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -40,7 +40,13 @@ class _File(Particulars):
     format: int = FORMAT_VERSION
     name: str | None = None
     water: Water
-    mooring: _MooringEntry
+    mooring: _MooringEntry = _MooringEntry(line_types={}, lines=[])
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.mooring.lines or self.raos):
+            raise ValueError("it needs a 'mooring' with at least one line or, for sea state alone, 'raos'")
+        return self
 
 
 def _load(text: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import pandas as pd
 from moorsense.arrays import Floats
 from moorsense.errors import InputError, concerning
 from moorsense.files import check_input, read_text
-from moorsense.hydro.coefficients import Coefficients, Transfer
+from moorsense.hydro.coefficients import MIRROR, Coefficients, Transfer
 from moorsense.hydro.grids import MAX_BYTES, completed, gridded
 from moorsense.ocean.water import Water, wavenumber
 from moorsense.records.cells import parse_numbers
@@ -27,6 +27,7 @@ _NEEDS = {
     "stiffness": ("i", "j", "value"),
     "excitation": ("period [s]", "heading [deg]", "i", "value", "phase [deg]"),
     "drift": ("period [s]", "heading [deg]", "i", "value"),
+    "rao": ("period [s]", "heading [deg]", "i", "value", "phase [deg]"),
 }
 _CHOICES: dict[str, dict[str, float]] = {
     "format": {"1": 1},
@@ -45,6 +46,20 @@ class _Conventions:
     chosen: Mapping[str, float]
     origin: Floats
     phase_origin: Floats
+
+    @property
+    def loads(self) -> Floats:
+        """(6, 6): from a load about the table's origin, in its axes and unit, to one about ours."""
+        return (
+            lever_matrix(self.origin).T
+            * np.tile([1, self.chosen["axes"], self.chosen["axes"]], 2)
+            * self.chosen["force_unit"]
+        )
+
+    @property
+    def motions(self) -> Floats:
+        """(6, 6): from our motion to the table's."""
+        return (self.loads / self.chosen["force_unit"] * np.repeat([1, self.chosen["angle_unit"]], 3)).T
 
 
 def _numbers(cells: Sequence[Sequence[str]], rows: list[int], labels: Sequence[str]) -> pd.DataFrame:
@@ -75,7 +90,7 @@ def _conventions(rows: Mapping[int, Sequence[str]]) -> _Conventions:
     return _Conventions(chosen=chosen, origin=points[0], phase_origin=points[1])
 
 
-def _read(path: Path) -> tuple[_Conventions, dict[str, pd.DataFrame]]:
+def _read(path: Path, required: Sequence[str]) -> tuple[_Conventions, dict[str, pd.DataFrame]]:
     check_input(path, max_bytes=MAX_BYTES)
     if (header := _HEADER.search(text := read_text(path))) is None:
         raise InputError(f"it needs the header {', '.join(_COLUMNS)}")
@@ -99,7 +114,7 @@ def _read(path: Path) -> tuple[_Conventions, dict[str, pd.DataFrame]]:
     kinds, parts = np.array([plain(name) for name in named.values()]), {}
     for kind, needed in _NEEDS.items():
         part = parts[kind] = table.loc[kinds == plain(kind), list(needed)]
-        if part.empty and kind != "drift":
+        if part.empty and kind in required:
             raise InputError(f"it has no rows of {kind}")
         if (faulty := ~(part.abs() < 1e30).all(axis="columns")).any():
             raise InputError(f"row {faulty.idxmax()}: {kind} needs {', '.join(needed)}")
@@ -108,43 +123,50 @@ def _read(path: Path) -> tuple[_Conventions, dict[str, pd.DataFrame]]:
     return _conventions({n: row for n, row in rows.items() if n < first}), parts
 
 
+def _matrices(kind: str, rows: pd.DataFrame, conventions: _Conventions) -> tuple[list[Floats], Floats]:
+    *keys, i, j, values = rows.to_numpy().T
+    with concerning(kind):
+        axes, grid = gridded(keys, [i, j], values)
+        return axes, conventions.loads @ completed(grid, axes, ["period"]) @ conventions.motions
+
+
+def _transfer(kind: str, rows: pd.DataFrame, conventions: _Conventions, water: Water) -> Transfer:
+    chosen, (period, heading, mode, values, *phase) = conventions.chosen, rows.to_numpy().T
+    values = values * np.exp(1j * chosen["phase"] * np.radians(phase[0])) if phase else values
+    to_ours = np.linalg.inv(conventions.motions) if kind == "rao" else conventions.loads
+    with concerning(kind):
+        axes, grid = gridded([period, heading], [mode], values)
+        grid = completed(grid, axes, ["period", "heading"]) @ to_ours.T
+    frequency, direction = math.tau / axes[0], chosen["axes"] * np.radians(axes[1]) + chosen["heading"]
+    if phase:
+        ahead = conventions.phase_origin @ [np.cos(direction), np.sin(direction)]
+        grid = grid * np.exp(-1j * np.outer(wavenumber(frequency, water), ahead))[..., np.newaxis]
+    return Transfer.of(frequency, direction, grid)
+
+
+def read_rao_table(path: Path, water: Water) -> Transfer:
+    """Directions from one side are mirrored if waves along the hull leave sway, roll and yaw at rest."""
+    with concerning(path):
+        conventions, parts = _read(path, ["rao"])
+        if len((raos := _transfer("rao", parts["rao"], conventions, water)).frequency) < 3:
+            raise InputError("its RAOs need at least three wave periods")
+    size, along = np.abs(raos.values[..., MIRROR < 0]).max(axis=0), np.abs(np.sin(raos.direction)) < 1e-3
+    return raos.mirrored() if along.any() and (size[along] <= 0.01 * size.max(axis=0)).all() else raos
+
+
 def read_coefficient_table(path: Path, water: Water) -> Coefficients:
     with concerning(path):
-        conventions, parts = _read(path)
-        chosen = conventions.chosen
-        handed = chosen["axes"]
-        # A load about the table's origin, in its axes and unit, to one about ours.
-        flips = np.tile([1, handed, handed], 2)
-        moved = lever_matrix(conventions.origin).T * flips
-        loads, motions = moved * chosen["force_unit"], moved * np.repeat([1, chosen["angle_unit"]], 3)
-
-        def matrices(kind: str) -> tuple[list[Floats], Floats]:
-            *keys, i, j, values = parts[kind].to_numpy().T
-            with concerning(kind):
-                axes, grid = gridded(keys, [i, j], values)
-                return axes, loads @ completed(grid, axes, ["period"]) @ motions.T
-
-        def transfer(kind: str) -> Transfer:
-            period, heading, mode, values, *phase = parts[kind].to_numpy().T
-            values = values * np.exp(1j * chosen["phase"] * np.radians(phase[0])) if phase else values
-            with concerning(kind):
-                axes, grid = gridded([period, heading], [mode], values)
-                grid = completed(grid, axes, ["period", "heading"]) @ loads.T
-            frequency, direction = math.tau / axes[0], handed * np.radians(axes[1]) + chosen["heading"]
-            if phase:
-                ahead = conventions.phase_origin @ [np.cos(direction), np.sin(direction)]
-                grid = grid * np.exp(-1j * np.outer(wavenumber(frequency, water), ahead))[..., np.newaxis]
-            return Transfer.of(frequency, direction, grid)
-
-        ([period], added_mass), ([other], damping) = matrices("added_mass"), matrices("damping")
+        conventions, parts = _read(path, ["added_mass", "damping", "stiffness", "excitation"])
+        [period], added_mass = _matrices("added_mass", parts["added_mass"], conventions)
+        [other], damping = _matrices("damping", parts["damping"], conventions)
         if not np.array_equal(period, other):
             raise InputError("added_mass and damping need the same periods")
         return Coefficients(
             frequency=math.tau / period[::-1],
             added_mass=added_mass[::-1],
             damping=damping[::-1],
-            excitation=transfer("excitation"),
-            drift=None if parts["drift"].empty else transfer("drift"),
-            stiffness=matrices("stiffness")[1],
+            excitation=_transfer("excitation", parts["excitation"], conventions, water),
+            drift=None if parts["drift"].empty else _transfer("drift", parts["drift"], conventions, water),
+            stiffness=_matrices("stiffness", parts["stiffness"], conventions)[1],
             weight_included_at=float(conventions.origin[2]),
         ).mirrored()

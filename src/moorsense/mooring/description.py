@@ -141,7 +141,7 @@ class Mooring(Description):
     water: Water
     seabed: Seabed = Seabed()
     turret: Point | None = None
-    lines: Annotated[tuple[Line, ...], Field(min_length=1, max_length=MAX_LINES)]
+    lines: Annotated[tuple[Line, ...], Field(max_length=MAX_LINES)]
 
     @model_validator(mode="after")
     def _check(self) -> Self:

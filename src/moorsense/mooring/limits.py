@@ -52,6 +52,8 @@ def check_reach(mooring: Mooring, fairleads: Floats, time: Floats | None = None)
 
 
 def check_at_rest(mooring: Mooring) -> None:
+    if not mooring.lines:
+        return
     fairleads = mooring.fairleads(np.zeros((1, 6)))
     check_reach(mooring, fairleads)
     for index, line in enumerate(mooring.lines):

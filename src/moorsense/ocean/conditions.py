@@ -1,14 +1,14 @@
 """The weather of a simulation. Values are SI, or text with a unit. Directions are compass bearings."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import xarray as xr
 from pydantic import Field, model_validator
 
 from moorsense.arrays import Floats
-from moorsense.descriptions import Angle, Description, explained, measured_in
+from moorsense.descriptions import Angle, Description, Given, measured_in
 
 _Height = Annotated[float, measured_in("m"), Field(gt=0, le=40)]
 _Period = Annotated[float, measured_in("s"), Field(ge=0.1, le=200)]
@@ -26,15 +26,7 @@ def _check_steepness(height: float, period: float) -> None:
         raise ValueError(f"waves of {period:g} s break at a height of {highest:.3g} m. Are height and period swapped?")
 
 
-class _Given(Description):
-    """Built by users in their own code, so its faults are InputErrors."""
-
-    def __init__(self, **fields: Any) -> None:
-        with explained(type(self).__name__):
-            super().__init__(**fields)
-
-
-class SeaState(_Given):
+class SeaState(Given):
     """One wave system with a JONSWAP spectrum, which is scaled to have `hs` between its cut-offs."""
 
     hs: _Height
@@ -58,7 +50,7 @@ class SeaState(_Given):
         return self.cutoffs or (0.4 * math.tau / self.tp, 4 * math.tau / self.tp)
 
 
-class RegularWaves(_Given):
+class RegularWaves(Given):
     """With a crest at the origin at time 0. The height is from crest to trough."""
 
     height: _Height
@@ -71,7 +63,7 @@ class RegularWaves(_Given):
         return self
 
 
-class RecordedWaves(_Given):
+class RecordedWaves(Given):
     """Long-crested waves whose elevation at the origin is the record's `elevation`."""
 
     model_config = Description.model_config | {"arbitrary_types_allowed": True}
@@ -80,14 +72,14 @@ class RecordedWaves(_Given):
     wave_from: Angle
 
 
-class Wind(_Given):
+class Wind(Given):
     speed: Annotated[float, measured_in("m/s"), Field(gt=0, le=100)]
     """The hourly mean, 10 m above the water."""
     wind_from: Angle
     gusts: Literal["npd", "none"] = "npd"
 
 
-class Current(_Given):
+class Current(Given):
     speed: Annotated[float, measured_in("m/s"), Field(gt=0, le=5)]
     """At the surface."""
     current_to: Angle

@@ -4,6 +4,7 @@ import numpy as np
 
 from moorsense.arrays import Floats
 
+_RATIOS = np.geomspace(0.4, 12, 120)  # of frequency to that of the peak
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -12,6 +13,12 @@ def jonswap_shape(frequency: Floats, *, tp: float, gamma: float) -> Floats:
     ratio = frequency * tp / (2 * np.pi)
     width = np.where(ratio <= 1, 0.07, 0.09)
     return ratio**-5 * np.exp(-1.25 * ratio**-4) * gamma ** np.exp(-0.5 * ((ratio - 1) / width) ** 2)
+
+
+def jonswap_density(frequency: Floats, *, tp: float, gamma: float) -> Floats:
+    """[s/rad], with unit variance over all frequencies."""
+    area = np.trapezoid(jonswap_shape(_RATIOS, tp=2 * np.pi, gamma=gamma), _RATIOS) * 2 * np.pi / tp
+    return jonswap_shape(frequency, tp=tp, gamma=gamma) / area
 
 
 def cos_2s_angles(count: int, s: float, random: np.random.Generator) -> Floats:

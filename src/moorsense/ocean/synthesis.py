@@ -1,13 +1,13 @@
 """Waves and gusts as sums of the harmonics of one long period, within which nothing repeats."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import fft
 
-from moorsense.arrays import Complexes, Floats, Integers
+from moorsense.arrays import Complexes, Floats, Integers, Mask
 from moorsense.errors import InputError
 from moorsense.ocean.conditions import RecordedWaves, RegularWaves, SeaState, Waves, Wind, wave_relative
 from moorsense.ocean.recorded import continuation, recorded_elevation
@@ -74,6 +74,10 @@ class WaveTrain:
     """[m] at the origin, with the phase at the timeline's start."""
     direction: Floats
     """[rad] of travel, anticlockwise from the bow."""
+
+    def met_at(self, yaw: float, is_known: Callable[[Floats], Mask]) -> "WaveTrain":
+        """As a hull at this yaw meets it, if those directions are known. Else as it is."""
+        return replace(self, direction=self.direction - yaw) if is_known(self.direction - yaw).all() else self
 
     def below(self, frequency: float) -> "WaveTrain":
         kept = self.frequency < frequency

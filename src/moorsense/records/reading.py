@@ -42,15 +42,19 @@ class ReadOptions:
     """The hull point [m] whose displacement surge, sway and heave are, if not the origin."""
 
 
+def read_table(path: Path) -> Table:
+    if path.suffix.lower() in _NOT_READ:
+        raise InputError(f"{path.suffix} files cannot be read. Save it as CSV")
+    return _FORMATS.get(path.suffix.lower(), read_delimited)(path)
+
+
 def read_record(
     path: Path | str, options: ReadOptions | None = None, *, only: Collection[str] | None = None
 ) -> xr.Dataset:
     """Read OpenFAST output or delimited text. With `only`, other channels are not even parsed."""
     path, options = Path(path), options or ReadOptions()
     with concerning(path):
-        if path.suffix.lower() in _NOT_READ:
-            raise InputError(f"{path.suffix} files cannot be read. Save the record as CSV")
-        table = _FORMATS.get(path.suffix.lower(), read_delimited)(path)
+        table = read_table(path)
         found = _find_channels(table.columns, options)
         chosen = {name: at for name, at in found.items() if only is None or name in (*only, "time")}
         record = _convert(table, chosen, options)
@@ -59,7 +63,7 @@ def read_record(
         return _move_to_origin(record, options.reference_point) if options.reference_point else record
 
 
-def _position(columns: Sequence[Column], wanted: str) -> int:
+def column_position(columns: Sequence[Column], wanted: str) -> int:
     exact = [i for i, c in enumerate(columns) if wanted in (c.label, c.name)]
     similar = [i for i, c in enumerate(columns) if c.label and plain(wanted) in (plain(c.label), plain(c.name))]
     if len(matches := exact or similar) == 1:
@@ -79,7 +83,7 @@ def _find_channels(columns: Sequence[Column], options: ReadOptions) -> dict[str,
         raise InputError(f"--map: '{unknown[0]}' is not a channel. The channels are {channels.NAMES}")
     if unknown := [name for name in options.zero if name not in MOTIONS]:
         raise InputError(f"--zero: '{unknown[0]}' is not one of {', '.join(MOTIONS)}")
-    found = {name: _position(columns, wanted) for name, wanted in options.columns.items()}
+    found = {name: column_position(columns, wanted) for name, wanted in options.columns.items()}
     if len(set(found.values())) < len(found):
         raise InputError("--map gives one column to two channels")
     candidates: dict[str, list[tuple[int, int]]] = {}

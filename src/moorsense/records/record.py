@@ -1,5 +1,6 @@
 """The record: an xarray.Dataset of SI channels over `time` [s], in which NaN is a missing value."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ from moorsense.arrays import Floats, Mask
 from moorsense.errors import InputError
 from moorsense.records.channels import MOTIONS, line_of, quantity
 
+MAX_TILT = math.radians(60)
 GAP_STEPS = 1.6
 """Samples further apart than this many usual steps have a gap between them."""
 
@@ -30,6 +32,14 @@ def times_of(record: xr.Dataset) -> Floats:
     time = np.asarray(record["time"].values, dtype=float)
     check_time(time)
     return time
+
+
+def timestamps_at(record: xr.Dataset, time: Floats) -> dict[str, xr.Variable]:
+    """The coordinate `timestamp` for other times on a record's clock, if it has one."""
+    if "timestamp" not in record.coords:
+        return {}
+    elapsed = np.rint(1e6 * (time - record["time"].values[0])).astype("timedelta64[us]")
+    return {"timestamp": xr.Variable("time", record["timestamp"].values[0] + elapsed, record["timestamp"].attrs)}
 
 
 def check_time(time: Floats, rows: Any = None) -> None:
@@ -61,6 +71,14 @@ def motions_of(record: xr.Dataset) -> Floats:
         if (unit := record[name].attrs.get("units", si_unit)) != si_unit:
             raise InputError(f"its {name} is in {unit}, but a record holds it in {si_unit}")
     return np.column_stack([record[name].values for name in MOTIONS]).astype(float, copy=False)
+
+
+def check_tilt(time: Floats, motion: Floats) -> None:
+    for row, angle in np.argwhere(np.abs(motion[:, 3:5]) > MAX_TILT)[:1] + np.array([0, 3]):
+        raise InputError(
+            f"at {time[row]:.12g} s, {MOTIONS[angle]} is {math.degrees(motion[row, angle]):.0f} deg and the limit "
+            f"is {math.degrees(MAX_TILT):.0f} deg. Check that degrees were not labelled as radians"
+        )
 
 
 def whole_rows(motion: Floats) -> Mask:

@@ -19,9 +19,9 @@ def check_table_name(path: Path) -> None:
 
 
 def in_file_units(record: xr.Dataset) -> xr.Dataset:
-    """A copy in s, m, deg and kN."""
-    shown = record.copy()
-    for name, values in record.items():
+    """A copy in s, m, deg and kN, of all that runs over time alone."""
+    shown = record.drop_dims([name for name in record.dims if name != "time"])
+    for name, values in shown.copy().items():
         if values.dtype.kind == "f":
             kind = quantity(str(name))
             shown[name] = (values / kind.si_per_file_unit).assign_attrs(units=kind.file_unit)

@@ -70,6 +70,28 @@ def bars(
     return {"type": "bar", "x": list(labels), "y": _short(values, 4), "name": name, "marker": marker, **whiskers}
 
 
+def rose(radii: Floats, bearings: Floats, values: Floats) -> Figure:
+    """A map of values (radii, bearings) around the compass, with north up."""
+    edges = np.interp(np.arange(len(radii) + 1) - 0.5, np.arange(len(radii)), radii)
+    ring, sector = np.nonzero(values > 0.005 * values.max())
+    marker = {
+        "color": _short(values[ring, sector], 3),
+        "colorscale": [[0, "#dcebf5"], [0.3, COLOURS[0]], [1, INK]],
+        "line": {"width": 0},
+    }
+    cells = {"base": _short(edges[ring], 4), "r": _short(np.diff(edges)[ring], 4), "theta": _short(bearings[sector], 5)}
+    compass = {"direction": "clockwise", "tickvals": [0, 90, 180, 270], "ticktext": list("NESW")}
+    layout = plot([], x="", y="", height=360)["layout"] | {
+        "polar": {
+            "angularaxis": compass,
+            "radialaxis": {"range": [0, edges[-1]], "angle": 135, "tickangle": 135},
+            "barmode": "overlay",
+        },
+        "margin": {"l": 30, "r": 30, "t": 30, "b": 30},
+    }
+    return {"data": [{"type": "barpolar", "width": 360 / len(bearings), "marker": marker, **cells}], "layout": layout}
+
+
 def plot(
     traces: Sequence[dict[str, Any]], *, x: str, y: str, log_y: bool = False, height: int = 280, legend: bool = True
 ) -> Figure:

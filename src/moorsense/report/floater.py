@@ -10,6 +10,8 @@ import numpy as np
 from moorsense.arrays import Floats
 from moorsense.errors import InputError
 from moorsense.floater.description import Floater
+from moorsense.floater.raos import given_raos
+from moorsense.hydro.coefficients import Transfer
 from moorsense.hydro.meshing import hull_panels
 from moorsense.hydro.panels import area_vectors
 from moorsense.mooring.catenary import hanging_shape, tensions_at_rest
@@ -115,14 +117,17 @@ def _mooring_figures(mooring: Mooring) -> tuple[Figure, Figure]:
     return plan, plot(profiles, x="Distance from the fairlead [m]", y="z [m]", height=420, legend=False)
 
 
-def _rao_figures(response: LinearResponse) -> Iterator[tuple[str, Figure]]:
-    excitation = response.model.coefficients.excitation
-    shortest, longest = math.tau / excitation.frequency[[-1, 0]]
-    period = np.linspace(shortest, min(longest, max(10 * shortest, 30)), 400)
+def _periods(known: Transfer) -> Floats:
+    shortest, longest = math.tau / known.frequency[[-1, 0]]
+    return np.linspace(shortest, min(longest, max(10 * shortest, 30)), 400)
+
+
+def _rao_figures(transfer: Transfer) -> Iterator[tuple[str, Figure]]:
+    period = _periods(transfer)
     raos = {
-        name: np.abs(response.raos(math.tau / period, math.radians(angle)))
+        name: np.abs(transfer.at(math.tau / period, np.full(len(period), math.radians(angle))))
         for angle, name in _DIRECTIONS.items()
-        if excitation.covers(np.radians([angle])).all()
+        if transfer.covers(np.radians([angle])).all()
     }
     for mode, motion in enumerate(MOTIONS):
         kind = quantity(motion)
@@ -139,11 +144,13 @@ def write_floater_report(floater: Floater, path: Path | str, *, progress: Progre
 
     If the floater cannot be simulated, the page still shows its hull and lines, which help to find out why.
     """
-    tables, response, fault = [_mooring_table(floater)], None, None
+    tables, raos, fault = [_mooring_table(floater)] if floater.mooring.lines else [], given_raos(floater), None
     corners = hull_panels(floater.hull).whole if floater.hull else None
     if floater.body and not floater.mooring.turret:
         try:
             response = linear_response(floater, progress=progress)
+            known = response.model.coefficients.excitation
+            raos = raos or response.transfer(math.tau / _periods(known), known.direction)
             tables.append(_body_table(response))
         except InputError as error:
             fault = error
@@ -155,8 +162,8 @@ def write_floater_report(floater: Floater, path: Path | str, *, progress: Progre
         fault=fault,
         tables=tables,
         hull=None if corners is None else _hull_drawing(corners),
-        mooring=_mooring_figures(floater.mooring),
-        raos=list(_rao_figures(response)) if response else [],
+        mooring=_mooring_figures(floater.mooring) if floater.mooring.lines else None,
+        raos=list(_rao_figures(raos)) if raos else [],
     )
     if fault:
         raise InputError(f"{fault}. What was understood of it is plotted in {path}")

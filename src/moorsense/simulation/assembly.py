@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from moorsense.errors import InputError, concerning
 from moorsense.floater.body import matrix
 from moorsense.hydro.radiation import radiation_memory
 from moorsense.mooring import lumped_kernel
+from moorsense.mooring.description import Mooring
 from moorsense.mooring.limits import breaking_tensions, check_reach, reach
 from moorsense.mooring.lumped import LumpedLine, empty_lines
 from moorsense.mooring.tables import catenary_tables, current_drag
@@ -94,32 +96,41 @@ class _DynamicLines:
         return np.array([lumped_kernel.end_force(line, top, top["last"], top["last"] + 1) for line, top in ends])
 
 
+def _line_drags(mooring: Mooring, setup: Setup) -> Floats:
+    """(lines, 3) [N]: what the current puts on the fairleads, through the lines."""
+    if setup.current is None:
+        return np.zeros((len(mooring.lines), 3))
+    return np.array([current_drag(line, mooring, np.array(line.fairlead), setup.current) for line in mooring.lines])
+
+
+def _steady_load(model: HullModel, forcing: Forcing, poses: Floats, line_forces: Floats) -> Floats:
+    """On a hull at rest, of the forcing's first row and of forces (lines, 3) on its fairleads."""
+    hull, loads = _hull(model, np.zeros((6, 6))), np.empty_like(poses)
+    for pose, load in zip(poses, loads, strict=True):
+        hull_load(hull, forcing.drags, forcing.rows[0].astype(float), pose, pose[5], np.zeros(6), load)
+    return loads + line_load(model, poses, line_forces[np.newaxis])
+
+
+def mean_yaw(model: HullModel, mean: Forcing) -> float:
+    """[rad], under the mean forcing. The current on the lines hardly turns a hull, and is left out."""
+    unloaded = np.zeros((len(model.floater.mooring.lines), 3))
+    return float(equilibrium(model, partial(_steady_load, model, mean, line_forces=unloaded))[0][5])
+
+
 def assemble(model: HullModel, forcing: Forcing, setup: Setup) -> System:
     """Starting from equilibrium, the forcing's first row is taken for its mean."""
     mooring = model.floater.mooring
     stride = max(int(_RADIANS_PER_TAP / model.coefficients.highest_frequency / setup.step), 1)
     memory = radiation_memory(model.coefficients, stride * setup.step)
-    hull, dynamic = _hull(model, memory.added_mass), _DynamicLines(model, setup)
-    drags = np.zeros((len(mooring.lines), 3))
-    if current := setup.current:
-        drags = np.array([current_drag(line, mooring, np.array(line.fairlead), current) for line in mooring.lines])
-
-    def on_hull(poses: Floats) -> Floats:
-        loads = np.empty_like(poses)
-        for pose, load in zip(poses, loads, strict=True):
-            hull_load(hull, forcing.drags, forcing.rows[0].astype(float), pose, pose[5], np.zeros(6), load)
-        return loads
-
+    hull, dynamic, drags = _hull(model, memory.added_mass), _DynamicLines(model, setup), _line_drags(mooring, setup)
     mean: Floats = np.zeros(6)
     if setup.from_equilibrium:
-        mean, stiffness = equilibrium(model, lambda poses: on_hull(poses) + line_load(model, poses, drags[np.newaxis]))
+        mean, stiffness = equilibrium(model, partial(_steady_load, model, forcing, line_forces=drags))
         # A line of straight elements hangs a little differently from the catenary.
         for _ in range(3 * setup.is_dynamic):
-            unbalanced = on_hull(mean[np.newaxis]) + line_load(
-                model, mean[np.newaxis], dynamic.settle(mean)[np.newaxis]
-            )
-            mean = mean + displacement(model, stiffness, unbalanced[0]).clip(
-                -0.01 * mooring.water.depth, 0.01 * mooring.water.depth
+            unbalanced = _steady_load(model, forcing, mean[np.newaxis], dynamic.settle(mean))[0]
+            mean = mean + displacement(model, stiffness, unbalanced).clip(
+                *np.array([-0.01, 0.01]) * mooring.water.depth
             )
     pose = mean + setup.release
     fairleads = mooring.fairleads(pose[np.newaxis])

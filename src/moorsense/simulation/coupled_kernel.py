@@ -18,11 +18,11 @@ from numpy.typing import NDArray
 from moorsense.arrays import Floats
 from moorsense.mooring.lumped_kernel import Vector, compiled, end_force, inlined, lead, vector
 from moorsense.mooring.table_kernel import catenary_force
+from moorsense.records.record import MAX_TILT
 from moorsense.simulation.hull_kernel import cross, hull_load, turned
 
 POSE, RATE, ACCELERATION, EARLIER_ACCELERATION = range(4)  # rows of the hull's state, in earth axes and Euler angles
 RUNNING, RAN_AWAY, CAPSIZED, OVERSTRETCHED, GROUNDED = range(5)
-MAX_TILT = math.radians(60)
 LEG = np.dtype(
     [(name, np.float64, (3,)) for name in ("fairlead", "anchor", "velocity")]  # the last is the fairlead's
     + [(name, np.float64) for name in ("reach", "bed", "breaks_at", "tension", "strength", "overloaded_at")]

@@ -10,7 +10,6 @@ from scipy import fft
 
 from moorsense.arrays import Complexes, Floats
 from moorsense.errors import InputError
-from moorsense.floater.body import matrix
 from moorsense.hydro.coefficients import Coefficients, Qtf, Transfer
 from moorsense.hydro.raos import motion_raos
 from moorsense.mooring.catenary import Catenary
@@ -23,21 +22,19 @@ _LEAST_DAMPING = 0.03  # of critical, in the motions behind the mean drift: it s
 _BLOCK = 20_000  # samples at a time through a QTF
 
 
-def with_mean_drift(model: HullModel) -> Coefficients:
-    """Its coefficients, with the mean drift of its own motions if they leave that open."""
+def with_mean_drift(model: HullModel) -> HullModel:
+    """With the mean drift of its own motions, where its coefficients leave that open."""
     coefficients, mooring = model.coefficients, model.floater.mooring
     if coefficients.drift_form is None:
-        return coefficients
+        return model
     lines = partial(catenary_load, model, [Catenary.of(line, mooring) for line in mooring.lines])
     stiffness = stiffness_at(model, lambda poses: still_water_load(model, poses) + lines(poses), np.zeros(6))
-    mass, damping = model.mass + model.member_added_mass, matrix(model.body.linear_damping_si)
-    critical = 2 * np.sqrt(np.diag(stiffness).clip(min=0) * np.diag(mass + coefficients.added_mass[0]))
-    damping = damping + np.diag((_LEAST_DAMPING * critical - np.diag(damping)).clip(min=0))
+    mass, damping = model.mass + model.member_added_mass, model.damping(stiffness, at_least=_LEAST_DAMPING)
     grid = coefficients.excitation
     frequency, direction = (axis.ravel() for axis in np.meshgrid(grid.frequency, grid.direction, indexing="ij"))
     motions = motion_raos(coefficients, model.wave_load(frequency, direction), frequency, mass, damping, stiffness)
     drift = coefficients.drift_form.mean_drift(motions.reshape(grid.values.shape))
-    return replace(coefficients, drift=replace(grid, values=drift))
+    return replace(model, coefficients=replace(coefficients, drift=replace(grid, values=drift), drift_form=None))
 
 
 def _mean_drift(coefficients: Coefficients) -> Transfer | None:
@@ -65,6 +62,13 @@ def drift_method(coefficients: Coefficients, train: WaveTrain, wanted: DriftMeth
     return method
 
 
+def mean_drift_load(coefficients: Coefficients, train: WaveTrain, method: DriftMethod) -> Floats:
+    """(6,), or nil where only a QTF is known and it has no mean for this direction."""
+    if method == "none" or not (mean := _mean_drift(coefficients)) or not mean.covers(train.direction).all():
+        return np.zeros(6)
+    return np.abs(train.amplitude) ** 2 @ mean.at(train.frequency, train.direction)
+
+
 def _envelopes(train: WaveTrain, weights: Floats, count: int) -> Complexes:
     """(count, columns): the complex sum of the waves, under each column of weights (waves, columns)."""
     spectrum = np.zeros((count, weights.shape[1]), complex)
@@ -89,8 +93,10 @@ def _full_qtf(qtf: Qtf, train: WaveTrain, count: int) -> Floats:
     return np.vstack([np.einsum("tkm,tk->tm", np.tensordot(z, qtf.values, 1), z.conj()).real for z in blocks])
 
 
-def drift_load(coefficients: Coefficients, train: WaveTrain, method: DriftMethod, timeline: Timeline) -> Floats:
-    """(6, samples) of one wave system."""
+def drift_load(
+    coefficients: Coefficients, train: WaveTrain, method: DriftMethod, timeline: Timeline, yaw: float = 0
+) -> Floats:
+    """(6, samples) of one wave system, in the axes of a hull at a mean `yaw`, if its mean drift is known there."""
     if method == "none":
         return np.zeros((6, timeline.count))
     highest = int(train.harmonics.max())
@@ -102,5 +108,5 @@ def drift_load(coefficients: Coefficients, train: WaveTrain, method: DriftMethod
     else:
         mean = _mean_drift(coefficients)
         assert mean
-        load = _newman(mean, train, coarse.count)
+        load = _newman(mean, train.met_at(yaw, mean.covers), coarse.count)
     return fft.irfft(fft.rfft(load.T, norm="forward")[:, : highest + 1], timeline.count, norm="forward")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,8 @@ from moorsense.ocean.conditions import Current, Wind, wave_relative
 from moorsense.ocean.spectra import wind_at_height
 from moorsense.ocean.synthesis import LEAD_IN, Timeline, WaveTrain, wind_speeds
 from moorsense.ocean.water import orbital_velocity
-from moorsense.simulation.drift import DriftMethod, drift_load, drift_method, with_mean_drift
+from moorsense.records.frames import rotate
+from moorsense.simulation.drift import DriftMethod, drift_load, drift_method, mean_drift_load
 from moorsense.simulation.hull_kernel import CURRENT, DRAG, DRIFT, FLOWS, HUB_WIND, THRUST, WAVE_LOAD
 from moorsense.simulation.hull_model import HullModel
 
@@ -25,6 +26,7 @@ AIR_DENSITY = 1.225
 MAX_VALUES = 500_000_000
 _RAMP = LEAD_IN / 2  # s
 _MOST_UNCOVERED = 0.25  # of the waves' energy, above the coefficients' highest frequency
+_UNFELT = 0.03  # m of motion for each metre of wave
 _CONTROL_TIME = 20.0  # s: a rotor follows its thrust curve in slower gusts, and keeps its setting in faster ones
 _SHUTDOWN_TIME = 10.0  # s
 
@@ -58,10 +60,12 @@ class Forcing:
 
 
 def _check_covered(model: HullModel, trains: Sequence[WaveTrain]) -> None:
-    known = model.coefficients.excitation.frequency
+    """Waves shorter than the coefficients are no loss if the hull has stopped feeling waves by then."""
+    known, edge = model.coefficients.excitation.frequency, np.abs(model.coefficients.excitation.values[-1, :, :3])
+    is_deaf = edge.max() < _UNFELT * model.mass[0, 0] * known[-1] ** 2
     for train in trains:
         energy = np.abs(train.amplitude) ** 2
-        outside = energy[(train.frequency > known[-1]) | (train.frequency < known[0])].sum()
+        outside = energy[((train.frequency > known[-1]) & ~is_deaf) | (train.frequency < known[0])].sum()
         if outside > _MOST_UNCOVERED * energy.sum():
             raise InputError(
                 f"{outside / energy.sum():.0%} of the waves' energy lies outside its coefficients' periods, "
@@ -121,11 +125,12 @@ def forcing(
     weather: Weather,
     timeline: Timeline,
     *,
+    yaw: float,
     drift: DriftMethod | None,
     shutdown: float,
     random: np.random.Generator,
 ) -> Forcing:
-    """Waves act at the hull's undisplaced position. The rotor begins to stop at the time `shutdown` [s]."""
+    """Waves act at the hull's undisplaced position and mean `yaw`. The rotor begins to stop at `shutdown` [s]."""
     _check_covered(model, weather.trains)
     _check_exposed(model, weather)
     water, highest = model.floater.mooring.water, FADE * model.coefficients.highest_frequency
@@ -135,19 +140,20 @@ def forcing(
             f"its loads over this duration make {values:,} values and the limit is {MAX_VALUES:,}. Shorten the run"
         )
     rows, methods = np.zeros((timeline.count, FLOWS + 3 * len(drags)), np.float32), []
-    drifting = model.coefficients if drift == "none" or not weather.trains else with_mean_drift(model)
-    for whole in weather.trains:
-        train = whole.below(highest)
+    coefficients, turn = model.coefficients, rotate(np.eye(3), np.zeros(1), np.zeros(1), np.array([yaw]))
+    for whole in (train for train in weather.trains if train.frequency[0] < highest):
+        train = whole.below(highest).met_at(yaw, coefficients.excitation.covers)
         amplitudes = model.wave_load(train.frequency, train.direction).T * train.amplitude
-        methods.append(drift_method(drifting, whole, drift))
+        methods.append(drift_method(coefficients, whole, drift))
         # Waves too short to move the hull still push it, by being reflected.
-        slow = drift_load(drifting, whole.below(2 * highest), methods[-1], timeline)
+        slow = drift_load(coefficients, whole.below(2 * highest), methods[-1], timeline, yaw)
         rows[:, WAVE_LOAD : WAVE_LOAD + 6] += timeline.series(train.harmonics, amplitudes).T
         rows[:, WAVE_LOAD + 2 : WAVE_LOAD + 6] += slow[2:].T
-        rows[:, DRIFT : DRIFT + 2] += slow[:2].T
+        rows[:, DRIFT : DRIFT + 2] += slow[:2].T @ (turn[:2, :2] if methods[-1] == "newman" else np.eye(2))
         for index, strip in enumerate(model.strips):
-            velocity = orbital_velocity(train.frequency, train.direction, strip.point, water).T * train.amplitude
-            rows[:, FLOWS + 3 * index : FLOWS + 3 * index + 3] += timeline.series(train.harmonics, velocity).T
+            velocity = orbital_velocity(train.frequency, train.direction, strip.point, water) @ turn
+            flow = timeline.series(train.harmonics, velocity.T * train.amplitude)
+            rows[:, FLOWS + 3 * index : FLOWS + 3 * index + 3] += flow.T
     if weather.current:
         depths = np.append(0, drags["point"][: len(model.strips) + len(model.body.current_areas), 2])
         surface, *below = weather.current.velocity(depths, depth=water.depth, heading=weather.heading)
@@ -156,3 +162,15 @@ def forcing(
     if weather.wind:
         _add_wind(rows, model, weather, timeline, shutdown, random)
     return Forcing(timeline=timeline, rows=rows, drags=drags, drift=methods)
+
+
+def mean_forcing(model: HullModel, weather: Weather, drift: DriftMethod | None) -> Forcing:
+    """With no waves or gusts but their mean drift, on a hull that has not yawed."""
+    steady = replace(weather, trains=(), wind=weather.wind and weather.wind.model_copy(update={"gusts": "none"}))
+    moment, unused = Timeline(start=0, period=_CONTROL_TIME), np.random.default_rng(0)
+    mean = forcing(model, steady, moment, yaw=0, drift=drift, shutdown=math.inf, random=unused)
+    for train in weather.trains:
+        load = mean_drift_load(model.coefficients, train, drift or "newman")
+        mean.rows[:, WAVE_LOAD + 2 : WAVE_LOAD + 6] += load[2:]
+        mean.rows[:, DRIFT : DRIFT + 2] += load[:2]
+    return mean

@@ -7,7 +7,7 @@ import numpy as np
 
 from moorsense.arrays import Complexes, Floats
 from moorsense.errors import InputError, concerning
-from moorsense.floater.body import Body
+from moorsense.floater.body import Body, matrix
 from moorsense.floater.description import Floater
 from moorsense.floater.hydrodynamics import body_of, build_floater
 from moorsense.hydro.coefficients import Coefficients
@@ -36,6 +36,19 @@ class HullModel:
     """Of buoyancy and weight."""
     static_load: Floats
     """Of buoyancy and weight, at rest."""
+
+    def check_heading(self) -> float:
+        if self.floater.heading is None:
+            raise InputError(
+                f"directions are compass bearings, so {self.floater.name} needs a heading (0 if x is north)"
+            )
+        return self.floater.heading
+
+    def damping(self, stiffness: Floats, *, at_least: float) -> Floats:
+        """Its linear damping, raised to a share of critical in each motion. That stands in for drag at resonance."""
+        own, inertia = matrix(self.body.linear_damping_si), self.mass + self.coefficients.added_mass[0]
+        critical = 2 * np.sqrt(np.diag(stiffness).clip(min=0) * np.diag(inertia))
+        return own + np.diag((at_least * critical - np.diag(own)).clip(min=0))
 
     def wave_load(self, frequency: Floats, direction: Floats) -> Complexes:
         """The first-order load (waves, 6) on hull and members, for each metre of amplitude."""
@@ -87,6 +100,7 @@ def hull_model(floater: Floater, progress: Progress = silent) -> HullModel:
     if mooring.turret is not None:
         raise InputError(f"{floater.name} has a turret, and a weathervaning hull cannot be simulated")
     body, coefficients = body_of(floater), build_floater(floater, progress=progress)
+    floater.check_moored()
     heaviness = water.density * water.gravity
     with concerning(floater.name):
         parts = strips(body.members, water, longest=2 * water.gravity / coefficients.highest_frequency**2)

@@ -10,8 +10,8 @@ from scipy.optimize import linear_sum_assignment
 
 from moorsense.arrays import Complexes, Floats
 from moorsense.errors import concerning
-from moorsense.floater.body import matrix
 from moorsense.floater.description import Floater
+from moorsense.hydro.coefficients import Transfer
 from moorsense.hydro.raos import motion_raos
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import MOTIONS
@@ -28,12 +28,18 @@ class LinearResponse:
     """The pose (6,) [m, rad] in still water."""
     stiffness: Floats
 
-    def raos(self, frequency: Floats, wave_relative: float | Floats) -> Complexes:
+    def raos(self, frequency: Floats, wave_relative: float | Floats, *, least_damping: float = 0) -> Complexes:
         """(waves, 6) [m/m, rad/m] at `frequency` [rad/s]. A motion is the real part of RAO times a exp(i w t)."""
         model = self.model
         load = model.wave_load(frequency, wave_relative + 0 * frequency)
-        mass, damping = model.mass + model.member_added_mass, matrix(model.body.linear_damping_si)
+        mass, damping = model.mass + model.member_added_mass, model.damping(self.stiffness, at_least=least_damping)
         return motion_raos(model.coefficients, load, frequency, mass, damping, self.stiffness)
+
+    def transfer(self, frequency: Floats, direction: Floats, *, least_damping: float = 0) -> Transfer:
+        """The RAOs on a grid. `least_damping` is a share of critical."""
+        omega, travel = (axis.ravel() for axis in np.meshgrid(frequency, direction, indexing="ij"))
+        raos = self.raos(omega, travel, least_damping=least_damping)
+        return Transfer.of(frequency, direction, raos.reshape(len(frequency), len(direction), 6))
 
     @property
     def natural_periods(self) -> Mapping[str, float]:

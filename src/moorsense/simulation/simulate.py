@@ -17,12 +17,12 @@ from moorsense.ocean.recorded import recorded_elevation
 from moorsense.ocean.synthesis import LEAD_IN, Timeline, WaveTrain, synthesise
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import MOTIONS, tension_channel
-from moorsense.records.record import make_record
+from moorsense.records.record import MAX_TILT, make_record, timestamps_at
 from moorsense.simulation import coupled_kernel as kernel
-from moorsense.simulation.assembly import Setup, assemble, longest_step
-from moorsense.simulation.drift import DriftMethod
-from moorsense.simulation.forcing import Weather, forcing
-from moorsense.simulation.hull_model import hull_model
+from moorsense.simulation.assembly import Setup, assemble, longest_step, mean_yaw
+from moorsense.simulation.drift import DriftMethod, with_mean_drift
+from moorsense.simulation.forcing import Weather, forcing, mean_forcing
+from moorsense.simulation.hull_model import HullModel, hull_model
 from moorsense.simulation.statics import MAX_HEEL
 
 MooringModel = Literal["dynamic", "quasi-static"]
@@ -34,7 +34,7 @@ _STEPS_PER_CALL = 5000
 _LARGE_YAW = math.radians(15)
 _FAULTS = {
     kernel.RAN_AWAY: "{line} became unstable. Check its mass, damping and stiffness",
-    kernel.CAPSIZED: f"it capsized: roll or pitch passed {math.degrees(kernel.MAX_TILT):.0f} deg. Check its "
+    kernel.CAPSIZED: f"it capsized: roll or pitch passed {math.degrees(MAX_TILT):.0f} deg. Check its "
     "stability and damping against the weather",
     kernel.OVERSTRETCHED: "{line} was stretched far beyond breaking. The mooring cannot hold this weather",
     kernel.GROUNDED: "the fairlead of {line} reached the seabed",
@@ -101,11 +101,11 @@ def _run(system: kernel.System, time: Floats, lead_in: int, every: int, job: str
     return output[lead_in:]
 
 
-def _warnings(system: kernel.System, time: Floats, output: Floats) -> str:
+def _warnings(system: kernel.System, time: Floats, output: Floats, mean_yaw: float) -> str:
     """Where the run went beyond what the model is good for."""
     passed = {
-        f"yaw passed {math.degrees(_LARGE_YAW):.0f} deg, while the waves keep meeting the hull as they did at rest": (
-            np.abs(output[:, 5]) > _LARGE_YAW
+        f"it had yawed by {math.degrees(_LARGE_YAW):.0f} deg, while the waves keep meeting it as they did at first": (
+            np.abs(output[:, 5] - mean_yaw) > _LARGE_YAW
         ),
         f"roll or pitch passed {math.degrees(MAX_HEEL):.0f} deg, beyond linear hydrostatics": (
             np.abs(output[:, 3:5]).max(axis=1) > MAX_HEEL
@@ -116,16 +116,8 @@ def _warnings(system: kernel.System, time: Floats, output: Floats) -> str:
     return " ".join(f"At {at:.0f} s, {what}." for what, at in when.items() if at < math.inf)
 
 
-def _timestamps(waves: Sequence[Waves], time: Floats) -> dict[str, xr.Variable]:
-    """Those of a recorded sea go out again."""
-    if not (waves and isinstance(waves[0], RecordedWaves) and "timestamp" in waves[0].record.coords):
-        return {}
-    given, elapsed = waves[0].record["timestamp"], np.rint(1e6 * (time - time[0])).astype("timedelta64[us]")
-    return {"timestamp": xr.Variable("time", given.values[0] + elapsed, given.attrs)}
-
-
 def simulate(
-    floater: Floater,
+    floater: Floater | HullModel,
     waves: Waves | Sequence[Waves] = (),
     *,
     duration: float | None = None,
@@ -156,15 +148,11 @@ def simulate(
         raise InputError(f"the seed must be from 0 to {2**63 - 1}")
     time, duration = _times(waves, duration, step)
     offset, has_weather = _release(release or {}), bool(waves or wind or current)
+    model = floater if isinstance(floater, HullModel) else hull_model(floater, progress)
+    floater, interval = model.floater, float(np.ptp(time)) / (len(time) - 1)
+    heading = model.check_heading() if has_weather else 0.0
     with concerning(floater.name):
         _check_events(floater, time, line_breaks, shutdown)
-        if floater.body and has_weather and floater.heading is None:
-            raise InputError("directions are compass bearings, so it needs a heading. With 'heading: 0', x is north")
-    model, heading, interval = (
-        hull_model(floater, progress),
-        floater.heading or 0.0,
-        float(np.ptp(time)) / (len(time) - 1),
-    )
     job = f"Simulating {floater.name}"
     progress(job, 0)
 
@@ -176,7 +164,9 @@ def simulate(
     with concerning(floater.name):
         weather = Weather(heading=heading, trains=trains, wind=wind, current=current)
         stop = math.inf if shutdown is None else shutdown
-        loads = forcing(model, weather, timeline, drift=drift, shutdown=stop, random=for_wind)
+        model = with_mean_drift(model) if trains and drift != "none" else model
+        yaw = mean_yaw(model, mean_forcing(model, weather, drift)) if trains and from_equilibrium else 0.0
+        loads = forcing(model, weather, timeline, yaw=yaw, drift=drift, shutdown=stop, random=for_wind)
         every = math.ceil(interval / longest_step(model, is_dynamic=mooring == "dynamic"))
         setup = Setup(
             step=interval / every,
@@ -201,5 +191,5 @@ def simulate(
         mooring=mooring,
         drift=" and ".join(dict.fromkeys(loads.drift)) or "none",
         seed=seed,
-        warnings=_warnings(system, time, output),
-    ).assign_coords(_timestamps(waves, time))
+        warnings=_warnings(system, time, output, yaw),
+    ).assign_coords(timestamps_at(waves[0].record, time) if waves and isinstance(waves[0], RecordedWaves) else {})

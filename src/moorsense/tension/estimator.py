@@ -1,6 +1,5 @@
 """The interface that every tension method shares, for files and live data alike."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,11 +9,9 @@ import xarray as xr
 
 from moorsense.arrays import Floats, Integers
 from moorsense.errors import InputError
-from moorsense.records.channels import MOTIONS
-from moorsense.records.record import check_time, make_record, motions_of, times_of
+from moorsense.records.record import check_tilt, check_time, make_record, motions_of, times_of
 from moorsense.tension.flags import labels
 
-MAX_TILT = math.radians(60)
 MIN_RATE, MAX_RATE = 0.5, 1000.0
 """[Hz], for methods with memory. Below the first, waves are aliased."""
 
@@ -85,14 +82,6 @@ class Estimator(ABC):
         tensions = dict(zip(self.declaration.channels, rows.tension.T, strict=True))
         record = make_record(rows.time, tensions, method=self.declaration.method, delay_s=self.declaration.delay)
         return record.assign(flag=("time", labels(rows.flags)))
-
-
-def check_tilt(time: Floats, motion: Floats) -> None:
-    for row, angle in np.argwhere(np.abs(motion[:, 3:5]) > MAX_TILT)[:1] + np.array([0, 3]):
-        raise InputError(
-            f"at {time[row]:.12g} s, {MOTIONS[angle]} is {math.degrees(motion[row, angle]):.0f} deg and the limit "
-            f"is {math.degrees(MAX_TILT):.0f} deg. Check that degrees were not labelled as radians"
-        )
 
 
 def check_rate(step: float, method: str) -> None:

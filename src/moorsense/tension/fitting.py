@@ -15,9 +15,9 @@ from moorsense.floater.description import Floater
 from moorsense.learning.sequences import Series, require_training
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import MOTIONS, tension_channel
-from moorsense.records.record import motions_of, name_of, times_of, usual_step, whole_rows
+from moorsense.records.record import check_tilt, motions_of, name_of, times_of, usual_step, whole_rows
 from moorsense.sensors.regrid import Regridder
-from moorsense.tension.estimator import check_rate, check_tilt
+from moorsense.tension.estimator import check_rate
 from moorsense.tension.lstm import WARM_UP, LstmManifest, LstmMethod, LstmModel, LstmRun, TrainingSource, scaled
 from moorsense.tension.reference import fingerprint, measured_channels
 from moorsense.tension.scaling import Scaling
@@ -104,6 +104,8 @@ def _validation_rmse(model: LstmModel, validation: Sequence[Series]) -> dict[str
 def _measured(records: Sequence[xr.Dataset], moordyn_lines: Mapping[int, int | None]) -> list[dict[int, str]]:
     measured = [measured_channels(record, moordyn_lines) for record in records]
     for record, channels in zip(records, measured, strict=True):
+        if record.attrs.get("mooring") == "quasi-static":
+            raise InputError(f"{name_of(record)}: quasi-static tension lacks the dynamics that a model must learn")
         if not channels:
             raise InputError(
                 f"{name_of(record)}: it has no tension to learn from. Name one with --map tension_1=COLUMN"

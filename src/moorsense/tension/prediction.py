@@ -31,6 +31,7 @@ def make_estimator(
         if ends or method not in (None, source.manifest.method):
             raise InputError("--method and --ends need --floater: a model has its own method, and knows only fairleads")
         return source.estimator(step=step)
+    source.check_moored()
     method = method or next(iter(FLOATER_METHODS))
     if method not in FLOATER_METHODS:
         raise InputError(f"with a floater the method is {' or '.join(FLOATER_METHODS)}, not '{method}'")

@@ -1,0 +1,137 @@
+"""A campaign on disk: a Zarr store that xarray opens. docs/campaigns.md describes its layout."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+import zarr
+
+from moorsense.arrays import Floats
+from moorsense.errors import InputError, concerning
+from moorsense.ocean.climate import UNITS
+from moorsense.records.channels import quantity
+from moorsense.records.record import make_record
+
+FORMAT_VERSION = 1
+STATES = ("waiting", "done", "failed")
+_WAITING, _DONE, _FAILED = range(3)
+_RUNS_PER_CHUNK = 256
+MAX_TENSION_ROWS = 5_000_000
+
+
+def is_campaign(path: Path) -> bool:
+    return (path / "zarr.json").is_file()
+
+
+@contextmanager
+def _intact(path: Path) -> Iterator[None]:
+    with concerning(path):
+        try:
+            yield
+        except InputError:
+            raise
+        except (KeyError, ValueError, RuntimeError, FileNotFoundError) as error:
+            raise InputError(f"the campaign is damaged ({str(error)[:200]})") from error
+
+
+class Campaign:
+    """An open store. Only the process that drives the runs writes to it."""
+
+    def __init__(self, path: Path, *, writable: bool = False) -> None:
+        self.path = path
+        with _intact(path):
+            self._group: Any = zarr.open_group(path, mode="r+" if writable else "r") if is_campaign(path) else None
+            if self._group is None or "moorsense_campaign" not in self._group.attrs:
+                raise InputError("this is not a campaign")
+            self.attrs: Mapping[str, Any] = dict(self._group.attrs)
+            if (version := self.attrs["moorsense_campaign"]) != FORMAT_VERSION:
+                raise InputError(f"it has format {version}, and this moorsense reads {FORMAT_VERSION}. Upgrade it")
+            self._arrays: dict[str, Any] = dict(self._group.arrays())
+            self._time, self.channels = self._arrays["time"][:], list(self._arrays["channel"][:])
+
+    @classmethod
+    def create(
+        cls, path: Path, runs: pd.DataFrame, *, time: Floats, channels: Sequence[str], attrs: Mapping[str, Any]
+    ) -> "Campaign":
+        """With every run waiting. The store appears whole or not at all."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".moorsense-") as folder:
+            group = zarr.create_group(
+                draft := Path(folder) / "store", attributes={"moorsense_campaign": FORMAT_VERSION, **attrs}
+            )
+
+            def add(name: str, values: Any, dimension: str = "run", **attributes: Any) -> None:
+                dtype = str if values.dtype.kind == "U" else values.dtype
+                chunk = _RUNS_PER_CHUNK if name in ("state", "note", "realised_hs") else len(values)
+                layout = {"shape": values.shape, "chunks": (chunk,), "dimension_names": [dimension]}
+                group.create_array(name, dtype=dtype, attributes=attributes, **layout)[:] = values
+
+            for name, column in runs.items():
+                unit = (UNITS | {"draft": "m"}).get(str(name))
+                add(str(name), column.to_numpy(), **({"units": unit} if unit else {}))
+            add("time", time, "time", units="s")
+            add("channel", np.array(channels), "channel")
+            add("state", np.zeros(len(runs), np.int8), flag_values=[0, 1, 2], flag_meanings=" ".join(STATES))
+            add("note", np.full(len(runs), ""))
+            add("realised_hs", np.full(len(runs), np.nan), units="m")
+            group.create_array(
+                "series",
+                shape=(len(runs), len(channels), len(time)),
+                chunks=(1, len(channels), len(time)),
+                dtype="float32",
+                fill_value=np.nan,
+                dimension_names=["run", "channel", "time"],
+                attributes={"channel_units": [quantity(name).si_unit for name in channels]},
+            )
+            draft.replace(path)
+        return cls(path, writable=True)
+
+    @property
+    def runs(self) -> pd.DataFrame:
+        """A row for each run, in SI: its weather, draft, seed, `state`, `realised_hs` and `note`."""
+        with _intact(self.path):
+            names = [name for name, array in self._arrays.items() if array.metadata.dimension_names == ("run",)]
+            table = pd.DataFrame({name: self._arrays[name][:].tolist() for name in sorted(names)}).rename_axis("run")
+            return table.assign(state=np.array(STATES)[table["state"]])
+
+    def record(self, run: int) -> xr.Dataset:
+        with _intact(self.path):
+            if not 0 <= run < self._arrays["state"].shape[0] or self._arrays["state"][run] != _DONE:
+                raise InputError(f"it has no finished run {run}")
+            if not np.isfinite(series := self._arrays["series"][run].astype(float)).all():
+                raise ValueError(f"run {run} has lost its data")
+        channels = dict(zip(self.channels, series, strict=True))
+        origin = {"simulated": self.attrs["floater"], "mooring": self.attrs["options"]["mooring"]}
+        return make_record(self._time, channels, source=f"{self.path} run {run}", **origin)
+
+    def tension_records(self) -> list[xr.Dataset]:
+        """The finished runs, as data to fit or score a tension model on."""
+        runs = self.runs.query("state == 'done'")
+        with concerning(self.path):
+            if self.attrs["options"]["mooring"] != "dynamic":
+                raise InputError(
+                    "its lines are quasi-static, and their tension lacks the dynamics that a model must learn. "
+                    "Run a campaign with --mooring dynamic"
+                )
+            if runs["draft"].nunique() > 1:
+                raise InputError("it mixes drafts, which a tension model cannot tell apart. Run one with one --draft")
+            if not 0 < (rows := len(runs) * len(self._time)) <= MAX_TENSION_ROWS:
+                raise InputError(f"its finished runs have {rows:,} rows, and tension takes 1 to {MAX_TENSION_ROWS:,}")
+        return [self.record(run) for run in runs.index]
+
+    def save(self, run: int, series: Floats | None, note: str) -> None:
+        """Without series (channels, time), the run has failed. Its state goes last, so a kill leaves it waiting."""
+        if series is not None:
+            self._arrays["series"][run] = series
+            self._arrays["realised_hs"][run] = 4 * series[self.channels.index("elevation")].std(dtype=float)
+        self._arrays["note"][run : run + 1] = np.array([note])
+        self._arrays["state"][run] = _FAILED if series is None else _DONE
+
+
+def open_campaign(path: Path | str) -> Campaign:
+    return Campaign(Path(path))

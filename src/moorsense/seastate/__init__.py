@@ -1,0 +1,1 @@
+"""The sea state from a hull's motion."""

@@ -1,0 +1,145 @@
+"""On our own simulator and on exact surface motion, with seas that are known."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import wavespectra
+from support import SENSOR_NOISE, with_noise
+
+from moorsense import (
+    CampaignOptions,
+    InputError,
+    SeaState,
+    load_floater,
+    make_record,
+    predict_seastate,
+    predict_tension,
+    run_campaign,
+    simulate,
+    write_record,
+)
+from moorsense.ocean.synthesis import synthesise
+from moorsense.seastate.evaluation import score
+
+METHODS = ("bayesian", "parametric")
+SWELL = SeaState(hs=3, tp=12, spreading=20, wave_from="150 deg")
+
+
+def afloat(*seas, duration=1800):
+    """The motion of the surface of deep water, with x to the north."""
+    timeline, trains = synthesise(seas, heading=0, duration=duration, random=np.random.default_rng(0))
+    timeline = timeline.resolving(3.5)
+    orbits = ([-1j * np.cos(t.direction), -1j * np.sin(t.direction), 1 + 0 * t.direction] for t in trains)
+    motion = sum(
+        timeline.series(t.harmonics, t.amplitude * np.array(orbit)) for t, orbit in zip(trains, orbits, strict=True)
+    )
+    return make_record(timeline.times, dict(zip(("surge", "sway", "heave"), motion, strict=True))).sel(
+        time=slice(0, duration)
+    )
+
+
+@pytest.fixture(scope="module")
+def fpso():
+    return load_floater("fpso")
+
+
+@pytest.fixture(scope="module")
+def hour(fpso):
+    return simulate(fpso, SWELL, duration=3600, step=0.5, mooring="quasi-static")
+
+
+def assert_is(row, record, sea):
+    """Within what half an hour of one sea can tell."""
+    half_hour = record.sel(time=slice(row["time"].item() - 900, row["time"].item() + 900))
+    assert row["hs"].item() == pytest.approx(4 * half_hour.get("elevation", half_hour["heave"]).std().item(), rel=0.08)
+    assert row["tp"].item() == pytest.approx(sea.tp, abs=0.8)
+    assert np.cos(row["wave_from"].item() - sea.wave_from) > np.cos(np.radians(8))
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("motions", [None, ["heave", "roll", "pitch"]])
+def test_a_ship_in_swell_with_noisy_sensors(fpso, hour, method, motions):
+    noisy = with_noise(hour, SENSOR_NOISE * np.random.default_rng(0).normal(size=(hour.sizes["time"], 6)))
+    result = predict_seastate(noisy[motions] if motions else noisy, fpso, method=method)
+    assert (result["time"].values.tolist(), result["flag"].values.tolist()) == ([900, 2700], ["", ""])
+    assert_is(result.isel(time=1), hour, SWELL)
+    assert np.degrees(result["wave_relative"][1]) == pytest.approx(180 + 205 - 150, abs=8)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_wind_sea_and_swell_open_in_wavespectra(run, tmp_path, method):
+    record = afloat(SWELL, SeaState(hs=2, tp=6, spreading=10, wave_from="20 deg"))
+    write_record(record, path := tmp_path / "buoy.csv")
+    outputs = ("-o", tmp_path / "out.csv", "--spectra", tmp_path / "out.nc", "--report", tmp_path / "out.html")
+    assert run("seastate", "predict", path, "--floater", "buoy", "--method", method, *outputs)[0] == 0
+    table, spectrum = pd.read_csv(tmp_path / "out.csv"), wavespectra.read_netcdf(tmp_path / "out.nc").spec
+    assert ",".join(table) == "time [s],hs [m],tp [s],wave_from [deg],wave_relative [deg],flag"
+    assert table["hs [m]"][0] == pytest.approx(4 * record["heave"].std().item(), rel=0.05)
+    theirs = [float(figure[0]) for figure in (spectrum.hs(), spectrum.tp(), spectrum.dpm())]
+    assert theirs == pytest.approx(table.iloc[0, 1:4].tolist(), rel=0.01)
+    assert float(spectrum.split(fmin=0.14).spec.dm()[0]) == pytest.approx(20, abs=10)
+
+
+def test_each_window_is_turned_to_its_own_mean_heading(fpso, hour):
+    cosine, sine = np.cos(1.0), np.sin(1.0)
+    surge, sway = cosine * hour["surge"] - sine * hour["sway"], sine * hour["surge"] + cosine * hour["sway"]
+    turned, plain = (
+        predict_seastate(r, fpso) for r in (hour.assign(surge=surge, sway=sway, yaw=hour["yaw"] + 1), hour)
+    )
+    np.testing.assert_allclose(turned["wave_relative"], plain["wave_relative"], atol=1e-3)
+    np.testing.assert_allclose(turned["wave_from"], plain["wave_from"] - 1, atol=1e-3)
+
+
+def test_gaps_and_frozen_channels_are_flagged(fpso, hour):
+    def spoilt(name, seconds, value):
+        record = hour.copy(deep=True)
+        record[name][600 : 600 + 2 * seconds] = value
+        result = predict_seastate(record, fpso)
+        assert result["flag"][1] == ""
+        return result.isel(time=0)
+
+    short, long = spoilt("heave", 40, np.nan), spoilt("heave", 200, np.nan)
+    assert (short["flag"], long["flag"], long["hs"].isnull()) == ("gap", "gap", True)
+    assert_is(short, hour, SWELL)
+    roll, heave = spoilt("roll", 300, 0.01), spoilt("heave", 60, 0.3)
+    assert (roll["flag"], heave["flag"], heave["hs"].isnull()) == ("frozen", "frozen", True)
+    assert_is(roll, hour, SWELL)
+
+
+def test_direction_stays_empty_where_the_motions_cannot_give_it(fpso, hour):
+    result = predict_seastate(hour[["heave", "pitch"]], fpso)
+    assert result["wave_from"].isnull().all()
+    assert set(result["flag"].values) == {"few-motions"}
+    without_heading = predict_seastate(hour, fpso.model_copy(update={"heading": None}))
+    assert (without_heading["wave_from"].isnull() & without_heading["wave_relative"].notnull()).all()
+
+
+def test_a_sea_too_short_to_feel_is_flagged(fpso):
+    record = simulate(fpso, SeaState(hs=1.2, tp=4.5, wave_from=1), duration=1800, mooring="quasi-static")
+    noisy = with_noise(record, SENSOR_NOISE * np.random.default_rng(0).normal(size=(record.sizes["time"], 6)))
+    assert [predict_seastate(r, fpso)["flag"].item() for r in (record, noisy)] == ["short-waves"] * 2
+
+
+def test_what_cannot_be_estimated_is_refused(fpso, hour):
+    with pytest.raises(InputError, match="needs 1,710 s"):
+        predict_seastate(hour.sel(time=slice(1500)), fpso)
+    with pytest.raises(InputError, match="needs heave"):
+        predict_seastate(hour[["roll", "pitch"]], fpso)
+    with pytest.raises(InputError, match="no mooring lines"):
+        predict_tension(hour, load_floater("buoy"))
+
+
+def test_scores_of_direction_are_taken_on_the_circle():
+    scores = score("m", "wave_from", np.radians([359, 1, 20, 5]), np.radians([1, 359, 26, np.nan]))
+    assert (scores.windows, scores.mae, scores.mean_error) == (3, pytest.approx(10 / 3), pytest.approx(2))
+    assert scores.r2 == pytest.approx(1 - 44 / 268.7, abs=1e-3)
+
+
+def test_evaluate_on_a_campaign(run, fpso, tmp_path):
+    climate = pd.DataFrame({"hs": [2, 4], "tp": [10, 14], "wave_from": [1, 3], "gamma": 2, "spreading": 15})
+    run_campaign(fpso, tmp_path, climate=climate, options=CampaignOptions(duration=2000), drafts=[9, 21], workers=1)
+    scores = json.loads(run("seastate", "evaluate", tmp_path, "--floater", "fpso", "--json")[1])["scores"]
+    assert [(s["target"], s["method"]) for s in scores] == [(t, m) for t in ("hs", "tp", "wave_from") for m in METHODS]
+    assert all(s["windows"] == 2 and s["mae"] < {"m": 0.3, "s": 0.8, "deg": 8}[s["unit"]] for s in scores)
