@@ -20,6 +20,7 @@ from moorsense import (
     simulate,
     write_record,
 )
+from moorsense.ocean.spectra import jonswap_density
 from moorsense.ocean.synthesis import synthesise
 from moorsense.seastate.evaluation import score
 
@@ -50,10 +51,9 @@ def hour(fpso):
     return simulate(fpso, SWELL, duration=3600, step=0.5, mooring="quasi-static")
 
 
-def assert_is(row, record, sea):
-    """Within what half an hour of one sea can tell."""
-    half_hour = record.sel(time=slice(row["time"].item() - 900, row["time"].item() + 900))
-    assert row["hs"].item() == pytest.approx(4 * half_hour.get("elevation", half_hour["heave"]).std().item(), rel=0.08)
+def assert_is(row, sea):
+    """Within what half an hour can tell: its own Hs is up to a tenth off that of the sea."""
+    assert row["hs"].item() == pytest.approx(sea.hs, rel=0.1)
     assert row["tp"].item() == pytest.approx(sea.tp, abs=0.8)
     assert np.cos(row["wave_from"].item() - sea.wave_from) > np.cos(np.radians(8))
 
@@ -64,22 +64,31 @@ def test_a_ship_in_swell_with_noisy_sensors(fpso, hour, method, motions):
     noisy = with_noise(hour, SENSOR_NOISE * np.random.default_rng(0).normal(size=(hour.sizes["time"], 6)))
     result = predict_seastate(noisy[motions] if motions else noisy, fpso, method=method)
     assert (result["time"].values.tolist(), result["flag"].values.tolist()) == ([900, 2700], ["", ""])
-    assert_is(result.isel(time=1), hour, SWELL)
+    assert_is(result.isel(time=1), SWELL)
     assert np.degrees(result["wave_relative"][1]) == pytest.approx(180 + 205 - 150, abs=8)
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_wind_sea_and_swell_open_in_wavespectra(run, tmp_path, method):
-    record = afloat(SWELL, SeaState(hs=2, tp=6, spreading=10, wave_from="20 deg"))
+    seas = SWELL, SeaState(hs=2, tp=6, spreading=10, wave_from="20 deg")
+    record = afloat(*seas)
     write_record(record, path := tmp_path / "buoy.csv")
     outputs = ("-o", tmp_path / "out.csv", "--spectra", tmp_path / "out.nc", "--report", tmp_path / "out.html")
     assert run("seastate", "predict", path, "--floater", "buoy", "--method", method, *outputs)[0] == 0
-    table, spectrum = pd.read_csv(tmp_path / "out.csv"), wavespectra.read_netcdf(tmp_path / "out.nc").spec
+    table, spectrum = pd.read_csv(tmp_path / "out.csv"), wavespectra.read_netcdf(tmp_path / "out.nc").load().spec
     assert ",".join(table) == "time [s],hs [m],tp [s],wave_from [deg],wave_relative [deg],flag"
     assert table["hs [m]"][0] == pytest.approx(4 * record["heave"].std().item(), rel=0.05)
     theirs = [float(figure[0]) for figure in (spectrum.hs(), spectrum.tp(), spectrum.dpm())]
     assert theirs == pytest.approx(table.iloc[0, 1:4].tolist(), rel=0.01)
-    assert float(spectrum.split(fmin=0.14).spec.dm()[0]) == pytest.approx(20, abs=10)
+    # At the wind sea's peak, the swell's tail pulls the mean direction its way.
+    densities = [s.hs**2 * jonswap_density(np.array([np.pi / 3]), tp=s.tp, gamma=s.gamma)[0] for s in seas]
+    mean = np.angle(
+        sum(
+            d * s.spreading / (s.spreading + 1) * np.exp(1j * s.wave_from) for d, s in zip(densities, seas, strict=True)
+        ),
+        deg=True,
+    )
+    assert float(spectrum.efth.spec.split(fmin=0.14).spec.dpm()[0]) == pytest.approx(mean, abs=8)
 
 
 def test_each_window_is_turned_to_its_own_mean_heading(fpso, hour):
@@ -102,10 +111,10 @@ def test_gaps_and_frozen_channels_are_flagged(fpso, hour):
 
     short, long = spoilt("heave", 40, np.nan), spoilt("heave", 200, np.nan)
     assert (short["flag"], long["flag"], long["hs"].isnull()) == ("gap", "gap", True)
-    assert_is(short, hour, SWELL)
+    assert_is(short, SWELL)
     roll, heave = spoilt("roll", 300, 0.01), spoilt("heave", 60, 0.3)
     assert (roll["flag"], heave["flag"], heave["hs"].isnull()) == ("frozen", "frozen", True)
-    assert_is(roll, hour, SWELL)
+    assert_is(roll, SWELL)
 
 
 def test_direction_stays_empty_where_the_motions_cannot_give_it(fpso, hour):

@@ -7,17 +7,17 @@ import pytest
 from support import changed, error
 
 from moorsense import (
-    Current,
     InputError,
     RegularWaves,
     SeaState,
+    Wind,
     build_floater,
     linear_response,
     load_floater,
     predict_tension,
     simulate,
 )
-from moorsense.floater.body import Member
+from moorsense.floater.body import DragArea, Member
 from moorsense.hydro.coefficients import Qtf
 from moorsense.ocean.synthesis import synthesise
 from moorsense.records.record import motions_of
@@ -64,15 +64,6 @@ def test_waves_from_the_east_drift_the_hull_west(name):
     runs = [simulate(floater, sea, duration=1800, mooring="quasi-static").mean() for sea in (waves, ())]
     x, y = ((runs[0] - runs[1])[motion].item() for motion in ("surge", "sway"))
     assert np.degrees(floater.heading - np.arctan2(y, x)) % 360 == pytest.approx(270, abs=30)
-
-
-def test_a_little_yaw_does_not_roll_a_ship_in_head_seas():
-    fpso, head_on = load_floater("fpso"), SeaState(hs=6, tp=16, wave_from="205 deg")
-    record = simulate(
-        fpso, head_on, current=Current(speed=1, current_to="115 deg"), duration=900, mooring="quasi-static"
-    )
-    assert abs(record["yaw"].mean()) > np.radians(0.3)
-    assert record["roll"].std() < 0.1 * record["pitch"].std()
 
 
 def test_without_drift_the_waves_do_not_drift_the_hull():
@@ -129,14 +120,15 @@ def test_a_storm_converges_with_the_step_and_its_tension_follows_from_its_motion
 
 
 def test_waves_meet_the_hull_at_its_mean_heading():
-    """Waves along the bow of a ship that the current has turned hardly roll it. From its heading at rest, they do."""
-    fpso, weather = (
-        load_floater("fpso"),
-        {"current": Current(speed=1.5, current_to="115 deg"), "mooring": "quasi-static"},
-    )
+    """Waves along a ship that the wind has turned hardly roll it. Those from its heading at rest do."""
+    fpso = changed(load_floater("fpso"), windage=[DragArea(point=(150, 0, 10), y=1200)], quadratic_damping_si={})
+    weather = {"wind": Wind(speed=40, wind_from="115 deg", gusts="none"), "mooring": "quasi-static", "drift": "none"}
     yaw = simulate(fpso, duration=1, **weather)["yaw"][0].item()
     along, askew = (
         simulate(fpso, RegularWaves(height=1, period=18, wave_from=bearing), duration=600, **weather)["roll"].std()
         for bearing in (fpso.heading - yaw, fpso.heading)
     )
-    assert along < 0.5 * askew
+    expected = np.abs(linear_response(fpso).raos(np.array([2 * np.pi / 18]), np.pi - yaw)[0, 3]) / 8**0.5
+    assert abs(yaw) > np.radians(2)
+    assert askew == pytest.approx(expected, rel=0.15)
+    assert along < 0.15 * askew

@@ -133,7 +133,7 @@ class Line(Description):
     def element_counts(self) -> list[int]:
         """Elements in each segment. Unless given, short enough to resolve the touchdown at this depth."""
         height = self.fairlead[2] - self.anchor[2]
-        size = min(max(height / 10, self.length / 200), self.length / 40)
+        size = min(max(height / 18, self.length / 200), self.length / 40)
         return [s.elements or max(1, round(s.length / size)) for s in self.segments_from_anchor]
 
 

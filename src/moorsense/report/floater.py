@@ -129,8 +129,8 @@ def _rao_figures(transfer: Transfer) -> Iterator[tuple[str, Figure]]:
         for angle, name in _DIRECTIONS.items()
         if transfer.covers(np.radians([angle])).all()
     }
-    for mode, motion in enumerate(MOTIONS):
-        kind = quantity(motion)
+    for mode in np.flatnonzero(np.abs(transfer.values).max(axis=(0, 1))):
+        kind = quantity(motion := MOTIONS[mode])
         styles = zip(raos.items(), (*COLOURS[:3], INK), ("solid", "solid", "solid", "dot"), strict=False)
         traces = [curve(period, rao[:, mode] / kind.si_per_file_unit, n, c, dash=d) for (n, rao), c, d in styles]
         chart = plot(traces, x="Wave period [s]", y=f"{motion.capitalize()} [{kind.file_unit}/m]", height=260)

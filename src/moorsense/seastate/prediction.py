@@ -27,7 +27,8 @@ METHODS: dict[str, Callable[[ResponseModel, CrossSpectra, Sequence[int]], Floats
 """The first is the default."""
 _LEVERS = np.array([1, 1, 1, 50, 50, 50])  # m/rad: makes angles comparable with translations
 _FELT = 0.05  # m of motion for each metre of wave
-_MOST_UNFELT = 0.5  # of the waves' variance
+_SATURATED = 0.0081 * 9.81**2  # Phillips: times the fifth power of frequency, the density of a fully grown sea
+_ABOVE_NOISE = 3.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,17 @@ class WindowEstimate:
             "wave_from": (math.pi + self.heading - relative) % math.tau,
             "wave_relative": relative,
         }
+
+
+def _is_mostly_unfelt(
+    spectrum: DirectionalSpectrum, model: ResponseModel, measured: CrossSpectra, modes: Sequence[int]
+) -> bool:
+    """Whether half of the sea lies in waves that barely move the hull, or could lie there unseen under the noise."""
+    gain = model.gain[:, modes]
+    felt = np.linalg.norm(gain * _LEVERS[modes], axis=1) > _FELT
+    unseen = np.minimum(_SATURATED / model.frequency**5, 0.3 * np.min(measured.noise / (gain**2 + 1e-30), axis=1))
+    unfelt = np.maximum(spectrum.variances, unseen * model.widths)[~felt].sum() + spectrum.tail
+    return bool(unfelt > spectrum.variances[felt].sum())
 
 
 class SeaStateEstimator:
@@ -84,11 +96,11 @@ class SeaStateEstimator:
         measured = cross_spectra(window, model.edges) if window.is_usable and 2 in modes else None
         if measured is None or "turning" in flags:
             return WindowEstimate(middle=window.middle, flags=flags)
+        if (np.diagonal(measured.density, axis1=1, axis2=2).real < _ABOVE_NOISE * measured.noise).all():
+            return WindowEstimate(middle=window.middle, flags=[*flags, "short-waves"])
         density = METHODS[self.method](model, measured, modes)
         spectrum = DirectionalSpectrum(frequency=model.frequency, widths=model.widths, density=density)
-        felt = np.linalg.norm((model.gain * _LEVERS)[:, modes], axis=1) > _FELT
-        if spectrum.variances[felt].sum() < (1 - _MOST_UNFELT) * (spectrum.hs / 4) ** 2:
-            flags.append("short-waves")
+        flags += ["short-waves"] if _is_mostly_unfelt(spectrum, model, measured, modes) else []
         # Heave against a motion along the hull tells bow from stern, and against one across it, port from starboard.
         has_direction = bool({0, 4} & set(modes) and {1, 3} & set(modes))
         if not has_direction:

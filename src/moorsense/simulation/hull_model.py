@@ -45,10 +45,17 @@ class HullModel:
         return self.floater.heading
 
     def damping(self, stiffness: Floats, *, at_least: float) -> Floats:
-        """Its linear damping, raised to a share of critical in each motion. That stands in for drag at resonance."""
-        own, inertia = matrix(self.body.linear_damping_si), self.mass + self.coefficients.added_mass[0]
-        critical = 2 * np.sqrt(np.diag(stiffness).clip(min=0) * np.diag(inertia))
-        return own + np.diag((at_least * critical - np.diag(own)).clip(min=0))
+        """Its linear damping, raised until each motion has a share of critical at resonance, radiation included.
+
+        That stands in for drag.
+        """
+        own, held, natural = matrix(self.body.linear_damping_si), np.diag(stiffness).clip(min=0), np.zeros(6)
+        for _ in range(3):
+            added_mass, radiation = (
+                values[range(6), range(6), range(6)] for values in self.coefficients.radiation(natural)
+            )
+            natural = np.sqrt(held / (inertia := np.diag(self.mass) + added_mass.clip(min=0)))
+        return own + np.diag((at_least * 2 * inertia * natural - radiation - np.diag(own)).clip(min=0))
 
     def wave_load(self, frequency: Floats, direction: Floats) -> Complexes:
         """The first-order load (waves, 6) on hull and members, for each metre of amplitude."""
