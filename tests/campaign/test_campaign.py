@@ -111,7 +111,11 @@ def test_a_table_with_an_impossible_row_then_a_tension_model(run, cluster, tmp_p
     (table := tmp_path / "table.csv").write_text("hs [m],tp [s],wave_from [deg]\n3,9,180\n9,4,180\n5,11,170\n")
     command = ("campaign", "volturnus-s", "--metocean", table, "--duration", 600, "--mooring", "dynamic")
     code, output, _ = run(*command, "--scheduler", cluster.scheduler_address, "-o", store := tmp_path / "store")
-    assert (code, "has 2 of 3 runs" in output, "run 1: SeaState: waves of 4 s break" in output) == (0, True, True)
+    assert (code, "has 2 of 3 runs" in output, "run 1, from row 3: SeaState: waves of 4 s break" in output) == (
+        0,
+        True,
+        True,
+    )
     assert run("tension", "fit", store, "--method", "lstm", "--epochs", 1, "-o", tmp_path / "model")[0] == 0
     assert len(load_model(tmp_path / "model").manifest.sources) == 2
 

@@ -15,7 +15,7 @@ time,wind_speed_10m,wind_direction_10m,Pdir,hs,hs_sea,hs_swell,thq,thq_sea,thq_s
 2000-01-01 00:00:00,8,232,71,1.3,1.2,0.5,53,57,338,5,5,9
 2000-01-01 01:00:00,1,236,72,0.5,0.01,0.5,57,60,357,9,1,9
 """
-OWN = "Hs [ft];Tp [s];Wave from [deg];Current speed [kt];Current to [deg]\n10;9,5;-90;1;45\n"
+OWN = "Hs [ft];Tp [s];Wave from [deg];Current speed [kn];Current to [deg]\n10;9,5;-90;1;45\n0;0;0;0;0\n"
 
 
 def read(tmp_path, text, **options):
@@ -37,7 +37,7 @@ def test_a_hindcast_gives_wind_sea_and_swell_from_where_they_come(tmp_path):
 
 
 def test_a_table_of_ones_own_states_its_units(tmp_path):
-    row = read(tmp_path, OWN).climate.iloc[0]
+    ((_, row),) = read(tmp_path, OWN).climate.iterrows()
     assert row[["hs", "tp", "wave_from", "current_speed"]].tolist() == pytest.approx(
         [3.048, 9.5, 1.5 * np.pi, 0.51444], 1e-4
     )
@@ -46,7 +46,8 @@ def test_a_table_of_ones_own_states_its_units(tmp_path):
 def test_a_current_with_no_unit_is_left_out_by_name_until_it_gets_one(tmp_path):
     text = "Wvht,Dpd,Mwd,Cvel1,Cdir1,swvht2\n1.5,8,63,340,207,1.4\n1.6,-9999,60,300,200,1.5\n"
     plain, told = read(tmp_path, text), read(tmp_path, text, units={"current_speed": "mm/s"})
-    assert "--unit current_speed=UNIT" in plain.notes[1]
+    assert "--unit current_speed=UNIT" in plain.notes[2]
+    assert plain.notes[-1] == "Columns not used: Cvel1, Cdir1, swvht2."
     assert plain.climate[["current_speed", "swell_hs"]].isna().all(axis=None)
     assert told.climate["current_speed"].tolist() == [0.34]
 
@@ -59,6 +60,8 @@ def test_a_current_with_no_unit_is_left_out_by_name_until_it_gets_one(tmp_path):
         ("hs [m],tp [s],wave_from [rad]\n1,8,20\n", "row 2: wave_from is 20 rad"),
         ("hs [m],tp [s],wave_from [deg]\n150,8,20\n", "hs is 150 m"),
         ("hs [m],tp [s],wave_from [deg]\n1,8,-999\n", "no row has waves"),
+        ("hs [m],tp [s],wave_from [deg],spreading [deg]\n1,8,20,30\n", "--map spread="),
+        ("hs [m],tp [s],wave_from [deg],gamma\n1,8,20,0\n", "row 2: gamma is 0"),
     ],
 )
 def test_what_is_in_doubt_is_refused(tmp_path, text, message):

@@ -117,10 +117,36 @@ def test_gaps_and_frozen_channels_are_flagged(fpso, hour):
     assert_is(roll, SWELL)
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_faults_of_sensors_are_mended_or_flagged(fpso, hour, method):
+    record = hour.sel(time=slice(1800, None))
+    later, noise = record["time"] > 2600, SENSOR_NOISE * np.random.default_rng(0).normal(size=(3601, 6))
+    mended = {
+        "jumps": record.assign(
+            surge=record["surge"] + 10 * later, heave=record["heave"].where(record["time"] != 2000, 9)
+        ),
+        "gap": record.assign(surge=record["surge"].where(later)),
+        "": with_noise(record, noise).isel(time=slice(None, None, 4)),
+    }
+    for flag, faulty in mended.items():
+        result = predict_seastate(faulty, fpso, method=method)
+        assert result["flag"].item() == flag
+        assert_is(result, SWELL)
+    for wrong in (record.assign(heave=-record["heave"]), record.assign(yaw=fpso.heading - record["yaw"])):
+        assert "misfit" in predict_seastate(wrong, fpso, method=method)["flag"].item()
+
+
+def test_long_crested_waves_along_the_hull(volturnus):
+    sea = SeaState(hs=6, tp=12, wave_from="180 deg")
+    record = simulate(volturnus, sea, duration=1800, mooring="quasi-static")
+    for method in METHODS:
+        assert_is(predict_seastate(record, volturnus, method=method), sea)
+
+
 def test_direction_stays_empty_where_the_motions_cannot_give_it(fpso, hour):
     result = predict_seastate(hour[["heave", "pitch"]], fpso)
     assert result["wave_from"].isnull().all()
-    assert set(result["flag"].values) == {"few-motions"}
+    assert all("few-motions" in flag for flag in result["flag"].values)
     without_heading = predict_seastate(hour, fpso.model_copy(update={"heading": None}))
     assert (without_heading["wave_from"].isnull() & without_heading["wave_relative"].notnull()).all()
 
@@ -128,7 +154,7 @@ def test_direction_stays_empty_where_the_motions_cannot_give_it(fpso, hour):
 def test_a_sea_too_short_to_feel_is_flagged(fpso):
     record = simulate(fpso, SeaState(hs=1.2, tp=4.5, wave_from=1), duration=1800, mooring="quasi-static")
     noisy = with_noise(record, SENSOR_NOISE * np.random.default_rng(0).normal(size=(record.sizes["time"], 6)))
-    assert [predict_seastate(r, fpso)["flag"].item() for r in (record, noisy)] == ["short-waves"] * 2
+    assert all("short-waves" in predict_seastate(r, fpso)["flag"].item() for r in (record, noisy))
 
 
 def test_what_cannot_be_estimated_is_refused(fpso, hour):
@@ -152,3 +178,4 @@ def test_evaluate_on_a_campaign(run, fpso, tmp_path):
     scores = json.loads(run("seastate", "evaluate", tmp_path, "--floater", "fpso", "--json")[1])["scores"]
     assert [(s["target"], s["method"]) for s in scores] == [(t, m) for t in ("hs", "tp", "wave_from") for m in METHODS]
     assert all(s["windows"] == 2 and s["mae"] < {"m": 0.3, "s": 0.8, "deg": 8}[s["unit"]] for s in scores)
+    assert "simulated with fpso, not buoy" in run("seastate", "evaluate", tmp_path, "--floater", "buoy")[2]

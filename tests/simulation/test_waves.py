@@ -120,15 +120,16 @@ def test_a_storm_converges_with_the_step_and_its_tension_follows_from_its_motion
 
 
 def test_waves_meet_the_hull_at_its_mean_heading():
-    """Waves along a ship that the wind has turned hardly roll it. Those from its heading at rest do."""
-    fpso = changed(load_floater("fpso"), windage=[DragArea(point=(150, 0, 10), y=1200)], quadratic_damping_si={})
+    """A ship that the wind has turned moves as its RAOs say for that heading, and its pitch does not leak into roll."""
+    fpso = changed(load_floater("fpso"), windage=[DragArea(point=(150, 0, 10), y=1200)])
     weather = {"wind": Wind(speed=40, wind_from="115 deg", gusts="none"), "mooring": "quasi-static", "drift": "none"}
     yaw = simulate(fpso, duration=1, **weather)["yaw"][0].item()
     along, askew = (
-        simulate(fpso, RegularWaves(height=1, period=18, wave_from=bearing), duration=600, **weather)["roll"].std()
+        simulate(fpso, RegularWaves(height=1, period=18, wave_from=bearing), duration=600, **weather).std()
         for bearing in (fpso.heading - yaw, fpso.heading)
     )
-    expected = np.abs(linear_response(fpso).raos(np.array([2 * np.pi / 18]), np.pi - yaw)[0, 3]) / 8**0.5
+    expected = np.abs(linear_response(fpso).raos(np.array([2 * np.pi / 18]), np.pi - yaw)[0, 5]) / 8**0.5
     assert abs(yaw) > np.radians(2)
-    assert askew == pytest.approx(expected, rel=0.15)
-    assert along < 0.15 * askew
+    assert askew["yaw"].item() == pytest.approx(expected, rel=0.05)
+    assert along["yaw"] < 0.1 * askew["yaw"]
+    assert along["roll"] < 0.25 * along["pitch"]

@@ -20,16 +20,15 @@ def degrees_apart(ours, theirs):
         ("hs3.0-tp10-oblique.outb", 10, 140),
     ],
 )
-def test_against_openfast(reference, volturnus, name, tp, wave_from):
+@pytest.mark.parametrize("method", ["bayesian", "parametric"])
+def test_against_openfast(reference, volturnus, name, tp, wave_from, method):
     record = read_record(reference / "openfast" / name)
-    result = predict_seastate(record, volturnus)
+    result = predict_seastate(record, volturnus, method=method)
     realised = [4 * record["elevation"].sel(time=slice(t - 900, t + 900)).std().item() for t in result["time"].values]
     errors = np.abs(
         [100 * (result["hs"] / realised - 1), result["tp"] - tp, degrees_apart(result["wave_from"], wave_from)]
     )
-    print(
-        f"\n{name}: the worst of {len(realised)} windows is off by {errors.max(axis=1).round(2)} in % of Hs, s and deg"
-    )
+    print(f"\n{name}, {method}: at worst off by {errors.max(axis=1).round(2)} in % of Hs, s and deg")
     assert (errors.max(axis=1) <= [8, 1, 8]).all()
 
 

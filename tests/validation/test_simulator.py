@@ -64,6 +64,14 @@ def test_drift_defaults_to_the_qtf_and_asks_where_there_are_no_data(imported):
         simulate(imported, SeaState(hs=2, tp=9, wave_from=2), duration=10)
 
 
+def test_a_wrong_length_scale_is_refused(imported):
+    scaled = imported.hydrodynamics.model_copy(
+        update={"wamit": imported.hydrodynamics.wamit.model_copy(update={"length_scale": 20})}
+    )
+    with pytest.raises(InputError, match="length_scale"):
+        linear_response(imported.model_copy(update={"hydrodynamics": scaled}))
+
+
 def test_capytaine_against_wamit(imported, volturnus):
     ours, theirs = linear_response(volturnus), linear_response(imported)
     frequency = 2 * np.pi / np.linspace(6, 16, 101)

@@ -83,4 +83,5 @@ def _print_summary(campaign: "Campaign", output: Path) -> None:
     for what, rows in (("failed", failed), ("ended with a warning", done[done["note"] != ""])):
         if len(rows):
             print(f"\n{len(rows):,} {what}. The store's `note` has them all:")
-            print(*(f"  run {run}: {note}" for run, note in rows["note"].head(_LISTED).items()), sep="\n")
+            for run, row in rows.head(_LISTED).iterrows():
+                print(f"  run {run}{f', from row {number}' if (number := row['source_row']) else ''}: {row['note']}")

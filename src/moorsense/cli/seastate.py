@@ -100,4 +100,4 @@ def evaluate(
     else:
         headings = ("target", "method", "windows", "mean error", "std", "MAE", "MAPE [%]", "R2")
         print_table(headings, map(_row, scores), text_columns=2)
-        print("These are scores on moorsense's own simulator, which has the same RAOs as the methods.")
+        print("These are scores on moorsense's own simulator, without sensor noise. Expect larger errors at sea.")

@@ -18,6 +18,7 @@ from moorsense.records.units import si_factor
 
 _UNITS = UNITS | {"spread": "rad"}
 _NAMES = {name: name for name in _UNITS} | {"hm0": "hs", "peak period": "tp", "significant wave height": "hs"}
+_NAMES |= {"hs swell": "swell_hs", "tp swell": "swell_tp"}
 # A provider's own names imply its units. Each is known by the columns in its key.
 _BUOY = {"wvht": "hs m", "dpd": "tp s", "wspd": "wind_speed m/s", "wdir": "wind_from deg"}
 _BUOY |= {"mwd": "wave_from deg", "wvdir1": "wave_from deg", "spread": "spread deg", "wvspread1": "spread deg"}
@@ -31,7 +32,8 @@ _PROVIDERS = {
     ("pdir", "thq"): _NORA3,
     ("hssea", "tpsea", "thqsea", "hsswell", "tpswell", "thqswell"): _NORA3 | _NORA3_SYSTEMS,
 }
-_RANGES = {"m": (0, 30), "s": (0.5, 40), "rad": (-math.tau - 1e-6, math.tau + 1e-6), "m/s": (0, 80), "1": (0, 1e4)}
+_RANGES = {"m": (0, 30), "s": (0, 40), "rad": (-math.tau - 1e-6, math.tau + 1e-6), "m/s": (0, 80), "1": (0, 1e4)}
+_OWN_RANGES = {"gamma": (1, 20), "swell_gamma": (1, 20), "current_speed": (0, 5), "spread": (0, 1.5)}
 _MISSING = (99.0, 99.9, 999.0, 999.9, 9999.0, 99999.0)
 _SMALLEST = 0.05  # m: a wave system below it is left out
 _GAMMA = 3.3
@@ -74,9 +76,11 @@ def _sources(columns: Sequence[Column], mapped: Mapping[str, str], units: Mappin
 
 
 def _in_si(name: str, values: np.ndarray, source: _Source, rows: "pd.Index[int]") -> np.ndarray:
-    si_unit, (low, high) = _UNITS[name], _RANGES[_UNITS[name]]
+    si_unit, (low, high) = _UNITS[name], _OWN_RANGES.get(name) or _RANGES[_UNITS[name]]
     if si_unit != "1" and not source.unit:
         raise InputError(f"the unit of {name} is not stated. Give it with --unit {name}=UNIT")
+    if si_unit == "1" and source.unit not in ("", "-", "1"):
+        raise InputError(f"{name} is a bare number, not in {source.unit}. An angle of spread is --map spread=COLUMN")
     with concerning(name):
         factor = 1 if si_unit == "1" else si_factor(source.unit, si_unit)
     si = without_missing_codes(values) * factor
@@ -99,7 +103,7 @@ def _usable(read: pd.DataFrame) -> pd.DataFrame:
         system = table[columns].set_axis(list(SEA), axis="columns")
         system = system.fillna({"gamma": _GAMMA, "spreading": 10 + 15.0 * (system["tp"] >= 9)})
         is_there = system["hs"] >= _SMALLEST
-        is_whole &= ~is_there | system.notna().all(axis="columns")
+        is_whole &= ~is_there | (system.notna().all(axis="columns") & (system["tp"] > 0))
         systems.append(system.where(is_there, axis=0))
     first, second = systems
     is_alone = first["hs"].isna()
@@ -120,8 +124,12 @@ def read_metocean(
             if missing := [name for name in list(needed)[:3] if name not in sources]:
                 raise InputError(f"it has no {', '.join(missing)}. Name the column with --map {missing[0]}=COLUMN")
         for speed, bearing in (("wind_speed", "wind_from"), ("current_speed", "current_to")):
-            if (speed in sources) != (bearing in sources) or (speed in sources and not sources[speed].unit):
-                notes.append(f"Left out: {speed}, which needs a unit (--unit {speed}=UNIT) and {bearing}.")
+            if absent := [name for name in (speed, bearing) if name not in sources]:
+                fault = f"it has no {' or '.join(absent)} (--map {absent[0]}=COLUMN)"
+            else:
+                fault = "" if sources[speed].unit else f"its speed has no unit (--unit {speed}=UNIT)"
+            if fault:
+                notes.append(f"There is no {speed.removesuffix('_speed')}: {fault}.")
                 sources = {name: source for name, source in sources.items() if name not in (speed, bearing)}
         labels = {source.position: f"'{table.columns[source.position].label}'" for source in sources.values()}
         cells = table.cells(list(labels))
@@ -136,4 +144,6 @@ def read_metocean(
         for name, s in sources.items()
     )
     summary = f"{len(climate):,} of {len(cells):,} rows have waves. Read {'; '.join(origins)}."
+    unused = [column.name for i, column in enumerate(table.columns) if column.name and i not in labels]
+    notes += [f"Columns not used: {', '.join(unused[:40])}."] if unused else []
     return Metocean(climate=climate, notes=[summary, *notes])

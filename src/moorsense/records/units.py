@@ -54,6 +54,7 @@ def si_factor(unit: str, si_unit: str) -> float:
     if re.search(r"\b(tons?|mn)\b", unit) or unit.casefold() in ("ton", "tons"):
         raise InputError(f"the unit '{unit}' has several meanings. Write tonne, short_ton, MN or kN")
     name = _PINT_NAME.get(unit.casefold().replace(" ", "")) or re.sub(r"m([23])\b", r"m^\1", unit)
+    name = "knot" if si_unit == "m/s" and unit.casefold() == "kn" else name
     if _PRODUCT.fullmatch(name):
         registry = _registry()
         try:

@@ -22,6 +22,9 @@ def _when(row: xr.Dataset) -> str:
 
 def seastate_table(result: xr.Dataset) -> TextTable:
     shown = in_file_units(result)
+    shown = shown.assign(
+        {name: shown[name].copy(data=shown[name].values.round() % 360) for name in ("wave_from", "wave_relative")}
+    )
     rows = (shown.isel(time=i) for i in range(shown.sizes["time"]))
     return TextTable(
         title=f"Sea state by {result.method}",

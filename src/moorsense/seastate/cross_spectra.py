@@ -1,13 +1,13 @@
 """The cross-spectra of a window's motions, averaged into bands."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import fft
+from scipy import fft, ndimage
 
-from moorsense.arrays import Complexes, Floats
+from moorsense.arrays import Complexes, Floats, Integers
 from moorsense.seastate.windows import Window
 
 SEGMENT = 200.0
@@ -15,6 +15,9 @@ SEGMENT = 200.0
 SPACING = math.tau / SEGMENT
 """[rad/s] between its frequencies."""
 _WIDEST_BAND = 0.05  # of its frequency
+_WILD = 4.0  # times what one change in fifty departs from its neighbours by
+_SMOOTHED = 11  # harmonics
+_UNDER_ENVELOPE = 1.35  # how far noise lies above the lowest point of its own smoothed periodogram
 _INDEPENDENT = 0.47  # of a Hann periodogram's values, when segments overlap by half
 
 
@@ -33,7 +36,29 @@ class CrossSpectra:
     samples: Floats
     """(bands,): how many independent periodogram values each band amounts to."""
     noise: Floats
-    """(motions,): the density above the bands, where the hull is taken to be still. Nil if too little is seen there."""
+    """(bands, motions): the sensors' part of the density."""
+    had_jumps: bool
+
+    def first(self, bands: int) -> "CrossSpectra":
+        return replace(self, density=self.density[:bands], samples=self.samples[:bands], noise=self.noise[:bands])
+
+
+def _without_jumps(changes: Floats) -> tuple[Floats, bool]:
+    """A step in a motion is one wild change and a spike is two. The median of their neighbours takes their place."""
+    usual = ndimage.median_filter(changes, size=(5, 1), mode="nearest")
+    odd = np.abs(changes - usual)
+    wild = odd > np.maximum(_WILD * np.quantile(odd, 0.98, axis=0), 2 * np.quantile(np.abs(changes), 0.98, axis=0))
+    wild &= np.quantile(np.abs(changes), 0.98, axis=0) > 0  # a coarsely logged motion changes only now and then
+    return np.where(wild, usual, changes), bool(wild.any())
+
+
+def _noise(power: Floats, harmonics: Integers) -> Floats:
+    """(harmonics, motions): the highest white noise, or random walk, that fits under each motion's spectrum."""
+    walk = (1 / harmonics**2)[:, np.newaxis]
+    white, walking = (
+        ndimage.uniform_filter1d(p, _SMOOTHED, axis=0)[_SMOOTHED:].min(axis=0) for p in (power, power / walk)
+    )
+    return _UNDER_ENVELOPE * np.maximum(white, walking * walk).clip(min=0)
 
 
 def cross_spectra(window: Window, edges: list[int]) -> CrossSpectra | None:
@@ -46,15 +71,18 @@ def cross_spectra(window: Window, edges: list[int]) -> CrossSpectra | None:
     # Taken of the differences, so that slow drift does not leak into the waves.
     motion = window.motion[:, list(window.modes)]
     changes = np.diff(motion, axis=0, append=motion[-1:]) * (window.known & np.roll(window.known, -1))[:, np.newaxis]
+    changes, had_jumps = _without_jumps(changes)
     taper, harmonics = np.hanning(size + 1)[:-1], np.arange(1, min(size // 2, 3 * edges[-1]))
     spectra = fft.rfft(changes[starts[:, np.newaxis] + np.arange(size)] * taper[:, np.newaxis], axis=1)[:, harmonics]
     spectra = spectra / (2 * np.sin(np.pi * harmonics / size))[:, np.newaxis]
     density: Any = (
         np.einsum("ski,skj->kij", spectra, spectra.conj()) * window.step / (np.pi * taper @ taper * len(starts))
     )
-    above, widths = np.diagonal(density[edges[-1] :], axis1=1, axis2=2).real, np.diff(edges)
+    noise, widths = _noise(np.diagonal(density, axis1=1, axis2=2).real, harmonics), np.diff(edges)
+    density, noise = (np.add.reduceat(v[: edges[-1] - 1], np.array(edges[:-1]) - 1) for v in (density, noise))
     return CrossSpectra(
-        density=np.add.reduceat(density[: edges[-1] - 1], np.array(edges[:-1]) - 1) / widths[:, np.newaxis, np.newaxis],
+        density=density / widths[:, np.newaxis, np.newaxis],
         samples=_INDEPENDENT * len(starts) * widths,
-        noise=np.median(above, axis=0) if len(above) >= 10 else np.zeros(len(window.modes)),
+        noise=noise / widths[:, np.newaxis],
+        had_jumps=had_jumps,
     )

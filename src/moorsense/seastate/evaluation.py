@@ -73,6 +73,8 @@ def compare_seastate(
 
     The true Hs is the window's own. Each run is estimated at its own draft.
     """
+    if campaign.attrs["floater"] != floater.name:
+        raise InputError(f"{campaign.path}: it was simulated with {campaign.attrs['floater']}, not {floater.name}")
     runs, rows = campaign.runs.query("state == 'done'"), []
     if runs.empty:
         raise InputError(f"{campaign.path}: it has no finished run")

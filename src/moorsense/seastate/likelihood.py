@@ -35,13 +35,21 @@ class Likelihood:
         self._kernel = model.kernel[:, :, modes][..., modes] / scale[:, np.newaxis]
         density = _with_round_orbits(measured.density, modes) if model.follows_surface else measured.density
         power = np.diagonal(density, axis1=1, axis2=2).real
-        noise = 0 * measured.noise if model.follows_surface else measured.noise
-        equivalent = power / gain**2
-        self.level: Floats = np.median(np.maximum(equivalent - noise / gain**2, 0.05 * equivalent), axis=1) + 1e-12
+        equivalent, noise = power / gain**2, (0 if model.follows_surface else measured.noise) / gain**2
+        clear = np.maximum(equivalent - noise, 0.05 * equivalent)
+        self.level: Floats = np.average(clear, weights=clear / (clear + noise + 1e-30) + 1e-9, axis=1) + 1e-12
         """(bands,): roughly the waves' density."""
-        slack = _DISTRUST[modes] * (equivalent + self.level[:, np.newaxis]) + faintest * power.max(axis=0) / gain**2
+        # A motion that these waves happen to leave at rest must not count for more than the others.
+        faint = faintest * power.max(axis=0) / gain**2
+        faint = np.maximum(
+            faint, np.quantile(faint, 0.6, axis=1, keepdims=True) * (equivalent < self.level[:, np.newaxis])
+        )
+        slack = _DISTRUST[modes] * (equivalent + self.level[:, np.newaxis]) + faint + noise
         self._measured = density / scale + slack[..., np.newaxis] * np.eye(len(modes))
-        self._floor = (slack + noise / gain**2)[..., np.newaxis] * np.eye(len(modes))
+        self._floor = (slack + noise)[..., np.newaxis] * np.eye(len(modes))
+        self._moving = np.sqrt(
+            np.sum(power / power.sum(axis=0), axis=1) * self.level / (self.level + noise.mean(axis=1))
+        )
         self._least = np.linalg.slogdet(self._measured)[1] + len(modes)
 
     def _covariance(self, spectrum: Floats) -> Complexes:
@@ -49,11 +57,18 @@ class Likelihood:
         expected = spectrum[:, np.newaxis] @ self._kernel.reshape(bands, directions, -1)
         return expected.reshape(bands, size, size) + self._floor
 
-    def cost(self, spectrum: Floats) -> float:
-        """Minus the log likelihood, from 0 for a perfect fit."""
+    def _costs(self, spectrum: Floats) -> Floats:
         covariance = self._covariance(spectrum)
         fit = np.trace(np.linalg.solve(covariance, self._measured), axis1=1, axis2=2).real
-        return float(self._samples @ (np.linalg.slogdet(covariance)[1] + fit - self._least))
+        return np.linalg.slogdet(covariance)[1] + fit - self._least
+
+    def cost(self, spectrum: Floats) -> float:
+        """Minus the log likelihood, from 0 for a perfect fit."""
+        return float(self._samples @ self._costs(spectrum))
+
+    def misfit(self, spectrum: Floats) -> float:
+        """The cost of one periodogram value of one motion, on average over the bands where the hull moves."""
+        return float(np.average(self._costs(spectrum), weights=self._moving)) / self._measured.shape[1]
 
     def linearised(self, spectrum: Floats) -> tuple[Floats, Floats]:
         """The least-squares problem whose slope and Fisher information are the cost's at this spectrum.

@@ -12,7 +12,7 @@ from moorsense.seastate.likelihood import Likelihood
 from moorsense.seastate.response_model import DIRECTIONS, ResponseModel
 
 # A peak is the logarithms of its variance, Tp, gamma and s, and its direction of travel.
-_LOWEST, _HIGHEST = np.array([-12, math.log(3), 0, 0, -np.inf]), np.array([4, math.log(25), 2, 6, np.inf])
+_LOWEST, _HIGHEST = np.array([-12, math.log(3), 0, 0, -np.inf]), np.array([4, math.log(25), 2, 7, np.inf])
 _LONGEST_STEP = np.array([1.5, 0.15, 0.7, 1, 0.4])
 _PERIODS, _SPREADINGS = np.geomspace(4, 22, 24), (3, 12, 80)
 _SECOND_PEAK = 30.0  # the fall in cost that one has to bring: well above what five more parameters find in noise

@@ -16,6 +16,7 @@ from moorsense.records.record import make_record, name_of, times_of, timestamps_
 from moorsense.seastate.bayesian import bayesian
 from moorsense.seastate.cross_spectra import CrossSpectra, cross_spectra
 from moorsense.seastate.directional import DirectionalSpectrum, compass_spectra
+from moorsense.seastate.likelihood import Likelihood
 from moorsense.seastate.parametric import parametric
 from moorsense.seastate.response_model import ResponseModel, floater_raos, response_model
 from moorsense.seastate.windows import WINDOW, Window, windows
@@ -28,7 +29,11 @@ METHODS: dict[str, Callable[[ResponseModel, CrossSpectra, Sequence[int]], Floats
 _LEVERS = np.array([1, 1, 1, 50, 50, 50])  # m/rad: makes angles comparable with translations
 _FELT = 0.05  # m of motion for each metre of wave
 _SATURATED = 0.0081 * 9.81**2  # Phillips: times the fifth power of frequency, the density of a fully grown sea
-_ABOVE_NOISE = 3.0
+_IMPOSSIBLE = 12.0  # times that density, at which waves would long have broken
+_STIRRED = 0.01  # m of motion for each metre of wave, below which RAOs are not trusted
+_ABOVE_NOISE = 5.0
+_FEWEST_BANDS = 8
+_MISFIT = 0.15  # chance leaves about 0.04, and a motion with the wrong sign 0.4 or more
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,15 +58,30 @@ class WindowEstimate:
         }
 
 
-def _is_mostly_unfelt(
-    spectrum: DirectionalSpectrum, model: ResponseModel, measured: CrossSpectra, modes: Sequence[int]
-) -> bool:
-    """Whether half of the sea lies in waves that barely move the hull, or could lie there unseen under the noise."""
+def _bands_seen(model: ResponseModel, measured: CrossSpectra, modes: Sequence[int]) -> int:
+    """How many, from the lowest, until even a fully grown sea would hardly stir the hull, or not show in the noise."""
+    if model.follows_surface:
+        return len(model.frequency)
     gain = model.gain[:, modes]
-    felt = np.linalg.norm(gain * _LEVERS[modes], axis=1) > _FELT
-    unseen = np.minimum(_SATURATED / model.frequency**5, 0.3 * np.min(measured.noise / (gain**2 + 1e-30), axis=1))
-    unfelt = np.maximum(spectrum.variances, unseen * model.widths)[~felt].sum() + spectrum.tail
-    return bool(unfelt > spectrum.variances[felt].sum())
+    clarity = _SATURATED / model.frequency**5 * np.sum(gain**2 / (measured.noise + 1e-30), axis=1)
+    seen = (np.linalg.norm(gain * _LEVERS[modes], axis=1) > _STIRRED) & (clarity > _ABOVE_NOISE)
+    return int(np.flatnonzero(seen).max(initial=-1)) + 1
+
+
+def _with_tail(density: Floats, model: ResponseModel) -> DirectionalSpectrum:
+    """Over all the model's bands. Above those seen, the sea falls as the fifth power, and is at most fully grown."""
+    frequency, seen = model.frequency, len(density)
+    last = np.mean(density[-2:] * frequency[seen - 2 : seen, np.newaxis] ** 5, axis=0)
+    tail = np.outer(frequency[seen:] ** -5, last * min(_SATURATED / (last.sum() + 1e-30), 1))
+    return DirectionalSpectrum(frequency=frequency, widths=model.widths, density=np.vstack([density, tail]))
+
+
+def _is_mostly_unfelt(spectrum: DirectionalSpectrum, model: ResponseModel, seen: int, modes: Sequence[int]) -> bool:
+    """Whether half of the sea lies in waves that barely move the hull, or could lie in those that are not seen."""
+    felt = np.linalg.norm((model.gain * _LEVERS)[:, modes], axis=1) > _FELT
+    felt[seen:] = False
+    hidden = 0 if model.follows_surface else _SATURATED / (4 * model.frequency[seen - 1] ** 4)
+    return bool(max(spectrum.variances[~felt].sum() + spectrum.tail, hidden) > spectrum.variances[felt].sum())
 
 
 class SeaStateEstimator:
@@ -96,11 +116,17 @@ class SeaStateEstimator:
         measured = cross_spectra(window, model.edges) if window.is_usable and 2 in modes else None
         if measured is None or "turning" in flags:
             return WindowEstimate(middle=window.middle, flags=flags)
-        if (np.diagonal(measured.density, axis1=1, axis2=2).real < _ABOVE_NOISE * measured.noise).all():
+        flags += ["jumps"] if measured.had_jumps else []
+        seen, power = _bands_seen(model, measured, modes), np.diagonal(measured.density, axis1=1, axis2=2).real
+        if seen < _FEWEST_BANDS or (power < _ABOVE_NOISE * measured.noise).all():
             return WindowEstimate(middle=window.middle, flags=[*flags, "short-waves"])
-        density = METHODS[self.method](model, measured, modes)
-        spectrum = DirectionalSpectrum(frequency=model.frequency, widths=model.widths, density=density)
-        flags += ["short-waves"] if _is_mostly_unfelt(spectrum, model, measured, modes) else []
+        problem = model.first(seen), measured.first(seen), modes
+        density = METHODS[self.method](*problem)
+        spectrum = _with_tail(density, model)
+        if (spectrum.density.sum(axis=1) * spectrum.frequency**5).max() > _IMPOSSIBLE * _SATURATED:
+            return WindowEstimate(middle=window.middle, flags=[*flags, "misfit"])
+        flags += ["misfit"] if Likelihood(*problem, faintest=0.02).misfit(density) > _MISFIT else []
+        flags += ["short-waves"] if _is_mostly_unfelt(spectrum, model, seen, modes) else []
         # Heave against a motion along the hull tells bow from stern, and against one across it, port from starboard.
         has_direction = bool({0, 4} & set(modes) and {1, 3} & set(modes))
         if not has_direction:

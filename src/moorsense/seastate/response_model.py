@@ -1,7 +1,7 @@
 """From a directional wave spectrum to the motions' cross-spectra, through the RAOs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,9 @@ class ResponseModel:
     kernel: Complexes
     """(bands, directions, 6, 6): H_i conj(H_j), blurred and averaged as the cross-spectra are."""
     follows_surface: bool
+
+    def first(self, bands: int) -> "ResponseModel":
+        return replace(self, edges=self.edges[: bands + 1], kernel=self.kernel[:bands])
 
     @property
     def frequency(self) -> Floats:

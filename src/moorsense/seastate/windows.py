@@ -10,7 +10,7 @@ import xarray as xr
 from moorsense.arrays import Floats, Mask
 from moorsense.errors import InputError
 from moorsense.records.channels import MOTIONS
-from moorsense.records.record import check_tilt, motions_of, times_of, usual_step, whole_rows
+from moorsense.records.record import GAP_STEPS, check_tilt, motions_of, times_of, usual_step, whole_rows
 from moorsense.sensors.regrid import Regridder
 
 WINDOW = 1800.0
@@ -21,7 +21,7 @@ MIN_RATE, MAX_RATE = 0.5, 1000.0
 _FROZEN = 20.0  # s without any change
 _STILL = 1e-6  # m or rad: a range below it is no motion at all
 _TURNING = math.radians(10)  # standard deviation of yaw
-_BRIDGED = 3.5  # steps
+_BRIDGED = 1.5  # s between two samples, or failing that 1.6 steps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,9 +61,12 @@ def _frozen(time: Floats, values: Floats) -> Mask:
 
 
 def _window(start: float, step: float, time: Floats, motion: Floats, modes: Sequence[int]) -> Window:
-    """From its whole rows."""
     count = round(WINDOW / step)
-    even, known, flags, mean_yaw = np.zeros((count, 6)), np.zeros(count, dtype=bool), [], 0.0
+    even, known, mean_yaw = np.zeros((count, 6)), np.zeros(count, dtype=bool), 0.0
+    patchy = np.isfinite(motion).sum(axis=0) < NEEDED * count
+    motion = np.where(patchy, 0.0, motion)
+    time, motion = time[whole := whole_rows(motion)], motion[whole]
+    flags, modes = ["gap"] if patchy[list(modes)].any() else [], [mode for mode in modes if not patchy[mode]]
     if len(time) >= NEEDED * count / 2:
         motion = np.column_stack([motion[:, :5], np.unwrap(motion[:, 5])])
         mean_yaw = float(motion[:, 5].mean())
@@ -76,14 +79,15 @@ def _window(start: float, step: float, time: Floats, motion: Floats, modes: Sequ
             frozen[:2] = True  # each needs the other, to be turned
         modes = [mode for mode in modes if not frozen[mode]]
         motion[:, :2] = motion[:, :2] @ [[cosine, -sine], [sine, cosine]]
-        for rows in np.split(np.arange(len(time)), np.flatnonzero(np.diff(time) > _BRIDGED * step) + 1):
+        for rows in np.split(np.arange(len(time)), np.flatnonzero(np.diff(time) > max(_BRIDGED, GAP_STEPS * step)) + 1):
             regridder = Regridder(step=step, new_step=step, channels=6)
             part = np.vstack([regridder.push(time[rows] - time[rows[0]], motion[rows]), regridder.finish()])
             first = max(round((time[rows[0]] - start) / step), 0)
             even[first : first + len(part)], known[first : first + len(part)] = part[: max(count - first, 0)], True
     if len(time) < NEEDED * count:
         known[:] = False
-    flags += ["gap"] if known.mean() < NEEDED or np.count_nonzero(np.diff(known, prepend=False)) > 2 else []
+    if "gap" not in flags and (known.mean() < NEEDED or np.count_nonzero(np.diff(known, prepend=False)) > 2):
+        flags.append("gap")
     return Window(
         middle=start + WINDOW / 2, step=step, motion=even, known=known, modes=modes, mean_yaw=mean_yaw, flags=flags
     )
@@ -104,7 +108,6 @@ def windows(record: xr.Dataset, modes: Sequence[int]) -> Iterator[Window]:
     }
     motion = motions_of(record.assign(unused))
     check_tilt(time, motion)
-    time, motion = time[whole := whole_rows(motion)], motion[whole]
-    for start in times_of(record)[0] + WINDOW * np.arange(int(span / WINDOW + 1 - NEEDED)):
+    for start in time[0] + WINDOW * np.arange(int(span / WINDOW + 1 - NEEDED)):
         rows = slice(*np.searchsorted(time, [start - step / 2, start + WINDOW - step / 2]))
         yield _window(float(start), step, time[rows], motion[rows], modes)

@@ -118,6 +118,13 @@ def hull_model(floater: Floater, progress: Progress = silent) -> HullModel:
         members = sum(heaviness * part.volume * _lift_at(part.point) for part in parts) + np.zeros(6)
         volume, mass = _hull_volume(floater, coefficients, -(lines + members)[2] / water.gravity)
 
+        added = np.diag(np.median(coefficients.added_mass, axis=0))[:3].max() / (water.density * volume)
+        if not 0.03 < added < 30:
+            raise InputError(
+                f"its added mass is {added:.3g} times the mass that it displaces. Check that its coefficients are "
+                "this hull's, and their force_unit or length_scale, which is WAMIT's ULEN and often 1 m"
+            )
+
     weight, buoyancy = mass * water.gravity, heaviness * volume
     centre = coefficients.centre_of_buoyancy or floater.hydrodynamics.centre_of_buoyancy
     static_load = members + buoyancy * _lift_at(centre or (0, 0)) - weight * _lift_at(body.centre_of_gravity)
