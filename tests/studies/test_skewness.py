@@ -19,7 +19,7 @@ def test_a_small_study_makes_every_table_and_figure(tmp_path):
     run_skewness_study(tmp_path, budget=Budget(duration=600, trained_until=450, seeds=2, epochs=1))
     scores, page = pd.read_csv(tmp_path / "scores.csv"), (tmp_path / "report.html").read_text()
     assert len(scores) == 4 * 2 * 4 * 2
-    assert scores["rmse_kN"].is_unique
+    assert scores.groupby(["sea_state", "seed"])["max_kN"].first().is_unique  # each run has its own waves
     for title in ("Table 5:", "Table 6:", *(f"Figure {number}:" for number in (3, *range(6, 14)))):
         assert title in page
 
