@@ -14,6 +14,7 @@ HINDCAST = """#A hindcast
 time,wind_speed_10m,wind_direction_10m,Pdir,hs,hs_sea,hs_swell,thq,thq_sea,thq_swell,tp,tp_sea,tp_swell
 2000-01-01 00:00:00,8,232,71,1.3,1.2,0.5,53,57,338,5,5,9
 2000-01-01 01:00:00,1,236,72,0.5,0.01,0.5,57,60,357,9,1,9
+Total,9,108,143,1.8,1.21,1,110,117,335,14,6,18
 """
 OWN = "Hs [ft];Tp [s];Wave from [deg];Current speed [kn];Current to [deg]\n10;9,5;-90;1;45\n0;0;0;0;0\n"
 

@@ -43,7 +43,8 @@ def _file_panels(file: MeshFile) -> Panels:
     with concerning(file.path):
         check_input(file.path, max_bytes=MAX_MESH_BYTES)
         try:
-            mesh = capytaine.load_mesh(file.path).merged()
+            with np.errstate(over="ignore"):  # meshio tries each STL file as binary first
+                mesh = capytaine.load_mesh(file.path).merged()
             mesh = capytaine.Mesh(mesh.vertices * file.unit + file.shift, mesh.faces, auto_check=False).immersed_part()
         except (Exception, SystemExit) as error:  # each format's reader fails in its own way, and meshio's exits
             raise InputError(f"it cannot be read as a mesh: {str(error)[:200]}") from error

@@ -10,7 +10,7 @@ import pandas as pd
 
 from moorsense.errors import InputError, concerning
 from moorsense.ocean.climate import SEA, SWELL, UNITS
-from moorsense.records.cells import parse_numbers, without_missing_codes
+from moorsense.records.cells import looks_like_data, parse_numbers, without_missing_codes
 from moorsense.records.channels import plain
 from moorsense.records.reading import column_position, read_table
 from moorsense.records.table import Column
@@ -132,7 +132,9 @@ def read_metocean(
                 notes.append(f"There is no {speed.removesuffix('_speed')}: {fault}.")
                 sources = {name: source for name, source in sources.items() if name not in (speed, bearing)}
         labels = {source.position: f"'{table.columns[source.position].label}'" for source in sources.values()}
-        cells = table.cells(list(labels))
+        cells = table.cells(sorted({0, *labels}))
+        if 0 not in labels and looks_like_data(str(cells[0].iloc[0]).strip()):  # so 'Total' or 'Mean' is no weather
+            cells = cells[[not str(first).strip()[:1].isalpha() or looks_like_data(first) for first in cells[0]]]
         numbers = parse_numbers(cells, labels)
         read = {name: _in_si(name, numbers[s.position], s, cells.index) for name, s in sources.items()}
         if (climate := _usable(pd.DataFrame(read, index=cells.index))).empty:
