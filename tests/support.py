@@ -5,6 +5,7 @@ import numpy as np
 from moorsense import make_record
 from moorsense.floater.description import Floater
 from moorsense.mooring.description import Line, LineType, Mooring, Segment
+from moorsense.ocean.synthesis import synthesise
 from moorsense.ocean.water import Water
 from moorsense.records.channels import MOTIONS
 
@@ -30,6 +31,19 @@ def changed(floater, **body):
 
 def motion_record(time, **motions):
     return make_record(time, {name: np.zeros(len(time)) + motions.get(name, 0) for name in MOTIONS})
+
+
+def afloat(*seas, duration=1800, seed=0):
+    """The motion of the surface of deep water, with x to the north."""
+    timeline, trains = synthesise(seas, heading=0, duration=duration, random=np.random.default_rng(seed))
+    timeline = timeline.resolving(3.5)
+    orbits = ([-1j * np.cos(t.direction), -1j * np.sin(t.direction), 1 + 0 * t.direction] for t in trains)
+    motion = sum(
+        timeline.series(t.harmonics, t.amplitude * np.array(orbit)) for t, orbit in zip(trains, orbits, strict=True)
+    )
+    return make_record(timeline.times, dict(zip(("surge", "sway", "heave"), motion, strict=True))).sel(
+        time=slice(0, duration)
+    )
 
 
 def with_noise(record, noise):

@@ -20,11 +20,16 @@ if TYPE_CHECKING:
     from moorsense.report.floater import write_floater_report
     from moorsense.report.seastate import write_seastate_report
     from moorsense.seastate.directional import write_spectra
-    from moorsense.seastate.evaluation import compare_seastate, seastate_scores
+    from moorsense.seastate.evaluation import compare_seastate
+    from moorsense.seastate.fitting import SeaStateFit, fit_seastate
+    from moorsense.seastate.labels import read_labels
+    from moorsense.seastate.model import load_seastate_model
     from moorsense.seastate.prediction import predict_seastate
+    from moorsense.seastate.scores import seastate_scores
     from moorsense.simulation.response import linear_response
     from moorsense.simulation.simulate import simulate
     from moorsense.studies.demo import run_demo
+    from moorsense.studies.seastate import run_seastate_study
     from moorsense.studies.skewness import run_skewness_study
     from moorsense.tension.evaluation import evaluate_tension
     from moorsense.tension.fitting import fit_tension
@@ -40,28 +45,33 @@ _HOMES = {
     "RecordedWaves": "ocean.conditions",
     "RegularWaves": "ocean.conditions",
     "SeaState": "ocean.conditions",
+    "SeaStateFit": "seastate.fitting",
     "Wind": "ocean.conditions",
     "build_floater": "floater.hydrodynamics",
     "built_in_floaters": "floater.loading",
     "compare_seastate": "seastate.evaluation",
     "evaluate_tension": "tension.evaluation",
+    "fit_seastate": "seastate.fitting",
     "fit_tension": "tension.fitting",
     "init_floater": "floater.loading",
     "inspect_record": "records.summary",
     "linear_response": "simulation.response",
     "load_floater": "floater.loading",
     "load_model": "tension.lstm",
+    "load_seastate_model": "seastate.model",
     "make_estimator": "tension.prediction",
     "make_record": "records.record",
     "open_campaign": "campaign.store",
     "predict_seastate": "seastate.prediction",
     "predict_tension": "tension.prediction",
+    "read_labels": "seastate.labels",
     "read_metocean": "ocean.metocean",
     "read_record": "records.reading",
     "run_campaign": "campaign.running",
     "run_demo": "studies.demo",
+    "run_seastate_study": "studies.seastate",
     "run_skewness_study": "studies.skewness",
-    "seastate_scores": "seastate.evaluation",
+    "seastate_scores": "seastate.scores",
     "simulate": "simulation.simulate",
     "write_evaluation_report": "report.evaluation",
     "write_floater_report": "report.floater",
@@ -77,26 +87,31 @@ __all__ = [
     "RecordedWaves",
     "RegularWaves",
     "SeaState",
+    "SeaStateFit",
     "Wind",
     "build_floater",
     "built_in_floaters",
     "compare_seastate",
     "evaluate_tension",
+    "fit_seastate",
     "fit_tension",
     "init_floater",
     "inspect_record",
     "linear_response",
     "load_floater",
     "load_model",
+    "load_seastate_model",
     "make_estimator",
     "make_record",
     "open_campaign",
     "predict_seastate",
     "predict_tension",
+    "read_labels",
     "read_metocean",
     "read_record",
     "run_campaign",
     "run_demo",
+    "run_seastate_study",
     "run_skewness_study",
     "seastate_scores",
     "simulate",

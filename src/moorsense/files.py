@@ -33,11 +33,11 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def check_output(path: Path, *, inputs: Iterable[Path | str] = ()) -> None:
+def check_output(path: Path, *, inputs: Iterable[Path | str | None] = ()) -> None:
     """Refuse an output that would replace an input or a folder, before the work is done."""
     if path.is_dir():
         raise InputError(f"{path}: is a folder. Give the name of a file to write")
-    if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
+    if path.exists() and any(source and Path(source).exists() and path.samefile(source) for source in inputs):
         raise InputError(f"{path}: the output would replace an input. Choose another name")
 
 

@@ -10,7 +10,9 @@ from moorsense.cli import (
     demo,
     floater,
     inspect,
-    seastate,
+    seastate_evaluate,
+    seastate_fit,
+    seastate_predict,
     simulate,
     study,
     tension_evaluate,
@@ -25,7 +27,6 @@ app.command()(inspect.inspect)
 app.command()(simulate.simulate)
 app.command()(campaign.campaign)
 app.add_typer(floater.app, name="floater")
-app.add_typer(seastate.app, name="seastate")
 app.add_typer(study.app, name="study")
 
 tension = typer.Typer(no_args_is_help=True, help="Mooring-line tension from platform motion.")
@@ -33,6 +34,12 @@ tension.command()(tension_predict.predict)
 tension.command()(tension_fit.fit)
 tension.command()(tension_evaluate.evaluate)
 app.add_typer(tension, name="tension")
+
+seastate = typer.Typer(no_args_is_help=True, help="Wave height, period and direction from platform motion.")
+seastate.command()(seastate_predict.predict)
+seastate.command()(seastate_fit.fit)
+seastate.command()(seastate_evaluate.evaluate)
+app.add_typer(seastate, name="seastate")
 
 
 def _print_version(wanted: bool) -> None:

@@ -34,7 +34,7 @@ def campaign(
         list[float] | None, typer.Option("--draft", metavar="M", help="A draft to use. Several take turns.")
     ] = None,
     hydro: options.Hydro = None,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Of Dask, if not a local cluster.")] = None,
+    scheduler: options.Scheduler = None,
     workers: Annotated[int | None, typer.Option(help="Local processes, if not one for each core.")] = None,
     columns: options.Map = None,
     units: options.Unit = None,

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from moorsense.errors import InputError
+from moorsense.progress import Progress
 
 if TYPE_CHECKING:
     import xarray as xr
 
+    from moorsense.campaign.store import Campaign
+    from moorsense.floater import description
     from moorsense.records.reading import ReadOptions
+    from moorsense.seastate.labels import Labels
 
 Map = Annotated[
     list[str] | None,
@@ -54,10 +58,16 @@ Drift = Annotated[
     typer.Option("--drift", help="By default the QTF where it applies, else Newman."),
 ]
 Table = Annotated[Path, typer.Option("--output", "-o", metavar="OUT.csv", help="A .csv, .parquet or .nc file.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Of Dask, if not a local cluster.")]
+LabelTable = Annotated[Path | None, typer.Option("--labels", metavar="TABLE", help="The records' measured sea states.")]
+LabelMap = Annotated[list[str] | None, typer.Option("--label-map", metavar="NAME=COLUMN", help="--map for the labels.")]
+LabelUnit = Annotated[
+    list[str] | None, typer.Option("--label-unit", metavar="NAME=UNIT", help="--unit for the labels.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
 
 
-def _items(values: Sequence[str] | None) -> list[str]:
+def items(values: Sequence[str] | None) -> list[str]:
     return [item.strip() for value in values or () for item in value.split(",") if item.strip()]
 
 
@@ -65,7 +75,7 @@ def pairs(option: str, values: Sequence[str] | None) -> dict[str, str]:
     from moorsense.records.channels import is_channel
 
     given: dict[str, str] = {}
-    for item in _items(values):
+    for item in items(values):
         key, _, value = (part.strip() for part in item.partition("="))
         key = key.lower() if is_channel(key.lower()) else key
         if not key or not value or key in given:
@@ -93,7 +103,7 @@ def read_options(
     return ReadOptions(
         columns=pairs("--map", columns),
         units=pairs("--unit", units),
-        zero=[name.lower() for name in _items(zero)],
+        zero=[name.lower() for name in items(zero)],
         rate=rate,
         date_order=date_order,
         reference_point=point,
@@ -113,3 +123,36 @@ def tension_records(paths: Sequence[Path], reading: "ReadOptions") -> list["xr.D
         else:
             records.append(read_record(path, reading))
     return records
+
+
+def any_floater(floater: FloaterName, draft: Draft, hydro: Hydro) -> "description.Floater | None":
+    from moorsense.floater.loading import load_floater
+
+    if floater is None and (draft is not None or hydro):
+        raise InputError("--draft and --hydro need --floater")
+    return None if floater is None else load_floater(floater, draft=draft, hydro=hydro)
+
+
+def labels_in(table: LabelTable, columns: LabelMap, units: LabelUnit, date_order: Dates) -> "Labels | None":
+    from moorsense.seastate.labels import read_labels
+
+    said = {"columns": pairs("--label-map", columns), "units": pairs("--label-unit", units)}
+    return read_labels(table, date_order=date_order, **said) if table else None
+
+
+def seastate_data(
+    paths: Sequence[Path], reading: "ReadOptions", progress: Progress
+) -> "Campaign | Iterator[xr.Dataset]":
+    """A folder is a campaign. Records are read one at a time."""
+    from moorsense.campaign.store import open_campaign
+    from moorsense.records.channels import MOTIONS
+    from moorsense.records.reading import read_record
+
+    def records() -> "Iterator[xr.Dataset]":
+        for done, path in enumerate(paths, 1):
+            yield read_record(path, reading, only=MOTIONS)
+            progress("Records", done / len(paths))
+
+    if len(paths) > 1 and any(path.is_dir() for path in paths):
+        raise InputError("give one campaign, or records, which are files")
+    return open_campaign(paths[0]) if paths[0].is_dir() else records()

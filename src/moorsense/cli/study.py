@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from moorsense.cli import options
 from moorsense.cli.display import print_tables, progress_bars
 
 app = typer.Typer(no_args_is_help=True, help="Rerun a paper on our own simulator.")
@@ -26,3 +27,26 @@ def skewness(
         tables = run_skewness_study(output, budget=budget, progress=progress)
     print_tables(tables)
     print(f"Open {output / REPORT}. Every run's scores are beside it.")
+
+
+@app.command()
+def seastate(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write, or to resume.")],
+    budget: Annotated[
+        Literal["quick", "standard", "paper"],
+        typer.Option(
+            help="quick only shows that it runs. standard takes 90 minutes on 2 cores. paper needs a cluster."
+        ),
+    ] = "standard",
+    scheduler: options.Scheduler = None,
+) -> None:
+    """The sea-state paper: which network reads the sea from an FPSO's motion, and how?
+
+    Example: moorsense study seastate -o study
+    """
+    from moorsense.studies.seastate import REPORT, run_seastate_study
+
+    with progress_bars() as progress:
+        tables = run_seastate_study(output, budget=budget, scheduler=scheduler, progress=progress)
+    print_tables(tables)
+    print(f"Open {output / REPORT}. Every estimate is beside it.")

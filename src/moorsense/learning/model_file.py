@@ -12,7 +12,7 @@ from moorsense.errors import InputError
 from moorsense.files import check_input, written_whole
 
 FORMAT_VERSION = 1
-MAX_BYTES = 200_000_000
+MAX_BYTES = 500_000_000
 """Of the file, and of its contents unpacked."""
 _MANIFEST = "manifest.json"
 _EPOCH = (1980, 1, 1, 0, 0, 0)  # the same model always makes the same bytes
@@ -45,7 +45,8 @@ def write_model_file(model: ModelFile, path: Path) -> None:
             archive.writestr(zipfile.ZipInfo(name, _EPOCH), content, zipfile.ZIP_DEFLATED)
 
 
-def read_model_file(path: Path) -> ModelFile:
+def read_model_file(path: Path, estimates: str) -> ModelFile:
+    """`estimates` is what the model has to be for. A manifest that does not say is for tension."""
     check_input(path, max_bytes=MAX_BYTES)
     try:
         with zipfile.ZipFile(path) as archive:
@@ -62,4 +63,6 @@ def read_model_file(path: Path) -> ModelFile:
         raise InputError(
             f"the model has format {version}, and this version of moorsense reads format {FORMAT_VERSION}. Upgrade it"
         )
+    if (purpose := manifest.pop("estimates", "tension")) != estimates:
+        raise InputError(f"this model is for {str(purpose)[:40]}, not for {estimates}")
     return ModelFile(manifest=manifest, graphs=graphs)

@@ -1,10 +1,7 @@
 """Train a one-layer LSTM with PyTorch, and export it to ONNX. Only fitting imports this module."""
 
 import copy
-import io
-import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -13,6 +10,7 @@ from torch import Tensor, nn
 from moorsense.arrays import Floats
 from moorsense.learning.runtime import INPUTS, OUTPUTS
 from moorsense.learning.sequences import Series, TrainedNetwork
+from moorsense.learning.training import export, reproducible
 
 _BATCH = 32
 _WINDOW = 64  # samples that a gradient flows back through
@@ -92,37 +90,6 @@ def _validation_loss(network: _Network, validation: Sequence[Series], warm_up: i
     return float(network.loss(torch.cat(outputs), torch.cat(targets)))
 
 
-def _export(network: _Network) -> bytes:
-    graph = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about the older exporter, and about batch sizes other than 1
-        torch.onnx.export(
-            network,
-            (torch.zeros(3, 1, network.lstm.input_size), *network.blank(1)),
-            graph,  # type: ignore[arg-type]
-            input_names=INPUTS,
-            output_names=OUTPUTS,
-            dynamic_axes={INPUTS[0]: {0: "samples"}, OUTPUTS[0]: {0: "samples"}},
-            dynamo=False,  # the newer exporter freezes the number of samples
-        )
-    return graph.getvalue()
-
-
-@contextmanager
-def _reproducible(seed: int) -> Iterator[None]:
-    """Seeded and on one thread, which is also fastest at this size. The caller's settings are restored."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # weights that decay to nothing would otherwise double the time
-    try:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            yield
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(threads)
-
-
 def train_lstm(
     training: Sequence[Series],
     validation: Sequence[Series],
@@ -141,7 +108,7 @@ def train_lstm(
     windows = _windows(data, [len(s.inputs) for s in training], warm_up, np.random.default_rng(seed))
     training_loss: list[float] = []
     validation_loss: list[float] = []
-    with _reproducible(seed):
+    with reproducible(seed):
         network = best = _Network(units, data)
         optimiser = torch.optim.Adam(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(
@@ -165,5 +132,6 @@ def train_lstm(
             if validation_loss[-1] == min(validation_loss):
                 best = copy.deepcopy(network)
             on_epoch(epoch + 1)
-        graph = _export(best)
+        examples = (torch.zeros(3, 1, best.lstm.input_size), *best.blank(1))
+        graph = export(best, dict(zip(INPUTS, examples, strict=True)), OUTPUTS)
     return TrainedNetwork(graph=graph, training_loss=training_loss, validation_loss=validation_loss)

@@ -1,4 +1,7 @@
-"""Run a recurrent network with ONNX Runtime."""
+"""Run a network with ONNX Runtime."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -7,20 +10,42 @@ from moorsense.learning.model_file import damaged
 
 INPUTS = ("inputs", "hidden", "cell")
 OUTPUTS = ("outputs", "next_hidden", "next_cell")
+_AT_ONCE = 64
+
+
+def _session(graph: bytes) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class Network:
+    """A graph from inputs (cases, *shape) to outputs (cases, outputs)."""
+
+    def __init__(self, graph: bytes, *, shape: Sequence[int], outputs: int) -> None:
+        try:
+            self._session = _session(graph)
+            trial = self.run(np.zeros((3, *shape)))
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise damaged("its network cannot be run") from error
+        if trial.shape != (3, outputs) or not np.isfinite(trial).all():
+            raise damaged("its network does not fit its manifest")
+
+    def run(self, inputs: Floats) -> Floats:
+        batches = (inputs[first : first + _AT_ONCE].astype(np.float32) for first in range(0, len(inputs), _AT_ONCE))
+        return np.vstack([self._session.run(OUTPUTS[:1], {INPUTS[0]: batch})[0] for batch in batches]).astype(float)
 
 
 class RecurrentNetwork:
     """A graph from inputs (samples, 1, features) and two states to outputs and the states that follow."""
 
     def __init__(self, graph: bytes, *, inputs: int, outputs: int) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
         self._outputs = outputs
         try:
-            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            self._session = _session(graph)
             self._state_shape = self._session.get_inputs()[1].shape
             self.reset()
             trial = self.run(np.zeros((2, inputs)))

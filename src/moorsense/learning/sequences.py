@@ -1,4 +1,4 @@
-"""What goes into and comes out of training a recurrent network."""
+"""What goes into and comes out of training a network."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class TrainedNetwork:
     graph: bytes
     training_loss: Sequence[float]
     validation_loss: Sequence[float]
-    """For each epoch, the mean squared error as a share of the training targets' variance."""
+    """For each epoch. For a recurrent network, the mean squared error as a share of the targets' variance."""
 
 
 def can_train() -> bool:

@@ -41,7 +41,7 @@ _TABLE: dict[str, tuple[Quantity, tuple[str, ...]]] = {
     ),
     "tension_#_anchor": (FORCE, ("tension#anchor", "anchortension#", "anch#ten", "anchten#")),
 }
-_SEA_STATE = {"hs": LENGTH, "tp": TIME, "wave_from": ANGLE, "wave_relative": ANGLE}  # written, never read
+_SEA_STATE = {"hs": LENGTH, "tp": TIME, "from": ANGLE, "relative": ANGLE}  # written, never read
 _ALIASES = {alias: (name, rank) for name, (_, known) in _TABLE.items() for rank, alias in enumerate(known)}
 NAMES = ", ".join(_TABLE).replace("#", "N")
 
@@ -67,7 +67,9 @@ def is_channel(name: str) -> bool:
 
 
 def quantity(channel: str) -> Quantity:
-    return FORCE if channel.startswith("tension_") else _SEA_STATE.get(channel) or _TABLE[channel][0]
+    if figure := re.fullmatch(rf"(?:wave_|sea_|swell_)?({'|'.join(_SEA_STATE)})(?:_low|_high)?", channel):
+        return _SEA_STATE[figure[1]]
+    return FORCE if channel.startswith("tension_") else _TABLE[channel][0]
 
 
 def tension_channel(line: int) -> str:

@@ -9,6 +9,8 @@ import numpy as np
 from moorsense.arrays import Floats, Integers
 
 Figure = dict[str, Any]
+Section = tuple[str, bool, list[tuple[str, Figure]]]
+"""A title, whether its figures stand in pairs, and the figures with their captions."""
 INK = "#1c2733"
 GREY = "#66768a"
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9")
@@ -39,6 +41,10 @@ def curve(x: Floats, y: Floats, name: str, colour: str, *, width: float = 1.3, d
         "mode": "lines",
         "line": line,
     }
+
+
+def points(x: Floats, y: Floats, name: str, colour: str) -> dict[str, Any]:
+    return curve(x, y, name, colour) | {"mode": "markers", "marker": {"color": colour, "size": 5, "opacity": 0.7}}
 
 
 def time_curve(time: Floats, values: Floats, name: str, colour: str, **style: Any) -> dict[str, Any]:

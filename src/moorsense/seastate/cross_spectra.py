@@ -15,7 +15,6 @@ SEGMENT = 200.0
 SPACING = math.tau / SEGMENT
 """[rad/s] between its frequencies."""
 _WIDEST_BAND = 0.05  # of its frequency
-_WILD = 4.0  # times what one change in fifty departs from its neighbours by
 _SMOOTHED = 11  # harmonics
 _UNDER_ENVELOPE = 1.35  # how far noise lies above the lowest point of its own smoothed periodogram
 _INDEPENDENT = 0.47  # of a Hann periodogram's values, when segments overlap by half
@@ -43,15 +42,6 @@ class CrossSpectra:
         return replace(self, density=self.density[:bands], samples=self.samples[:bands], noise=self.noise[:bands])
 
 
-def _without_jumps(changes: Floats) -> tuple[Floats, bool]:
-    """A step in a motion is one wild change and a spike is two. The median of their neighbours takes their place."""
-    usual = ndimage.median_filter(changes, size=(5, 1), mode="nearest")
-    odd = np.abs(changes - usual)
-    wild = odd > np.maximum(_WILD * np.quantile(odd, 0.98, axis=0), 2 * np.quantile(np.abs(changes), 0.98, axis=0))
-    wild &= np.quantile(np.abs(changes), 0.98, axis=0) > 0  # a coarsely logged motion changes only now and then
-    return np.where(wild, usual, changes), bool(wild.any())
-
-
 def _noise(power: Floats, harmonics: Integers) -> Floats:
     """(harmonics, motions): the highest white noise, or random walk, that fits under each motion's spectrum."""
     walk = (1 / harmonics**2)[:, np.newaxis]
@@ -69,9 +59,7 @@ def cross_spectra(window: Window, edges: list[int]) -> CrossSpectra | None:
     if len(starts) < 8:
         return None
     # Taken of the differences, so that slow drift does not leak into the waves.
-    motion = window.motion[:, list(window.modes)]
-    changes = np.diff(motion, axis=0, append=motion[-1:]) * (window.known & np.roll(window.known, -1))[:, np.newaxis]
-    changes, had_jumps = _without_jumps(changes)
+    changes, had_jumps = window.changes()
     taper, harmonics = np.hanning(size + 1)[:-1], np.arange(1, min(size // 2, 3 * edges[-1]))
     spectra = fft.rfft(changes[starts[:, np.newaxis] + np.arange(size)] * taper[:, np.newaxis], axis=1)[:, harmonics]
     spectra = spectra / (2 * np.sin(np.pi * harmonics / size))[:, np.newaxis]

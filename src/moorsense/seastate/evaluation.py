@@ -1,102 +1,118 @@
-"""Score sea-state methods on a campaign, with the sea-state paper's measures."""
+"""Run sea-state methods on half hours whose sea is known."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
-from moorsense.arrays import Floats
 from moorsense.campaign.store import Campaign
 from moorsense.errors import InputError
 from moorsense.floater.description import Floater
 from moorsense.floater.drafts import at_draft
-from moorsense.ocean.climate import weather_of
-from moorsense.ocean.spectra import jonswap_density
 from moorsense.progress import Progress, silent
-from moorsense.records.channels import quantity
-from moorsense.seastate.prediction import METHODS, SeaStateEstimator
-from moorsense.seastate.windows import WINDOW
-
-TARGETS = ("hs", "tp", "wave_from")
-
-
-@dataclass(frozen=True, kw_only=True)
-class SeaStateScore:
-    """The error is the estimate less the truth, in m, s or deg. None stands for what is undefined."""
-
-    method: str
-    target: str
-    unit: str
-    windows: int
-    mean_error: float | None
-    std_error: float | None
-    mae: float | None
-    mape_percent: float | None
-    r2: float | None
+from moorsense.records.channels import MOTIONS
+from moorsense.seastate.estimates import MAIN, WindowEstimator
+from moorsense.seastate.examples import Case, campaign_cases
+from moorsense.seastate.half_hours import fingerprint
+from moorsense.seastate.labels import Labels, labelled_cases
+from moorsense.seastate.model import ModelEstimator, SeaStateModel
+from moorsense.seastate.prediction import check_motions, floater_estimator, methods_for
+from moorsense.seastate.spoiling import USUAL_NOISE
+from moorsense.seastate.truth import LEAST_SHARE, PARTS
 
 
-def score(method: str, target: str, truth: Floats, estimate: Floats) -> SeaStateScore:
-    """Of SI values, over those that were estimated. For directions, errors and the mean are taken on the circle."""
-    kind, known = quantity(target), np.isfinite(estimate)
-    truth, error = truth[known], (estimate - truth)[known]
-    if is_angle := kind.si_unit == "rad":
-        error, scatter = (np.angle(np.exp(1j * a)) for a in (error, truth - np.angle(np.exp(1j * truth).sum())))
-    else:
-        scatter = truth - truth.sum() / max(len(truth), 1)
-    shown, has_some = error / kind.si_per_file_unit, len(error) > 0
-    return SeaStateScore(
-        method=method,
-        target=target,
-        unit=kind.file_unit,
-        windows=len(error),
-        mean_error=float(shown.mean()) if has_some else None,
-        std_error=float(shown.std()) if has_some else None,
-        mae=float(np.abs(shown).mean()) if has_some else None,
-        mape_percent=float(100 * np.abs(error / truth).mean()) if has_some and not is_angle else None,
-        r2=float(1 - error @ error / (scatter @ scatter)) if scatter @ scatter > 1e-18 else None,
-    )
+def cases_of(
+    data: Campaign | Iterable[xr.Dataset],
+    labels: Labels | None,
+    floater: Floater | None,
+    progress: Progress,
+    *,
+    heading: float | None = None,
+    middle_only: bool = True,
+) -> Iterator[Case]:
+    """`heading` stands in for the floater's, to turn labels' bearings into relative directions."""
+    if isinstance(data, Campaign) == (labels is not None):
+        raise InputError("give either a campaign, or records with --labels TABLE")
+    if not isinstance(data, Campaign):
+        assert labels
+        return labelled_cases(data, labels, heading if floater is None or floater.heading is None else floater.heading)
+    if floater and data.attrs["floater"] != floater.name:
+        raise InputError(f"{data.path}: it was simulated with {data.attrs['floater']}, not {floater.name}")
+    return campaign_cases(data, progress, middle_only=middle_only)
 
 
-def _peak_system(run: "pd.Series[float]") -> tuple[float, float]:
-    """Tp and direction of the wave system whose spectrum peaks highest."""
-    seas = weather_of({str(name): value for name, value in run.items()})["waves"]
-    sea = max(seas, key=lambda s: s.hs**2 * jonswap_density(np.array([math.tau / s.tp]), tp=s.tp, gamma=s.gamma)[0])
-    return sea.tp, sea.wave_from
+def compared(estimators: Mapping[str, WindowEstimator], case: Case) -> list[dict[str, Any]]:
+    """A row for each estimator, under the name that it has here."""
+    truth = dict.fromkeys(MAIN, math.nan) | {
+        name: case.truth[name] for name in case.truth if name.endswith((*MAIN, "_from"))
+    }
+    for part in PARTS:
+        if (share := case.truth.get(f"{part}_share", 0)) >= LEAST_SHARE:
+            truth[f"{part}_hs"] = truth["hs"] * math.sqrt(share)
+    common = {"run": case.truth["run"], "time": case.window.middle} | {f"true_{name}": truth[name] for name in truth}
+    estimates = {name: estimator.estimate(case.window) for name, estimator in estimators.items()}
+    return [
+        common | dict.fromkeys(MAIN, math.nan) | dict(e.figures) | {"method": name, "flag": ";".join(e.flags)}
+        for name, e in estimates.items()
+    ]
 
 
 def compare_seastate(
-    campaign: Campaign, floater: Floater, *, methods: Sequence[str] = (), progress: Progress = silent
+    data: Campaign | Iterable[xr.Dataset],
+    floater: Floater | None = None,
+    *,
+    labels: Labels | None = None,
+    methods: Sequence[str] = (),
+    models: Sequence[SeaStateModel] = (),
+    motions: Sequence[str] = MOTIONS,
+    noise: bool = False,
+    progress: Progress = silent,
 ) -> pd.DataFrame:
-    """A row for each run and method, on the run's middle half hour: the estimates, `true_` values and `flag`.
+    """A row for each half hour and method: the estimates, `true_` values and `flag`.
 
-    The true Hs is the window's own. Each run is estimated at its own draft.
+    A campaign gives each run's middle half hour, at its own draft. What any of the models has seen is left out, and
+    counted in the attribute `seen`. `noise` adds that of a good sensor.
     """
-    if campaign.attrs["floater"] != floater.name:
-        raise InputError(f"{campaign.path}: it was simulated with {campaign.attrs['floater']}, not {floater.name}")
-    runs, rows = campaign.runs.query("state == 'done'"), []
-    if runs.empty:
-        raise InputError(f"{campaign.path}: it has no finished run")
-    for draft, group in runs.groupby(runs["draft"].fillna(0)):
-        afloat = at_draft(floater, float(str(draft))) if draft and floater.drafts else floater
-        estimators = [SeaStateEstimator(afloat, method=method, progress=progress) for method in methods or METHODS]
-        for number in group.index:
-            record = campaign.record(number)
-            middle = record["time"].values[[0, -1]].mean()
-            record = record.sel(time=slice(middle - WINDOW / 2, middle + WINDOW / 2))
-            truth = (4 * record["elevation"].std().item(), *_peak_system(group.loc[number]))
-            labels = {"run": number} | {f"true_{name}": value for name, value in zip(TARGETS, truth, strict=True)}
-            for estimator in estimators:
-                (estimate,) = estimator.estimate(record)
-                rows.append(labels | estimate.figures | {"method": estimator.method, "flag": ";".join(estimate.flags)})
-            progress("Sea state", len(rows) / len(estimators) / len(runs))
-    return pd.DataFrame(rows)
+    if not (floater or models) or (methods and not floater):
+        raise InputError("give --floater, with any --method, or --model, or both")
+    if unknown := [name for name in motions if name not in MOTIONS]:
+        raise InputError(f"--motions: '{unknown[0]}' is not one of {', '.join(MOTIONS)}")
+    names = [model.name or model.manifest.method for model in models]
+    fitted: dict[str, WindowEstimator] = {
+        name + f" ({number})" * (names.count(name) > 1 or (floater is not None and not model.name)): ModelEstimator(
+            model, model.manifest.heading_rad
+        )
+        for number, (name, model) in enumerate(zip(names, models, strict=True), 1)
+    }
 
+    @cache
+    def estimators(draft: float) -> dict[str, WindowEstimator]:
+        if floater is None:
+            return fitted
+        afloat = at_draft(floater, draft) if draft and floater.drafts else floater
+        return {name: floater_estimator(afloat, name, progress) for name in methods or methods_for(afloat)} | fitted
 
-def seastate_scores(comparison: pd.DataFrame) -> list[SeaStateScore]:
-    return [
-        score(str(method), target, rows[f"true_{target}"].to_numpy(), rows[target].to_numpy())
-        for target in TARGETS
-        for method, rows in comparison.groupby("method", sort=False)
-    ]
+    seen, left_out, rows = {name for model in models for name in model.manifest.seen}, 0, []
+    random, job = np.random.default_rng(0), "Sea state"
+    for case in cases_of(data, labels, floater, lambda _, done: progress(job, done)):
+        window, chosen = case.window, estimators(float(np.nan_to_num(case.truth.get("draft", 0))))
+        if window.is_usable and fingerprint(window) in seen:
+            left_out += 1
+            continue
+        window = replace(window, modes=[mode for mode in window.modes if MOTIONS[mode] in motions])
+        for estimator in chosen.values() if not window.flags else ():
+            check_motions(estimator, list(window.modes))
+        if noise:
+            window = replace(window, motion=window.motion + USUAL_NOISE * random.normal(size=window.motion.shape))
+        rows += compared(chosen, replace(case, window=window))
+    if not rows:
+        cause = f"all {left_out:,} half hours were in a model's training" if left_out else "no half hour has a label"
+        raise InputError(f"there is nothing to score: {cause}")
+    comparison = pd.DataFrame(rows)
+    comparison.attrs["seen"] = left_out
+    return comparison

@@ -1,164 +1,114 @@
 """A sea state for each half hour of a record."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import xarray as xr
 
-from moorsense.arrays import Floats
 from moorsense.errors import InputError, concerning
 from moorsense.floater.description import Floater
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import MOTIONS
-from moorsense.records.record import make_record, name_of, times_of, timestamps_at, usual_step
-from moorsense.seastate.bayesian import bayesian
-from moorsense.seastate.cross_spectra import CrossSpectra, cross_spectra
-from moorsense.seastate.directional import DirectionalSpectrum, compass_spectra
-from moorsense.seastate.likelihood import Likelihood
-from moorsense.seastate.parametric import parametric
-from moorsense.seastate.response_model import ResponseModel, floater_raos, response_model
-from moorsense.seastate.windows import WINDOW, Window, windows
+from moorsense.records.record import make_record, name_of, times_of, timestamps_at
+from moorsense.seastate import model_based
+from moorsense.seastate.directional import compass_spectra
+from moorsense.seastate.estimates import BANDS, MAIN, OF_PARTS, WindowEstimate, WindowEstimator
+from moorsense.seastate.model import SPECTRAL, ModelEstimator, SeaStateModel
+from moorsense.seastate.model_based import ModelBasedEstimator
+from moorsense.seastate.shipped import shipped_model
+from moorsense.seastate.windows import WINDOW, Window, recorded_modes, windows
 
-METHODS: dict[str, Callable[[ResponseModel, CrossSpectra, Sequence[int]], Floats]] = {
-    "bayesian": bayesian,
-    "parametric": parametric,
-}
-"""The first is the default."""
-_LEVERS = np.array([1, 1, 1, 50, 50, 50])  # m/rad: makes angles comparable with translations
-_FELT = 0.05  # m of motion for each metre of wave
-_SATURATED = 0.0081 * 9.81**2  # Phillips: times the fifth power of frequency, the density of a fully grown sea
-_IMPOSSIBLE = 12.0  # times that density, at which waves would long have broken
-_STIRRED = 0.01  # m of motion for each metre of wave, below which RAOs are not trusted
-_ABOVE_NOISE = 5.0
-_FEWEST_BANDS = 8
-_MISFIT = 0.15  # chance leaves about 0.04, and a motion with the wrong sign 0.4 or more
+METHODS = (SPECTRAL, *model_based.METHODS)
+_BEYOND_A_NETWORK = {"misfit", "out-of-range"}
 
 
-@dataclass(frozen=True, kw_only=True)
-class WindowEstimate:
-    middle: float
-    """[s]"""
-    flags: Sequence[str]
-    spectrum: DirectionalSpectrum | None = None
-    has_direction: bool = False
-    heading: float = math.nan
-    """The compass bearing [rad] of the bow, on average."""
+class _WithRaosBehind(ModelEstimator):
+    """A floater's model. A half hour that is unlike all that it has seen goes to the floater's RAOs."""
 
-    @property
-    def figures(self) -> dict[str, float]:
-        hs, tp = (self.spectrum.hs, self.spectrum.tp) if self.spectrum else (math.nan, math.nan)
-        relative = self.spectrum.wave_relative if self.spectrum and self.has_direction else math.nan
-        return {
-            "hs": hs,
-            "tp": tp,
-            "wave_from": (math.pi + self.heading - relative) % math.tau,
-            "wave_relative": relative,
-        }
+    def __init__(self, model: SeaStateModel, floater: Floater) -> None:
+        super().__init__(model, floater.heading)
+        self._floater = floater
+
+    @cached_property
+    def _raos(self) -> ModelBasedEstimator:
+        return ModelBasedEstimator(self._floater, METHODS[1])
+
+    def estimate(self, window: Window) -> WindowEstimate:
+        first = super().estimate(window)
+        if _BEYOND_A_NETWORK.isdisjoint(first.flags) or not (second := self._raos.estimate(window)).figures:
+            return first
+        doubts = [flag for flag in first.flags if flag in ("misfit", "short-waves")]
+        return replace(second, flags=list(dict.fromkeys([*second.flags, *doubts])))
 
 
-def _bands_seen(model: ResponseModel, measured: CrossSpectra, modes: Sequence[int]) -> int:
-    """How many, from the lowest, until even a fully grown sea would hardly stir the hull, or not show in the noise."""
-    if model.follows_surface:
-        return len(model.frequency)
-    gain = model.gain[:, modes]
-    clarity = _SATURATED / model.frequency**5 * np.sum(gain**2 / (measured.noise + 1e-30), axis=1)
-    seen = (np.linalg.norm(gain * _LEVERS[modes], axis=1) > _STIRRED) & (clarity > _ABOVE_NOISE)
-    return int(np.flatnonzero(seen).max(initial=-1)) + 1
+def methods_for(floater: Floater) -> tuple[str, ...]:
+    """The best first."""
+    return METHODS if shipped_model(floater) else METHODS[1:]
 
 
-def _with_tail(density: Floats, model: ResponseModel) -> DirectionalSpectrum:
-    """Over all the model's bands. Above those seen, the sea falls as the fifth power, and is at most fully grown."""
-    frequency, seen = model.frequency, len(density)
-    last = np.mean(density[-2:] * frequency[seen - 2 : seen, np.newaxis] ** 5, axis=0)
-    tail = np.outer(frequency[seen:] ** -5, last * min(_SATURATED / (last.sum() + 1e-30), 1))
-    return DirectionalSpectrum(frequency=frequency, widths=model.widths, density=np.vstack([density, tail]))
-
-
-def _is_mostly_unfelt(spectrum: DirectionalSpectrum, model: ResponseModel, seen: int, modes: Sequence[int]) -> bool:
-    """Whether half of the sea lies in waves that barely move the hull, or could lie in those that are not seen."""
-    felt = np.linalg.norm((model.gain * _LEVERS)[:, modes], axis=1) > _FELT
-    felt[seen:] = False
-    hidden = 0 if model.follows_surface else _SATURATED / (4 * model.frequency[seen - 1] ** 4)
-    return bool(max(spectrum.variances[~felt].sum() + spectrum.tail, hidden) > spectrum.variances[felt].sum())
-
-
-class SeaStateEstimator:
-    """A floater's RAOs, ready for any number of records."""
-
-    def __init__(self, floater: Floater, *, method: str | None = None, progress: Progress = silent) -> None:
-        self.method = method or next(iter(METHODS))
-        if self.method not in METHODS:
-            raise InputError(f"the method is {' or '.join(METHODS)}, not '{method}'")
-        self._floater, self._raos = floater, floater_raos(floater, progress)
-        self._models: dict[float, ResponseModel] = {}
-
-    def estimate(self, record: xr.Dataset, progress: Progress = silent) -> list[WindowEstimate]:
-        with concerning(name_of(record)):
-            time, estimates = times_of(record), list[WindowEstimate]()
-            if (step := max(usual_step(time), 0.1)) not in self._models:
-                self._models[step] = response_model(
-                    self._raos, step=step, follows_surface=self._floater.raos == "surface"
-                )
-            model = self._models[step]
-            modes = [mode for mode in model.modes if MOTIONS[mode] in record and record[MOTIONS[mode]].notnull().any()]
-            if 2 not in modes:
-                raise InputError("sea state needs heave. Name its column with --map heave=COLUMN")
-            for window in windows(record, modes):
-                estimates.append(self._estimate(window, model))
-                progress(f"Sea state by {self.method}", min((window.middle + WINDOW - time[0]) / np.ptp(time), 1))
-            progress(f"Sea state by {self.method}", 1)
-        return estimates
-
-    def _estimate(self, window: Window, model: ResponseModel) -> WindowEstimate:
-        modes, flags = list(window.modes), list(window.flags)
-        measured = cross_spectra(window, model.edges) if window.is_usable and 2 in modes else None
-        if measured is None or "turning" in flags:
-            return WindowEstimate(middle=window.middle, flags=flags)
-        flags += ["jumps"] if measured.had_jumps else []
-        seen, power = _bands_seen(model, measured, modes), np.diagonal(measured.density, axis1=1, axis2=2).real
-        if seen < _FEWEST_BANDS or (power < _ABOVE_NOISE * measured.noise).all():
-            return WindowEstimate(middle=window.middle, flags=[*flags, "short-waves"])
-        problem = model.first(seen), measured.first(seen), modes
-        density = METHODS[self.method](*problem)
-        spectrum = _with_tail(density, model)
-        if (spectrum.density.sum(axis=1) * spectrum.frequency**5).max() > _IMPOSSIBLE * _SATURATED:
-            return WindowEstimate(middle=window.middle, flags=[*flags, "misfit"])
-        flags += ["misfit"] if Likelihood(*problem, faintest=0.02).misfit(density) > _MISFIT else []
-        flags += ["short-waves"] if _is_mostly_unfelt(spectrum, model, seen, modes) else []
-        # Heave against a motion along the hull tells bow from stern, and against one across it, port from starboard.
-        has_direction = bool({0, 4} & set(modes) and {1, 3} & set(modes))
-        if not has_direction:
-            flags.append("few-motions")
-        heading = math.nan if self._floater.heading is None else self._floater.heading - window.mean_yaw
-        return WindowEstimate(
-            middle=window.middle, flags=flags, spectrum=spectrum, has_direction=has_direction, heading=heading
+def floater_estimator(floater: Floater, method: str | None = None, progress: Progress = silent) -> WindowEstimator:
+    if method not in (None, *METHODS):
+        raise InputError(f"the method is one of {', '.join(METHODS)}, not '{method}'. A fitted one comes by --model")
+    if method in (None, SPECTRAL) and (model := shipped_model(floater)):
+        return ModelEstimator(model, floater.heading) if method else _WithRaosBehind(model, floater)
+    if method == SPECTRAL:
+        raise InputError(
+            f"no {SPECTRAL} model comes with {floater.name} as it is described here. Make one with `moorsense seastate "
+            "fit --floater FLOATER -o MODEL`, and give that as --model"
         )
+    return ModelBasedEstimator(floater, method or METHODS[1], progress)
+
+
+def check_motions(estimator: WindowEstimator, recorded: list[int]) -> list[int]:
+    """Those of the recorded motions that it uses."""
+    modes = [mode for mode in estimator.modes if mode in recorded]
+    if missing := [MOTIONS[mode] for mode in (estimator.needed if modes else estimator.modes) if mode not in modes]:
+        wanted = (" and " if estimator.needed else " or ").join(missing)
+        raise InputError(f"{estimator.method} needs {wanted}. Name its column with --map {missing[0]}=COLUMN")
+    return modes
+
+
+def _chosen(
+    floater: Floater | None, model: SeaStateModel | None, method: str | None, spectra: bool, progress: Progress
+) -> WindowEstimator:
+    if (floater is None) == (model is None) or (model and method):
+        raise InputError("give either --floater, with a --method if you like, or --model")
+    if spectra and (model or method == SPECTRAL):
+        raise InputError(f"only {' and '.join(METHODS[1:])} give directional spectra. Give --floater and one of them")
+    if model:
+        return ModelEstimator(model, model.manifest.heading_rad)
+    assert floater
+    return floater_estimator(floater, method or (METHODS[1] if spectra else None), progress)
 
 
 def predict_seastate(
     record: xr.Dataset,
-    floater: Floater,
+    floater: Floater | None = None,
     *,
+    model: SeaStateModel | None = None,
     method: str | None = None,
     spectra: bool = False,
     progress: Progress = silent,
 ) -> xr.Dataset:
-    """A row at the middle of each half hour: `hs`, `tp`, `wave_from`, `wave_relative` and `flag`.
+    """A row at the middle of each half hour, with the columns of docs/sea-state.md.
 
     `spectra` adds `efth`, the directional spectrum in the form that wavespectra uses.
     """
-    estimator = SeaStateEstimator(floater, method=method, progress=progress)
-    estimates = estimator.estimate(record, progress)
-    time, figures = np.array([e.middle for e in estimates]), [e.figures for e in estimates]
-    result = make_record(
-        time, {name: np.array([f[name] for f in figures]) for name in figures[0]}, method=estimator.method
-    )
+    estimator, estimates = _chosen(floater, model, method, spectra, progress), list[WindowEstimate]()
+    with concerning(name_of(record)):
+        time, job = times_of(record), f"Sea state by {estimator.method}"
+        for window in windows(record, check_motions(estimator, recorded_modes(record))):
+            estimates.append(estimator.estimate(window))
+            progress(job, min((window.middle + WINDOW - time[0]) / np.ptp(time), 1))
+        progress(job, 1)
+    names = (*MAIN, *BANDS, *(OF_PARTS if estimator.method == SPECTRAL else ()))
+    figures = {name: np.array([e.figures.get(name, math.nan) for e in estimates]) for name in names}
+    result = make_record(middles := np.array([e.middle for e in estimates]), figures, method=estimator.method)
     result["flag"] = "time", np.array([";".join(e.flags) for e in estimates], dtype=object)
+    result["estimated_by"] = "time", np.array([e.method for e in estimates], dtype=object)
     if spectra:
-        result["efth"] = compass_spectra(
-            [e.spectrum if e.has_direction else None for e in estimates], [e.heading for e in estimates]
-        )
-    result = result.assign_coords(timestamps_at(record, time))
+        result["efth"] = compass_spectra([e.spectrum for e in estimates], [e.heading for e in estimates])
+    result = result.assign_coords(timestamps_at(record, middles))
     return result.assign_attrs({k: v for k, v in record.attrs.items() if k in ("source", "reference_point")})

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
+from scipy import ndimage
 
 from moorsense.arrays import Floats, Mask
 from moorsense.errors import InputError
@@ -18,9 +19,12 @@ WINDOW = 1800.0
 NEEDED = 0.95
 """The share of a window that must have data."""
 MIN_RATE, MAX_RATE = 0.5, 1000.0
+LEVERS = np.array([1, 1, 1, 50, 50, 50])
+"""[m/rad] that make angles comparable with translations."""
 _FROZEN = 20.0  # s without any change
 _STILL = 1e-6  # m or rad: a range below it is no motion at all
 _TURNING = math.radians(10)  # standard deviation of yaw
+_WILD = 4.0  # times what one change in fifty departs from its neighbours by
 _BRIDGED = 1.5  # s between two samples, or failing that 1.6 steps
 
 
@@ -40,7 +44,21 @@ class Window:
 
     @property
     def is_usable(self) -> bool:
-        return bool(self.modes) and self.known.mean() >= NEEDED
+        return bool(self.modes) and self.known.mean() >= NEEDED and "turning" not in self.flags
+
+    def changes(self) -> tuple[Floats, bool]:
+        """(samples, modes) from each sample to the next, nil in gaps, and whether any jumps were taken out.
+
+        A step in a motion is one wild change and a spike is two. The median of their neighbours takes their place.
+        """
+        motion = self.motion[:, list(self.modes)].T.copy()
+        changes = np.diff(motion, append=motion[:, -1:]) * (self.known & np.roll(self.known, -1))
+        usual = np.array([ndimage.median_filter(row, size=5, mode="nearest") for row in changes])
+        odd = np.abs(changes - usual)
+        often_odd, often = np.quantile([odd, np.abs(changes)], 0.98, axis=2, keepdims=True)
+        # A coarsely logged motion changes only now and then.
+        wild = (odd > np.maximum(_WILD * often_odd, 2 * often)) & (often > 0)
+        return np.where(wild, usual, changes).T, bool(wild.any())
 
 
 def _frozen(time: Floats, values: Floats) -> Mask:
@@ -58,6 +76,13 @@ def _frozen(time: Floats, values: Floats) -> Mask:
             rows = np.diff(np.flatnonzero(np.concatenate([[True], steps > 0, [True]])))
             frozen[channel] = ((np.diff(changes) > _FROZEN) & (rows > 5)).any()
     return frozen
+
+
+def _evenly(time: Floats, motion: Floats, step: float) -> Floats:
+    if np.abs(time - step * np.arange(len(time))).max() < 1e-4 * step:
+        return motion
+    regridder = Regridder(step=step, new_step=step, channels=6)
+    return np.vstack([regridder.push(time, motion), regridder.finish()])
 
 
 def _window(start: float, step: float, time: Floats, motion: Floats, modes: Sequence[int]) -> Window:
@@ -80,8 +105,7 @@ def _window(start: float, step: float, time: Floats, motion: Floats, modes: Sequ
         modes = [mode for mode in modes if not frozen[mode]]
         motion[:, :2] = motion[:, :2] @ [[cosine, -sine], [sine, cosine]]
         for rows in np.split(np.arange(len(time)), np.flatnonzero(np.diff(time) > max(_BRIDGED, GAP_STEPS * step)) + 1):
-            regridder = Regridder(step=step, new_step=step, channels=6)
-            part = np.vstack([regridder.push(time[rows] - time[rows[0]], motion[rows]), regridder.finish()])
+            part = _evenly(time[rows] - time[rows[0]], motion[rows], step)
             first = max(round((time[rows[0]] - start) / step), 0)
             even[first : first + len(part)], known[first : first + len(part)] = part[: max(count - first, 0)], True
     if len(time) < NEEDED * count:
@@ -91,6 +115,18 @@ def _window(start: float, step: float, time: Floats, motion: Floats, modes: Sequ
     return Window(
         middle=start + WINDOW / 2, step=step, motion=even, known=known, modes=modes, mean_yaw=mean_yaw, flags=flags
     )
+
+
+def recorded_modes(record: xr.Dataset) -> list[int]:
+    return [mode for mode, name in enumerate(MOTIONS) if name in record and np.isfinite(record[name].values).any()]
+
+
+def gives_direction(modes: Sequence[int]) -> bool:
+    """Waves from the other bow, or the other end, flip the signs of some motions and leave all else as it is.
+
+    There are four patterns of signs, and it takes three of them to tell all four quarters apart.
+    """
+    return sum(not set(kind).isdisjoint(modes) for kind in ((2,), (0, 4), (1, 3), (5,))) >= 3
 
 
 def windows(record: xr.Dataset, modes: Sequence[int]) -> Iterator[Window]:
@@ -103,10 +139,8 @@ def windows(record: xr.Dataset, modes: Sequence[int]) -> Iterator[Window]:
         raise InputError(f"it lasts {span:.0f} s, and a sea state needs {NEEDED * WINDOW:,.0f} s of motion")
     if span / WINDOW > len(time):
         raise InputError(f"its {len(time):,} rows span {span:.3g} s. Check its times, or split it at its long gaps")
-    unused = {
-        name: xr.zeros_like(record["time"], float).drop_attrs() for i, name in enumerate(MOTIONS) if i not in modes
-    }
-    motion = motions_of(record.assign(unused))
+    unused = {name: ("time", np.zeros(len(time))) for i, name in enumerate(MOTIONS) if i not in modes}
+    motion = motions_of(record.assign(unused) if unused else record)
     check_tilt(time, motion)
     for start in time[0] + WINDOW * np.arange(int(span / WINDOW + 1 - NEEDED)):
         rows = slice(*np.searchsorted(time, [start - step / 2, start + WINDOW - step / 2]))

@@ -37,7 +37,7 @@ def with_mean_drift(model: HullModel) -> HullModel:
     return replace(model, coefficients=replace(coefficients, drift=replace(grid, values=drift), drift_form=None))
 
 
-def _mean_drift(coefficients: Coefficients) -> Transfer | None:
+def mean_drift(coefficients: Coefficients) -> Transfer | None:
     """Failing a table of its own, the diagonals of the QTFs."""
     if coefficients.drift or not coefficients.qtfs:
         return coefficients.drift
@@ -49,7 +49,7 @@ def _mean_drift(coefficients: Coefficients) -> Transfer | None:
 
 def drift_method(coefficients: Coefficients, train: WaveTrain, wanted: DriftMethod | None) -> DriftMethod:
     """By default the QTF where it covers the waves' direction, and else Newman's approximation."""
-    mean, qtf = _mean_drift(coefficients), coefficients.qtf(train.direction)
+    mean, qtf = mean_drift(coefficients), coefficients.qtf(train.direction)
     covered = {"qtf": qtf is not None, "newman": mean and mean.covers(train.direction).all(), "none": True}
     method = wanted or ("qtf" if qtf else "newman")
     if not covered[method]:
@@ -64,7 +64,7 @@ def drift_method(coefficients: Coefficients, train: WaveTrain, wanted: DriftMeth
 
 def mean_drift_load(coefficients: Coefficients, train: WaveTrain, method: DriftMethod) -> Floats:
     """(6,), or nil where only a QTF is known and it has no mean for this direction."""
-    if method == "none" or not (mean := _mean_drift(coefficients)) or not mean.covers(train.direction).all():
+    if method == "none" or not (mean := mean_drift(coefficients)) or not mean.covers(train.direction).all():
         return np.zeros(6)
     return np.abs(train.amplitude) ** 2 @ mean.at(train.frequency, train.direction)
 
@@ -106,7 +106,7 @@ def drift_load(
         assert qtf
         load = _full_qtf(qtf, train, coarse.count)
     else:
-        mean = _mean_drift(coefficients)
+        mean = mean_drift(coefficients)
         assert mean
         load = _newman(mean, train.met_at(yaw, mean.covers), coarse.count)
     return fft.irfft(fft.rfft(load.T, norm="forward")[:, : highest + 1], timeline.count, norm="forward")

@@ -9,12 +9,10 @@ from moorsense.ocean.spectra import jonswap_shape
 from moorsense.records.channels import quantity
 from moorsense.records.summary import skewness
 from moorsense.report.evaluation import line_series, loss_curves
-from moorsense.report.figures import COLOURS, GREY, INK, Figure, bars, curve, histogram, plot, time_curve
+from moorsense.report.figures import COLOURS, GREY, INK, Figure, Section, bars, curve, histogram, plot, time_curve
 from moorsense.studies.skewness_runs import BOX_COX, LINES, METHODS, PLAIN, SEA_STATES, Run
 from moorsense.studies.skewness_tables import PAPER_TABLE_6, by_seed
 
-Section = tuple[str, bool, list[tuple[str, Figure]]]
-"""A title, whether its figures stand in pairs, and the figures with their captions."""
 _METHOD_COLOURS = dict(zip(METHODS, COLOURS[1:], strict=False))
 _NAMES = [f"sea state {number}" for number in SEA_STATES]
 _TENSION, _SHARE = "Tension of line 1 [kN]", "Share of rows [%]"

@@ -116,7 +116,7 @@ class LstmModel:
 
 def load_model(path: Path | str) -> LstmModel:
     with concerning(path):
-        file = read_model_file(Path(path))
+        file = read_model_file(Path(path), "tension")
         try:
             with explained():
                 manifest = LstmManifest.model_validate(file.manifest)

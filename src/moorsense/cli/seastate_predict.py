@@ -1,0 +1,67 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from moorsense.cli import options
+from moorsense.cli.display import print_reference_point, print_tables, progress_bars
+from moorsense.errors import InputError
+
+_LISTED = 12
+
+
+def predict(
+    record: Annotated[Path, typer.Argument(help="Half an hour or more of any of the six motions.")],
+    output: options.Table,
+    floater: options.FloaterName = None,
+    model: Annotated[Path | None, typer.Option(help="From `seastate fit`, in place of a floater.")] = None,
+    method: Annotated[
+        str | None, typer.Option(help="spectral, bayesian or parametric. By default the first that the floater has.")
+    ] = None,
+    spectra: Annotated[
+        Path | None, typer.Option(metavar="OUT.nc", help="Also write the directional spectra, for wavespectra.")
+    ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Also plot them on an offline page.")] = None,
+    hydro: options.Hydro = None,
+    draft: options.Draft = None,
+    columns: options.Map = None,
+    units: options.Unit = None,
+    rate: options.Rate = None,
+    date_order: options.Dates = None,
+    reference_point: options.ReferencePoint = None,
+) -> None:
+    """Estimate the sea state in each half hour of a record.
+
+    Example: moorsense seastate predict motion.csv --floater fpso -o seastate.csv
+    """
+    from moorsense.files import check_output
+    from moorsense.floater.hydrodynamics import input_files
+    from moorsense.records.channels import MOTIONS
+    from moorsense.records.reading import read_record
+    from moorsense.records.writing import check_table_name, write_record
+    from moorsense.report.seastate import methods_in, seastate_table, write_seastate_report
+    from moorsense.seastate.directional import write_spectra
+    from moorsense.seastate.model import load_seastate_model
+    from moorsense.seastate.prediction import predict_seastate
+
+    loaded, outputs = options.any_floater(floater, draft, hydro), [p for p in (output, spectra, report) if p]
+    fitted = load_seastate_model(model) if model else None
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError("-o, --spectra and --report each need a file of their own")
+    for path in outputs:
+        check_output(path, inputs=[record, floater, model, *(input_files(loaded) if loaded else ())])
+    check_table_name(output)
+    reading = options.read_options(columns, units, None, rate, date_order, reference_point)
+    motion = read_record(record, reading, only=MOTIONS)
+    with progress_bars() as progress:
+        result = predict_seastate(
+            motion, loaded, model=fitted, method=method, spectra=bool(spectra or report), progress=progress
+        )
+    if spectra:
+        write_spectra(result, spectra)
+    if report:
+        write_seastate_report(result, report)
+    write_record(result, output)
+    print_reference_point(reading.reference_point)
+    print_tables([seastate_table(result.isel(time=slice(_LISTED)))])
+    print(f"Wrote {result.sizes['time']:,} rows to {output}, by {methods_in(result)}.")
