@@ -20,6 +20,7 @@ from moorsense import (
     load_floater,
     load_model,
     load_seastate_model,
+    make_record,
     predict_seastate,
     read_labels,
     run_campaign,
@@ -80,6 +81,28 @@ def test_own_records_give_bearings_but_nothing_about_a_bow_that_is_unknown(fitte
         load_model(tmp_path / "own.model")
 
 
+def test_yaw_turns_the_window_though_the_model_never_saw_any(fitted):
+    record = afloat(SEA)
+    turned = record.assign(surge=-record["sway"], sway=record["surge"], yaw=np.pi / 2 + 0.001 * record["heave"])
+    plain, turned = (predict_seastate(one, model=fitted)["wave_from"].item() for one in (record, turned))
+    assert np.cos(turned - (plain - np.pi / 2)) > 0.9999
+
+
+def test_a_dated_log_with_a_dying_sensor_is_split_by_time_and_known_again_however_it_is_cut(tmp_path):
+    time, random = np.arange(120 * 1800.0), np.random.default_rng(0)
+    heave, roll = random.normal(size=len(time)), np.where(time < 105 * 1800, random.normal(0, 0.01, len(time)), 0)
+    stamps = np.datetime64("2026-01-01", "us") + time.astype("timedelta64[s]")
+    record = make_record(time, {"heave": heave, "roll": roll}).assign_coords(timestamp=("time", stamps))
+    pd.DataFrame({"time": stamps[900::1800], "hs [m]": random.uniform(1, 4, 120)}).to_csv(
+        tmp_path / "l.csv", index=False
+    )
+    labels = read_labels(tmp_path / "l.csv")
+    fit_seastate([record], labels=labels, options=SeaStateFit(method="mlp", epochs=1)).save(tmp_path / "m.model")
+    model = load_seastate_model(tmp_path / "m.model")
+    assert (len(model.manifest.seen), model.manifest.scores[0].windows) == (94, 11)
+    assert compare_seastate([record.isel(time=slice(7, None))], labels=labels, models=[model]).attrs["seen"] == 94
+
+
 def test_a_sea_beyond_its_training_is_flagged(fitted):
     flag = predict_seastate(afloat(SEA.model_copy(update={"hs": 8})), model=fitted)["flag"].item()
     assert flag in ("out-of-range", "misfit")
@@ -123,6 +146,9 @@ def test_the_papers_method_on_shared_phases_says_so_in_every_row(shared, run, tm
     assert "shared-phases" in predict_seastate(record, model=model)["flag"].item()
     noisy = record.assign(heave=record["heave"] + np.random.default_rng(0).normal(0, 0.02, record.sizes["time"]))
     assert "out-of-range" in predict_seastate(noisy, model=model)["flag"].item()
+    assert "out-of-range" in predict_seastate(record.isel(time=slice(None, None, 2)), model=model)["flag"].item()
+    answer = json.loads(run("seastate", "evaluate", shared.path, "--model", tmp_path / "mlp.model", "--json")[1])
+    assert (answer["windows"], answer["shared_phases"], answer["flags"]["mlp.model"]["shared-phases"]) == (10, True, 10)
     with pytest.raises(InputError, match="mlp needs surge and sway and yaw"):
         predict_seastate(record[["heave", "roll", "pitch"]], model=model)
 
@@ -155,6 +181,8 @@ def test_the_split_keeps_runs_whole_or_goes_by_time(runs, sizes):
         (("--floater", "fpso", "--method", "cnn"), "Only spectral can do with --floater alone"),
         (("--floater", "fpso", "--epochs", 5), "epochs for the other methods"),
         (("--floater", "fpso", "--method", "resnet"), "sliding-puzzle"),
+        (("--floater", "fpso", "--rate", 2), "are for records"),
+        (("--floater", "fpso", "--label-time", "end"), "need --labels"),
         (("a.csv",), "records with --labels"),
     ],
 )

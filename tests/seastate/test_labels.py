@@ -4,7 +4,7 @@ import pytest
 from support import motion_record
 
 from moorsense import InputError, read_labels, read_metocean
-from moorsense.seastate.labels import labelled_cases
+from moorsense.seastate.labelled import labelled_cases
 
 
 def record(source="logs/a.csv", start=None, hours=1, **zone):
@@ -49,17 +49,28 @@ def test_a_label_for_each_record_by_name_stem_or_folder(truths):
     assert found[["tp", "wave_from"]].isna().all(axis=None)
 
 
-def test_wind_sea_and_swell_add_up(truths):
-    header = "time [s],hs [m],tp [s],wave_from [deg],swell_hs [m],swell_tp [s],swell_from [deg]\n"
-    found = truths(header + "900,3,7,10,4,15,200\n2700,2,6,20,,,\n", record())
-    assert found[["hs", "tp", "swell_share"]].to_numpy().tolist() == [[5, 15, 0.64], [2, 6, 0]]
-    assert np.degrees(found["wave_from"]).tolist() == pytest.approx([200, 20])
+@pytest.mark.parametrize(("marks", "times"), [("start", [5400, 3600, 1800, 0]), ("end", [7200, 5400, 3600, 1800])])
+def test_labels_on_the_edges_of_half_hours_need_to_be_explained(truths, marks, times):
+    text = "time [s],hs [m]\n" + "".join(f"{time},{4 - n}\n" for n, time in enumerate(times))
+    assert truths(text, record(hours=2), time_marks=marks)["hs"].tolist() == [1, 2, 3, 4]
+    with pytest.raises(InputError, match="--label-time"):
+        truths(text, record(hours=2))
+
+
+def test_a_blank_label_does_not_take_its_neighbours(truths):
+    assert truths("time [s],hs [m]\n900,1\n2700,\n4500,\n6300,4\n", record(hours=2))["hs"].tolist() == [1, 4]
+
+
+def test_hs_is_that_of_the_whole_sea(truths):
+    found = truths("time [s],Hm0 [m],Hs swell [m],Tp swell [s]\n900,5,4,15\n2700,2,0.2,14\n", record())
+    np.testing.assert_allclose(found[["hs", "swell_share", "swell_tp"]], [[5, 0.64, 15], [2, 0.01, np.nan]])
 
 
 def test_our_own_output_counts_its_swell_once(truths, tmp_path):
-    header = "time [s],hs [m],tp [s],wave_from [deg],sea_hs [m],swell_hs [m],swell_tp [s],swell_from [deg]\n"
-    assert truths(header + "900,5,15,200,3,4,15,200\n", record())["hs"][0] == 5
-    assert read_metocean(tmp_path / "labels.csv").climate["swell_hs"].isna().all()
+    header = "time [s],hs [m],tp [s],wave_from [deg],wave_relative [deg],sea_hs [m],swell_hs [m],swell_tp [s]\n"
+    found = truths(header + "900,5,15,200,10,3,4,15\n2700,2,6,20,30,2,,\n", record())
+    assert found[["hs", "swell_share"]].to_numpy().tolist() == [[5, 0.64], [2, 0]]
+    assert read_metocean(tmp_path / "labels.csv").climate["hs"].tolist() == [5, 2]
 
 
 @pytest.mark.parametrize(
@@ -72,6 +83,8 @@ def test_our_own_output_counts_its_swell_once(truths, tmp_path):
         ("time [s],hs [m]\n900,1\n900,2\n", [record()], "row 3 has the time of an earlier label"),
         ("time [s],hs [m]\n900,1\n", [record(), record("b.csv")], "could as well be those of logs/a.csv"),
         ("record,hs [m]\na.csv,1\n", [record(), record("other/a.csv")], "could as well be those of logs/a.csv"),
+        ("time,hs [m]\n01:15:00,1\n", [record(start="2026-01-01T01:00")], "but no date"),
+        ("time [s],hs [m],swell_hs [m]\n900,1,2\n", [record()], "has to be that of the whole sea"),
         ("record,hs [m]\nb.csv,1\n", [record()], "no label has this record's name"),
         ("time,hs [m]\n2026-01-01 00:15,1\n", [record()], "has no timestamps"),
         ("time,hs [m]\n2026-01-01 00:15Z,1\n", [record(start="2026-01-01")], "time zone in only one"),

@@ -60,6 +60,9 @@ Drift = Annotated[
 Table = Annotated[Path, typer.Option("--output", "-o", metavar="OUT.csv", help="A .csv, .parquet or .nc file.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Of Dask, if not a local cluster.")]
 LabelTable = Annotated[Path | None, typer.Option("--labels", metavar="TABLE", help="The records' measured sea states.")]
+LabelTime = Annotated[
+    Literal["start", "middle", "end"] | None, typer.Option(help="Which moment of its half hour a label's time marks.")
+]
 LabelMap = Annotated[list[str] | None, typer.Option("--label-map", metavar="NAME=COLUMN", help="--map for the labels.")]
 LabelUnit = Annotated[
     list[str] | None, typer.Option("--label-unit", metavar="NAME=UNIT", help="--unit for the labels.")
@@ -133,16 +136,20 @@ def any_floater(floater: FloaterName, draft: Draft, hydro: Hydro) -> "descriptio
     return None if floater is None else load_floater(floater, draft=draft, hydro=hydro)
 
 
-def labels_in(table: LabelTable, columns: LabelMap, units: LabelUnit, date_order: Dates) -> "Labels | None":
+def labels_in(
+    table: LabelTable, columns: LabelMap, units: LabelUnit, marks: LabelTime, order: Dates
+) -> "Labels | None":
     from moorsense.seastate.labels import read_labels
 
+    if table is None and (columns or units or marks):
+        raise InputError("--label-map, --label-unit and --label-time need --labels")
     said = {"columns": pairs("--label-map", columns), "units": pairs("--label-unit", units)}
-    return read_labels(table, date_order=date_order, **said) if table else None
+    return read_labels(table, date_order=order, time_marks=marks, **said) if table else None
 
 
 def seastate_data(
     paths: Sequence[Path], reading: "ReadOptions", progress: Progress
-) -> "Campaign | Iterator[xr.Dataset]":
+) -> "Campaign | Iterator[xr.Dataset] | None":
     """A folder is a campaign. Records are read one at a time."""
     from moorsense.campaign.store import open_campaign
     from moorsense.records.channels import MOTIONS
@@ -155,4 +162,10 @@ def seastate_data(
 
     if len(paths) > 1 and any(path.is_dir() for path in paths):
         raise InputError("give one campaign, or records, which are files")
-    return open_campaign(paths[0]) if paths[0].is_dir() else records()
+    if paths and not paths[0].is_dir():
+        return records()
+    if any(vars(reading).values()):
+        raise InputError(
+            "--map, --unit, --rate, --date-order and --reference-point are for records, and there are none"
+        )
+    return open_campaign(paths[0]) if paths else None

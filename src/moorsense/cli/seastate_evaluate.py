@@ -24,6 +24,7 @@ def evaluate(
     units: options.Unit = None,
     label_columns: options.LabelMap = None,
     label_units: options.LabelUnit = None,
+    label_time: options.LabelTime = None,
     rate: options.Rate = None,
     date_order: options.Dates = None,
     reference_point: options.ReferencePoint = None,
@@ -39,16 +40,16 @@ def evaluate(
     from moorsense.seastate.estimates import OF_PARTS
     from moorsense.seastate.evaluation import compare_seastate
     from moorsense.seastate.model import load_seastate_model
-    from moorsense.seastate.scores import scores_by_period, seastate_scores
+    from moorsense.seastate.scores import flag_counts, scores_by_period, seastate_scores
 
     if draft is not None and labels is None:
         raise InputError("--draft is for records with --labels. A campaign knows its own drafts")
     loaded, fitted = options.any_floater(floater, draft, hydro), [load_seastate_model(path) for path in models or ()]
-    known = options.labels_in(labels, label_columns, label_units, date_order)
+    known = options.labels_in(labels, label_columns, label_units, label_time, date_order)
     reading = options.read_options(columns, units, None, rate, date_order, reference_point)
     with progress_bars() as progress:
         comparison = compare_seastate(
-            options.seastate_data(data, reading, progress),
+            options.seastate_data(data, reading, progress) or (),
             loaded,
             labels=known,
             methods=methods or (),
@@ -60,8 +61,10 @@ def evaluate(
     scores, by_period, seen = seastate_scores(comparison), scores_by_period(comparison), comparison.attrs["seen"]
     parts = [s for s in seastate_scores(comparison, [name for name in OF_PARTS if "relative" not in name]) if s.windows]
     windows = len(comparison) // comparison["method"].nunique()
+    flags, is_shared = flag_counts(comparison), comparison.attrs["shared_phases"]
     if as_json:
         content = {"simulated": known is None, "windows": windows, "left_out_as_seen": seen}
+        content |= {"shared_phases": is_shared, "flags": flags}
         periods = {name: list(map(asdict, some)) for name, some in by_period.items()}
         print_json(
             content | {"scores": list(map(asdict, scores)), "by_period": periods, "parts": list(map(asdict, parts))}
@@ -69,6 +72,14 @@ def evaluate(
         return
     print_reference_point(reading.reference_point)
     notes = [f"{seen:,} more were left out, since a model has been trained or validated on them."] if seen else []
+    notes += [
+        f"{method} flagged {', '.join(f'{n:,} as {flag}' for flag, n in counts.items())}."
+        for method, counts in flags.items()
+        if counts
+    ]
+    notes += [
+        "The runs share their wave phases, so a model that learnt those does worse on any other record."
+    ] * is_shared
     tables = [seastate_score_table(f"On {windows:,} half hours", scores, notes)]
     tables += [period_table(by_period)] if len(by_period) > 1 else []
     print_tables(tables + ([seastate_score_table("Wind sea and swell", parts)] if parts else []))

@@ -42,6 +42,7 @@ def fit(
     units: options.Unit = None,
     label_columns: options.LabelMap = None,
     label_units: options.LabelUnit = None,
+    label_time: options.LabelTime = None,
     rate: options.Rate = None,
     date_order: options.Dates = None,
     reference_point: options.ReferencePoint = None,
@@ -61,14 +62,14 @@ def fit(
     check_output(output, inputs=[*paths, labels, floater, metocean, *(input_files(loaded) if loaded else ())])
     if any(path.is_dir() and path.resolve() in output.resolve().parents for path in paths):
         raise InputError(f"{output}: it lies inside the campaign. Choose another folder")
-    known = options.labels_in(labels, label_columns, label_units, date_order)
+    known = options.labels_in(labels, label_columns, label_units, label_time, date_order)
     reading = options.read_options(columns, units, None, rate, date_order, reference_point)
     is_table = metocean is not None and (metocean.lower() != "campos" or Path(metocean).is_file())
     site = read_metocean(str(metocean)) if is_table else None
     print(*site.notes if site else (), sep="\n", end="\n" * is_table, flush=True)
     with progress_bars() as progress:
         model = fit_seastate(
-            options.seastate_data(paths, reading, progress) if paths else None,
+            options.seastate_data(paths, reading, progress),
             loaded,
             labels=known,
             climate=site.climate if site else metocean and metocean.lower(),
@@ -80,7 +81,7 @@ def fit(
     model.save(output)
     manifest, notes = model.manifest, []
     if manifest.simulated:
-        noise = "with a good sensor's noise" if manifest.range.loudest_noise is None else "without sensor noise"
+        noise = "with a good sensor's noise" if manifest.range.knows_sensors else "without sensor noise"
         notes.append(f"These are scores on moorsense's own simulation, {noise}. Expect larger errors at sea.")
     if manifest.shared_phases:
         notes.append("Its runs share their wave phases, so these scores hold for no other record.")

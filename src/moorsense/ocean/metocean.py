@@ -8,11 +8,12 @@ import pandas as pd
 
 from moorsense.errors import InputError, concerning
 from moorsense.ocean.climate import SEA, SWELL, UNITS
-from moorsense.ocean.weather_columns import find_sources, read_columns, without_summaries
+from moorsense.ocean.weather_columns import Source, find_sources, read_columns, without_summaries
 from moorsense.records.reading import read_table
 
 _SMALLEST = 0.05  # m: a wave system below it is left out
 _GAMMA = 3.3
+_WIND_SEA = {"hs": "sea_hs", "tp": "sea_tp", "wave_from": "sea_from"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +22,14 @@ class Metocean:
     """The usable rows, indexed by their numbers in the file."""
     notes: Sequence[str]
     """What was read from where, and what was left out."""
+
+
+def _systems(sources: dict[str, Source], mapped: Mapping[str, str]) -> dict[str, Source]:
+    """A wind sea with columns of its own is the first system. The totals then add nothing."""
+    if {"hs", "sea_hs", "wave_relative"} <= sources.keys():  # from `seastate predict`, which omits faint systems
+        sources = {name: source for name, source in sources.items() if not name.startswith(("sea_", "swell_"))}
+    own = {total: sources[part] for total, part in _WIND_SEA.items() if part in sources and total not in mapped}
+    return {name: source for name, source in (sources | own).items() if name in (*UNITS, "spread")}
 
 
 def _usable(read: pd.DataFrame) -> pd.DataFrame:
@@ -48,7 +57,7 @@ def read_metocean(
     """`columns` and `units` say, for a name such as `hs`, what the file does not."""
     with concerning(path):
         table = read_table(Path(path))
-        sources, notes = find_sources(table.columns, columns or {}, units or {}), []
+        sources, notes = _systems(find_sources(table.columns, columns or {}, units or {}), columns or {}), []
         for needed in (SEA, SWELL.values()) if sources.keys() & SWELL.values() else (SEA,):
             if missing := [name for name in list(needed)[:3] if name not in sources]:
                 raise InputError(f"it has no {', '.join(missing)}. Name the column with --map {missing[0]}=COLUMN")
@@ -60,7 +69,6 @@ def read_metocean(
             if fault:
                 notes.append(f"There is no {speed.removesuffix('_speed')}: {fault}.")
                 sources = {name: source for name, source in sources.items() if name not in (speed, bearing)}
-        sources.pop("wave_relative", None)
         used = {source.position for source in sources.values()}
         cells = table.cells(sorted({0, *used}))
         cells = cells if 0 in used else without_summaries(cells)

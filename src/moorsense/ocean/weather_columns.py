@@ -15,7 +15,7 @@ from moorsense.records.reading import column_position
 from moorsense.records.table import Column
 from moorsense.records.units import si_factor
 
-_UNITS = UNITS | {"spread": "rad", "wave_relative": "rad"}
+_UNITS = UNITS | {"spread": "rad", "wave_relative": "rad", "sea_hs": "m", "sea_tp": "s", "sea_from": "rad"}
 _NAMES = {name: name for name in _UNITS} | {"hm0": "hs", "peak period": "tp", "significant wave height": "hs"}
 _NAMES |= {"hs swell": "swell_hs", "tp swell": "swell_tp"}
 # A provider's own names imply its units. Each is known by the columns in its key.
@@ -24,14 +24,9 @@ _BUOY |= {"mwd": "wave_from deg", "wvdir1": "wave_from deg", "spread": "spread d
 _BUOY |= {"cvel1": "current_speed", "cspd1": "current_speed", "cdir1": "current_to deg"}
 _NORA3 = {"hs": "hs m", "tp": "tp s", "pdir": "wave_from deg to"}
 _NORA3 |= {"windspeed10m": "wind_speed m/s", "winddirection10m": "wind_from deg"}
-_NORA3_SYSTEMS = {"hs": "", "tp": "", "pdir": "", "hssea": "hs m", "tpsea": "tp s", "thqsea": "wave_from deg to"}
+_NORA3_SYSTEMS = {"hssea": "sea_hs m", "tpsea": "sea_tp s", "thqsea": "sea_from deg to"}
 _NORA3_SYSTEMS |= {"hsswell": "swell_hs m", "tpswell": "swell_tp s", "thqswell": "swell_from deg to"}
-_PROVIDERS = {
-    ("wvht", "dpd"): _BUOY,
-    ("pdir", "thq"): _NORA3,
-    ("hssea", "tpsea", "thqsea", "hsswell", "tpswell", "thqswell"): _NORA3 | _NORA3_SYSTEMS,
-    ("hs", "seahs", "swellhs"): {"swellhs": "", "swelltp": "", "swellfrom": ""},  # our own: hs holds the swell too
-}
+_PROVIDERS = {("wvht", "dpd"): _BUOY, ("pdir", "thq"): _NORA3, tuple(_NORA3_SYSTEMS): _NORA3 | _NORA3_SYSTEMS}
 _RANGES = {"m": (0, 30), "s": (0, 40), "rad": (-math.tau - 1e-6, math.tau + 1e-6), "m/s": (0, 80), "1": (0, 1e4)}
 _OWN_RANGES = {"gamma": (1, 20), "swell_gamma": (1, 20), "current_speed": (0, 5), "spread": (0, 1.5)}
 _MISSING = (99.0, 99.9, 999.0, 999.9, 9999.0, 99999.0)

@@ -19,9 +19,10 @@ from moorsense.records.channels import MOTIONS
 from moorsense.seastate.estimates import MAIN, WindowEstimator
 from moorsense.seastate.examples import Case, campaign_cases
 from moorsense.seastate.half_hours import fingerprint
-from moorsense.seastate.labels import Labels, labelled_cases
+from moorsense.seastate.labelled import labelled_cases
+from moorsense.seastate.labels import Labels
 from moorsense.seastate.model import ModelEstimator, SeaStateModel
-from moorsense.seastate.prediction import check_motions, floater_estimator, methods_for
+from moorsense.seastate.prediction import METHODS, check_motions, floater_estimator, methods_for
 from moorsense.seastate.spoiling import USUAL_NOISE
 from moorsense.seastate.truth import LEAST_SHARE, PARTS
 
@@ -43,6 +44,10 @@ def cases_of(
         return labelled_cases(data, labels, heading if floater is None or floater.heading is None else floater.heading)
     if floater and data.attrs["floater"] != floater.name:
         raise InputError(f"{data.path}: it was simulated with {data.attrs['floater']}, not {floater.name}")
+    if floater and floater.heading is not None and not math.isclose(floater.heading, data.attrs["heading_rad"]):
+        raise InputError(
+            f"{data.path}: it was simulated at a heading of {math.degrees(data.attrs['heading_rad']):g} deg"
+        )
     return campaign_cases(data, progress, middle_only=middle_only)
 
 
@@ -82,13 +87,10 @@ def compare_seastate(
         raise InputError("give --floater, with any --method, or --model, or both")
     if unknown := [name for name in motions if name not in MOTIONS]:
         raise InputError(f"--motions: '{unknown[0]}' is not one of {', '.join(MOTIONS)}")
-    names = [model.name or model.manifest.method for model in models]
-    fitted: dict[str, WindowEstimator] = {
-        name + f" ({number})" * (names.count(name) > 1 or (floater is not None and not model.name)): ModelEstimator(
-            model, model.manifest.heading_rad
-        )
-        for number, (name, model) in enumerate(zip(names, models, strict=True), 1)
-    }
+    fitted: dict[str, WindowEstimator] = {}
+    for number, model in enumerate(models, 1):
+        name = model.name if model.name and model.name not in (*fitted, *METHODS) else f"model {number}"
+        fitted[name] = ModelEstimator(model, model.manifest.heading_rad)
 
     @cache
     def estimators(draft: float) -> dict[str, WindowEstimator]:
@@ -98,10 +100,13 @@ def compare_seastate(
         return {name: floater_estimator(afloat, name, progress) for name in methods or methods_for(afloat)} | fitted
 
     seen, left_out, rows = {name for model in models for name in model.manifest.seen}, 0, []
+    spans = [model.manifest.seen_between for model in models if model.manifest.seen_between]
     random, job = np.random.default_rng(0), "Sea state"
     for case in cases_of(data, labels, floater, lambda _, done: progress(job, done)):
         window, chosen = case.window, estimators(float(np.nan_to_num(case.truth.get("draft", 0))))
-        if window.is_usable and fingerprint(window) in seen:
+        stamp = case.truth.get("timestamp")
+        is_within = stamp is not None and any(first <= pd.Timestamp(stamp) <= last for first, last in spans)
+        if is_within or (window.is_usable and fingerprint(window) in seen):
             left_out += 1
             continue
         window = replace(window, modes=[mode for mode in window.modes if MOTIONS[mode] in motions])
@@ -114,5 +119,6 @@ def compare_seastate(
         cause = f"all {left_out:,} half hours were in a model's training" if left_out else "no half hour has a label"
         raise InputError(f"there is nothing to score: {cause}")
     comparison = pd.DataFrame(rows)
-    comparison.attrs["seen"] = left_out
+    is_shared = isinstance(data, Campaign) and data.attrs["options"]["phases"] == "shared"
+    comparison.attrs.update(seen=left_out, shared_phases=is_shared)
     return comparison

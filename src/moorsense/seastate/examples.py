@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from moorsense.seastate.half_hours import HalfHours, fingerprint, half_hour
 from moorsense.seastate.truth import Systems, labels_of
 from moorsense.seastate.windows import WINDOW, Window, windows
 
-MAX_WINDOWS = 100_000
+MAX_WINDOWS = 50_000
 FEWEST_WINDOWS = 100
 SHARES = (0.7, 0.2, 0.1)
 """For training, validation and the test."""
@@ -104,4 +105,4 @@ class Examples:
         whole = starts[np.abs(starts[:, np.newaxis] - cuts).argmin(axis=0)]
         if len(starts) >= _FEWEST_GROUPS and np.abs(whole - cuts).max() < len(self) / _FEWEST_GROUPS:
             cuts = whole
-        return [self[rows] for rows in np.split(np.arange(len(self)), cuts)]
+        return [self[first:last] for first, last in pairwise((0, *cuts, len(self)))]

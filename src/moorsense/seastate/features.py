@@ -19,6 +19,7 @@ SLOW_BANDS = 5
 """Those beyond 25 s. They hold slow drift, which shows even the waves that are too short to rock the hull."""
 BANDS = len(EDGES) - 1
 FREQUENCY = SPACING * (EDGES[:-1] + EDGES[1:] - 1) / 2
+_AT_ONCE = 512  # windows
 _FADE_AT_ENDS, _FADE_AT_GAPS = 60, 15  # s
 
 
@@ -67,6 +68,9 @@ def kept_share(known: Mask) -> Floats:
 
 def harmonics_of(windows: HalfHours) -> Harmonics:
     """Taken of the differences, so that slow drift does not leak into the waves."""
+    if len(windows) > _AT_ONCE:
+        firsts = range(0, len(windows), _AT_ONCE)
+        return Harmonics.joined([harmonics_of(windows[first : first + _AT_ONCE]) for first in firsts])
     numbers = np.arange(EDGES[0], EDGES[-1])
     weights = single(_fading(windows.known) / np.sqrt(kept_share(windows.known) + 1e-12)[:, np.newaxis])
     changes = np.diff(windows.motion, append=windows.motion[..., -1:]) * weights[:, np.newaxis]

@@ -34,7 +34,7 @@ from moorsense.seastate.spoiling import with_usual_noise
 from moorsense.seastate.training_range import TrainingRange
 from moorsense.seastate.trials import Bench, NetworkTrial
 from moorsense.seastate.truth import Systems
-from moorsense.seastate.windows import gives_direction
+from moorsense.seastate.windows import WINDOW, gives_direction
 
 EPOCHS = 100
 _CAMPOS_SEAS = 50_000
@@ -64,7 +64,7 @@ class SeaStateFit(Given):
 def _learnable(parts: Sequence[Examples], options: SeaStateFit) -> tuple[list[int], list[Target]]:
     """The motions and the targets that enough half hours have."""
     share = parts[0].windows.present.mean(axis=0)
-    modes = np.flatnonzero(share >= (0.1 if options.method == SPECTRAL else 0.9)).tolist()
+    modes = np.flatnonzero(share >= (0.1 if (options.method, options.sensors) == (SPECTRAL, "real") else 0.9)).tolist()
     targets = [
         name
         for name in get_args(Target)
@@ -80,8 +80,6 @@ def _learnable(parts: Sequence[Examples], options: SeaStateFit) -> tuple[list[in
 
 def _with_motions(examples: Examples, modes: Sequence[int], *, needs_all: bool) -> Examples:
     used, windows = np.isin(range(6), modes), examples.windows
-    if (windows.present == used).all():
-        return examples
     kept = windows.present[:, used].all(axis=1) if needs_all else windows.present[:, used].any(axis=1)
     windows = replace(windows, motion=windows.motion * used[:, np.newaxis], present=windows.present & used)
     return replace(examples, windows=windows)[kept]
@@ -127,10 +125,15 @@ def fit_examples(
     random, is_spectral = np.random.default_rng([options.seed, 2]), options.method == SPECTRAL
     linear = spectral_fitting.linear_parts(family, site, random) if family else []
     modes, targets = _learnable(linear or given, options)
-    given = [_with_motions(part, modes, needs_all=not is_spectral) for part in given]
-    (training, validation, test), spoils = given or linear, is_spectral and options.sensors == "real"
+    spoils = is_spectral and options.sensors == "real"
+    if not all((part.windows.present == np.isin(range(6), modes)).all() for part in given):
+        given = _with_motions(Examples.joined(given), modes, needs_all=not spoils).split()
+        targets = _learnable(linear or given, options)[1]
+    training, validation, test = given or linear
     known = Examples.joined([*given[:1], *linear[:2]])
-    fields: dict[str, Any] = {"range": TrainingRange.of(harmonics_of(known.windows), known.labels, knows_noise=spoils)}
+    fields: dict[str, Any] = {
+        "range": TrainingRange.of(harmonics_of(known.windows), known.labels, knows_sensors=spoils)
+    }
     if is_spectral:
         mine = training if given else None
         steps = options.steps or spectral_fitting.usual_steps(mine, family)
@@ -145,6 +148,9 @@ def fit_examples(
         fields |= {"method": architecture.family, "architecture": architecture}
     fields["range"] = fields["range"].of_targets(targets)
     seen = [name for part in given[:2] for name in part.labels["fingerprint"]]
+    if given and "timestamp" in training.labels:
+        stamps, reach = pd.concat(part.labels["timestamp"] for part in given[:2]), pd.Timedelta(seconds=WINDOW - 1)
+        fields["seen_between"] = stamps.min() - reach, stamps.max() + reach
     manifest = SeaStateManifest(
         motions=tuple(MOTIONS[mode] for mode in modes),
         targets=tuple(targets),
@@ -204,6 +210,8 @@ def fit_seastate(
         raise InputError("give a campaign, or records with --labels TABLE. Only spectral can do with --floater alone")
     if (site and not is_spectral) or (scheduler and options.method != "sweep"):
         raise InputError("--metocean is for spectral, and --scheduler for a sweep")
+    if floater and not is_spectral and not labels:
+        raise InputError(f"{options.method} learns from the campaign alone. Leave out --floater")
     heading = data.attrs["heading_rad"] if isinstance(data, Campaign) else floater.heading if floater else None
     origin: dict[str, Any] = {"simulated": labels is None, "has_site": site is not None}
     if isinstance(data, Campaign):

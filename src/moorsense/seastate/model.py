@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, NaiveDatetime, model_validator
 
 from moorsense.arrays import Floats
 from moorsense.descriptions import Description, explained
@@ -54,6 +54,8 @@ class SeaStateManifest(Description):
     seed: int
     seen: tuple[str, ...] = ()
     """Fingerprints of the half hours that it was trained or validated on."""
+    seen_between: tuple[NaiveDatetime, NaiveDatetime] | None = None
+    """Of timestamped records: a half hour whose middle lies in between could overlap those."""
     scores: tuple[SeaStateScore, ...] = ()
     """On its test part."""
 
@@ -117,7 +119,7 @@ class ModelEstimator:
         self._model, self._heading = model, math.nan if heading is None else heading
         self.method: str = model.manifest.method
         self.modes: Sequence[int] = [MOTIONS.index(name) for name in model.manifest.motions]
-        self.needed: Sequence[int] = () if self.method == SPECTRAL else self.modes
+        self.needed: Sequence[int] = () if model.manifest.range.knows_sensors else self.modes
 
     def estimate(self, window: Window) -> WindowEstimate:
         manifest, modes = self._model.manifest, [mode for mode in window.modes if mode in self.modes]

@@ -1,6 +1,7 @@
 """The five families of the sea-state paper, from motion (windows, 6, samples) to one number. Needs PyTorch.
 
-As in the paper, the samples are the channels: convolutions slide, and an LSTM steps, over the six motions.
+As in the paper, the samples are the channels, and convolutions slide over the six motions. We assume that its LSTM
+stepped over them too.
 """
 
 import torch

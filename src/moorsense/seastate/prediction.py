@@ -99,7 +99,10 @@ def predict_seastate(
     estimator, estimates = _chosen(floater, model, method, spectra, progress), list[WindowEstimate]()
     with concerning(name_of(record)):
         time, job = times_of(record), f"Sea state by {estimator.method}"
-        for window in windows(record, check_motions(estimator, recorded_modes(record))):
+        modes = check_motions(estimator, recorded := recorded_modes(record))
+        if 5 in recorded and not (floater and floater.raos == "surface"):  # yaw turns the window, used or not
+            modes = sorted({*modes, 5})
+        for window in windows(record, modes):
             estimates.append(estimator.estimate(window))
             progress(job, min((window.middle + WINDOW - time[0]) / np.ptp(time), 1))
         progress(job, 1)

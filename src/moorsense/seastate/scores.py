@@ -1,6 +1,7 @@
 """The sea-state paper's measures, and how often a band holds the truth."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -82,3 +83,9 @@ def scores_by_period(comparison: pd.DataFrame) -> dict[str, list[SeaStateScore]]
     names = [f"under {PERIODS[1]:g} s", *names, f"{PERIODS[-2]:g} s or more"]
     classes = pd.cut(comparison["true_tp"], PERIODS, right=False, labels=names)
     return {str(name): seastate_scores(rows) for name, rows in comparison.groupby(classes, observed=True)}
+
+
+def flag_counts(comparison: pd.DataFrame) -> dict[str, dict[str, int]]:
+    """For each method, how many windows have each flag."""
+    by_method = comparison.groupby("method", sort=False)["flag"]
+    return {str(method): dict(Counter(f for row in rows for f in row.split(";") if f)) for method, rows in by_method}

@@ -14,8 +14,7 @@ USUAL_NOISE = np.array([0.02, 0.02, 0.02, *np.radians([0.02, 0.02, 0.05])])
 _USUAL_SETS = {(0, 1, 2, 3, 4, 5): 0.55, (2, 3, 4): 0.2, (2, 3, 4, 5): 0.07, (2,): 0.02}  # the rest are any set
 _RAO_ERROR = 0.03  # in gain and in phase [rad]
 _SHAPES = single(np.cos(np.outer(np.arange(4), np.linspace(0, np.pi, BANDS))) * [[0.7], [0.6], [0.6], [0.5]])
-FAULTY = 0.06
-"""The share of windows that get a fault that no sea explains."""
+_FAULTY = 0.06  # the share of windows that get a fault that no sea explains
 
 
 def with_usual_noise(windows: HalfHours, random: np.random.Generator) -> HalfHours:
@@ -70,12 +69,10 @@ def _with_fault(values: SingleComplexes, present: Mask, random: np.random.Genera
             values[:] = values[(rows - EDGES[0]).clip(0, len(values) - 1)] * within * random.lognormal(0, 0.5, 6)
 
 
-def spoilt_features(
-    clean: Harmonics, random: np.random.Generator, *, faulty: float = FAULTY
-) -> tuple[Singles, Mask, Mask]:
+def spoilt_features(clean: Harmonics, random: np.random.Generator) -> tuple[Singles, Mask, Mask]:
     """The features, which motions (windows, 6) are left, and which windows have a fault. It changes `clean`."""
     count = len(clean)
-    present, is_faulty = _subsets(clean.present, random), random.random(count) < faulty
+    present, is_faulty = _subsets(clean.present, random), random.random(count) < _FAULTY
     for row in np.flatnonzero(is_faulty):
         _with_fault(clean.values[row], present[row], random)
     slow_rate = np.where(random.random(count) < 0.08, random.integers(BANDS - 8, BANDS, count), BANDS)

@@ -23,7 +23,8 @@ _STILL = 0.1**2  # m2: motion as small as a sensor's noise is always in range
 
 def _variances(harmonics: Harmonics) -> Floats:
     """(windows, 6) [m2] at the waves' frequencies."""
-    return np.sum(np.abs(harmonics.values[:, EDGES[SLOW_BANDS] - EDGES[0] :]) ** 2, axis=1, dtype=float)
+    waves = harmonics.values[:, EDGES[SLOW_BANDS] - EDGES[0] :]
+    return sum(np.einsum("nki,nki->ni", part, part) for part in (waves.real, waves.imag)) + np.zeros(6)
 
 
 def _noise(harmonics: Harmonics, bands: int) -> Floats:
@@ -46,7 +47,7 @@ class TrainingRange(Description):
     """For a Tp, each motion's usual variance for each m2 of the waves'."""
 
     @classmethod
-    def of(cls, harmonics: Harmonics, labels: pd.DataFrame, *, knows_noise: bool) -> Self:
+    def of(cls, harmonics: Harmonics, labels: pd.DataFrame, *, knows_sensors: bool) -> Self:
         bands = int(np.median(harmonics.bands))
         variances, sizes = _variances(harmonics), labels.reindex(columns=["hs", "tp"])
         ratios = (
@@ -57,9 +58,14 @@ class TrainingRange(Description):
             figures={str(n): tuple(values.quantile([_EDGE, 1 - _EDGE])) for n, values in sizes.items() if values.any()},
             largest_variances=tuple(variances.max(axis=0)),
             bands=bands,
-            loudest_noise=None if knows_noise else tuple(_noise(harmonics, bands).max(axis=0)),
+            loudest_noise=None if knows_sensors else tuple(_noise(harmonics, bands).max(axis=0)),
             responses=dict(zip(usual.index, map(tuple, usual.to_numpy()), strict=True)),
         )
+
+    @property
+    def knows_sensors(self) -> bool:
+        """Whether it has learnt their noise, slow rates and missing motions."""
+        return self.loudest_noise is None
 
     def of_targets(self, targets: Sequence[str]) -> Self:
         """For a model that gives no others."""
@@ -68,10 +74,11 @@ class TrainingRange(Description):
 
     def is_left(self, figures: Mapping[str, float], harmonics: Harmonics) -> bool:
         """By one window and its estimate."""
-        is_larger = (_variances(harmonics)[0] > _MARGIN**2 * np.array(self.largest_variances) + _STILL).any()
+        is_unlike = (_variances(harmonics)[0] > _MARGIN**2 * np.array(self.largest_variances) + _STILL).any()
         if self.loudest_noise:
-            is_larger |= (_noise(harmonics, self.bands)[0] > 4 * np.array(self.loudest_noise) + _SILENT).any()
-        return bool(is_larger) or not all(low <= figures[name] <= high for name, (low, high) in self.figures.items())
+            is_unlike |= harmonics.bands[0] < self.bands
+            is_unlike |= (_noise(harmonics, self.bands)[0] > 4 * np.array(self.loudest_noise) + _SILENT).any()
+        return bool(is_unlike) or not all(low <= figures[name] <= high for name, (low, high) in self.figures.items())
 
     def is_unfelt(self, figures: Mapping[str, float], modes: Sequence[int]) -> bool:
         """Whether most of the sea has a period at which these motions hardly respond."""

@@ -106,7 +106,11 @@ def _findings(outcome: Outcome, data: str) -> Iterator[tuple[str, bool, str]]:
     )
     yield "The worst errors lie at short periods", min(shares) > is_short.mean(), figures
     ours, rival = _maes(rows)[0], min(_maes(rows_of(outcome, data, name))[0] for name in RIVALS)
-    yield "Its network matches the rivals in Hs", ours <= 1.1 * rival, f"{ours:.3f} m against {rival:.3f}"
+    yield (
+        "Its network is within a tenth of the rivals in Hs, or better",
+        ours <= 1.1 * rival,
+        f"{ours:.3f} m against {rival:.3f}",
+    )
     yield "Its network reaches its figures", *_reaches_the_paper(rows)
     yield f"Ours, {SPECTRAL}, beats them", *_reaches_the_paper(rows_of(outcome, data, SPECTRAL))
 
