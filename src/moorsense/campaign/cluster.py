@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
+import dask
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 
 from moorsense.errors import InputError
@@ -15,6 +16,8 @@ Result = TypeVar("Result")
 _JOBS_PER_THREAD = 4
 _FEWEST_IN_FLIGHT = 16
 _CONNECT_TIME = 10  # s
+# By default Dask has glibc hand back every freed array, and workers then spend a third of their time in page faults.
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 2**29, "MALLOC_MMAP_THRESHOLD_": 2**25}
 
 
 @contextmanager
@@ -22,6 +25,8 @@ def connected(scheduler: str | None, workers: int) -> Iterator[Client]:
     """To a scheduler by its address, or to new local worker processes that listen on loopback alone."""
     with ExitStack() as stack:
         if scheduler is None:
+            environment = "distributed.nanny.pre-spawn-environ"
+            stack.enter_context(dask.config.set({environment: dask.config.get(environment) | _KEEP_FREED_MEMORY}))
             local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR}
             options = {"scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}, "memory_limit": None}
             cluster = stack.enter_context(LocalCluster(n_workers=workers, threads_per_worker=1, **local, **options))
