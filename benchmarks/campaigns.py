@@ -1,4 +1,4 @@
-"""Campaigns of paper-length `fpso` runs: throughput, scaling and memory. Then the time of a sea-state window.
+"""Campaigns of paper-length `fpso` runs: throughput, scaling and memory.
 
 python benchmarks/campaigns.py [RUNS]
 """
@@ -10,7 +10,6 @@ import time
 import psutil
 
 import moorsense
-from moorsense.seastate.prediction import METHODS, SeaStateEstimator
 
 SCALING_RUNS = 100
 
@@ -37,12 +36,6 @@ def main(count):
     print("runs  workers  seconds  runs/s  MB early  MB late")
     for runs, workers in ((SCALING_RUNS, 1), (SCALING_RUNS, 2), (count, 2)):
         print("{:4}  {:7}  {:7.0f}  {:6.2f}  {:8.0f}  {:7.0f}".format(runs, workers, *campaign(fpso, runs, workers)))
-    sea = moorsense.SeaState(hs=3, tp=11, spreading=15, wave_from=3)
-    record = moorsense.simulate(fpso, sea, duration=10_800, step=1, mooring="quasi-static")
-    for method in METHODS:
-        estimator, began = SeaStateEstimator(fpso, method=method), time.perf_counter()
-        windows = len(estimator.estimate(record))
-        print(f"{method}: {(time.perf_counter() - began) / windows:.2f} s a window")
 
 
 if __name__ == "__main__":

@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import wavespectra
-from support import SENSOR_NOISE, with_noise
+from support import SENSOR_NOISE, afloat, with_noise
 
 from moorsense import (
     CampaignOptions,
     InputError,
     SeaState,
     load_floater,
-    make_record,
     predict_seastate,
     predict_tension,
     run_campaign,
@@ -21,24 +20,10 @@ from moorsense import (
     write_record,
 )
 from moorsense.ocean.spectra import jonswap_density
-from moorsense.ocean.synthesis import synthesise
-from moorsense.seastate.evaluation import score
+from moorsense.seastate.scores import score
 
-METHODS = ("bayesian", "parametric")
+METHODS = ("spectral", "bayesian", "parametric")
 SWELL = SeaState(hs=3, tp=12, spreading=20, wave_from="150 deg")
-
-
-def afloat(*seas, duration=1800):
-    """The motion of the surface of deep water, with x to the north."""
-    timeline, trains = synthesise(seas, heading=0, duration=duration, random=np.random.default_rng(0))
-    timeline = timeline.resolving(3.5)
-    orbits = ([-1j * np.cos(t.direction), -1j * np.sin(t.direction), 1 + 0 * t.direction] for t in trains)
-    motion = sum(
-        timeline.series(t.harmonics, t.amplitude * np.array(orbit)) for t, orbit in zip(trains, orbits, strict=True)
-    )
-    return make_record(timeline.times, dict(zip(("surge", "sway", "heave"), motion, strict=True))).sel(
-        time=slice(0, duration)
-    )
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +53,7 @@ def test_a_ship_in_swell_with_noisy_sensors(fpso, hour, method, motions):
     assert np.degrees(result["wave_relative"][1]) == pytest.approx(180 + 205 - 150, abs=8)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", METHODS[1:])
 def test_wind_sea_and_swell_open_in_wavespectra(run, tmp_path, method):
     seas = SWELL, SeaState(hs=2, tp=6, spreading=10, wave_from="20 deg")
     record = afloat(*seas)
@@ -76,7 +61,8 @@ def test_wind_sea_and_swell_open_in_wavespectra(run, tmp_path, method):
     outputs = ("-o", tmp_path / "out.csv", "--spectra", tmp_path / "out.nc", "--report", tmp_path / "out.html")
     assert run("seastate", "predict", path, "--floater", "buoy", "--method", method, *outputs)[0] == 0
     table, spectrum = pd.read_csv(tmp_path / "out.csv"), wavespectra.read_netcdf(tmp_path / "out.nc").load().spec
-    assert ",".join(table) == "time [s],hs [m],tp [s],wave_from [deg],wave_relative [deg],flag"
+    assert ",".join(table).startswith("time [s],hs [m],tp [s],wave_from [deg],wave_relative [deg],hs_low [m],")
+    assert (table["hs_low [m]"].isna().all(), table["estimated_by"][0]) == (True, method)
     assert table["hs [m]"][0] == pytest.approx(4 * record["heave"].std().item(), rel=0.05)
     theirs = [float(figure[0]) for figure in (spectrum.hs(), spectrum.tp(), spectrum.dpm())]
     assert theirs == pytest.approx(table.iloc[0, 1:4].tolist(), rel=0.01)
@@ -101,20 +87,22 @@ def test_each_window_is_turned_to_its_own_mean_heading(fpso, hour):
     np.testing.assert_allclose(turned["wave_from"], plain["wave_from"] - 1, atol=1e-3)
 
 
-def test_gaps_and_frozen_channels_are_flagged(fpso, hour):
+@pytest.mark.parametrize("method", METHODS[:2])
+def test_gaps_and_frozen_channels_are_flagged(fpso, hour, method):
     def spoilt(name, seconds, value):
         record = hour.copy(deep=True)
         record[name][600 : 600 + 2 * seconds] = value
-        result = predict_seastate(record, fpso)
+        result = predict_seastate(record, fpso, method=method)
         assert result["flag"][1] == ""
         return result.isel(time=0)
 
     short, long = spoilt("heave", 40, np.nan), spoilt("heave", 200, np.nan)
-    assert (short["flag"], long["flag"], long["hs"].isnull()) == ("gap", "gap", True)
+    assert (short["flag"], long["flag"], long["hs"].isnull()) == ("gap", "gap", method != "spectral")
     assert_is(short, SWELL)
     roll, heave = spoilt("roll", 300, 0.01), spoilt("heave", 60, 0.3)
-    assert (roll["flag"], heave["flag"], heave["hs"].isnull()) == ("frozen", "frozen", True)
-    assert_is(roll, SWELL)
+    assert (roll["flag"], heave["flag"], heave["hs"].isnull()) == ("frozen", "frozen", method != "spectral")
+    for row in (roll, long, heave) if method == "spectral" else [roll]:  # it can do without heave
+        assert_is(row, SWELL)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -151,17 +139,20 @@ def test_direction_stays_empty_where_the_motions_cannot_give_it(fpso, hour):
     assert (without_heading["wave_from"].isnull() & without_heading["wave_relative"].notnull()).all()
 
 
-def test_a_sea_too_short_to_feel_is_flagged(fpso):
+@pytest.mark.parametrize("method", METHODS[:2])
+def test_a_sea_too_short_to_feel_is_flagged(fpso, method):
     record = simulate(fpso, SeaState(hs=1.2, tp=4.5, wave_from=1), duration=1800, mooring="quasi-static")
     noisy = with_noise(record, SENSOR_NOISE * np.random.default_rng(0).normal(size=(record.sizes["time"], 6)))
-    assert all("short-waves" in predict_seastate(r, fpso)["flag"].item() for r in (record, noisy))
+    assert all("short-waves" in predict_seastate(r, fpso, method=method)["flag"].item() for r in (record, noisy))
 
 
 def test_what_cannot_be_estimated_is_refused(fpso, hour):
     with pytest.raises(InputError, match="needs 1,710 s"):
         predict_seastate(hour.sel(time=slice(1500)), fpso)
     with pytest.raises(InputError, match="needs heave"):
-        predict_seastate(hour[["roll", "pitch"]], fpso)
+        predict_seastate(hour[["roll", "pitch"]], fpso, method="bayesian")
+    with pytest.raises(InputError, match="needs surge or sway or heave"):
+        predict_seastate(hour[["elevation"]], fpso)
     with pytest.raises(InputError, match="no mooring lines"):
         predict_tension(hour, load_floater("buoy"))
 
@@ -170,6 +161,8 @@ def test_scores_of_direction_are_taken_on_the_circle():
     scores = score("m", "wave_from", np.radians([359, 1, 20, 5]), np.radians([1, 359, 26, np.nan]))
     assert (scores.windows, scores.mae, scores.mean_error) == (3, pytest.approx(10 / 3), pytest.approx(2))
     assert scores.r2 == pytest.approx(1 - 44 / 268.7, abs=1e-3)
+    band = np.radians([[350, 355, 10, 0], [10, 0, 30, 9]])
+    assert score("m", "wave_from", np.radians([359, 1, 20, 180]), np.zeros(4), list(band)).coverage_percent == 50
 
 
 def test_evaluate_on_a_campaign(run, fpso, tmp_path):

@@ -20,7 +20,7 @@ def degrees_apart(ours, theirs):
         ("hs3.0-tp10-oblique.outb", 10, 140),
     ],
 )
-@pytest.mark.parametrize("method", ["bayesian", "parametric"])
+@pytest.mark.parametrize("method", ["spectral", "bayesian", "parametric"])
 def test_against_openfast(reference, volturnus, name, tp, wave_from, method):
     record = read_record(reference / "openfast" / name)
     result = predict_seastate(record, volturnus, method=method)

@@ -44,7 +44,7 @@ def score(method: str, target: str, truth: Floats, estimate: Floats, band: Seque
     error, truth, is_angle = errors(target, truth, estimate)[known], truth[known], kind.si_unit == "rad"
     middle = np.angle(np.exp(1j * truth).sum()) if is_angle else truth.sum() / max(len(truth), 1)
     scatter, shown, has_some = errors(target, middle + 0 * truth, truth), error / kind.si_per_file_unit, len(error) > 0
-    low, high = (end[known] for end in band or (truth * np.nan,) * 2)
+    low, high = (end[known] for end in band or (estimate * np.nan,) * 2)
     held = (truth - low) % math.tau <= (high - low) % math.tau if is_angle else (low <= truth) & (truth <= high)
     return SeaStateScore(
         method=method,

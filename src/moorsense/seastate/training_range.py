@@ -81,10 +81,9 @@ class TrainingRange(Description):
         return bool(is_unlike) or not all(low <= figures[name] <= high for name, (low, high) in self.figures.items())
 
     def is_unfelt(self, figures: Mapping[str, float], modes: Sequence[int]) -> bool:
-        """Whether most of the sea has a period at which these motions hardly respond."""
+        """Whether the peak, or the wind sea, is at or just under a period at which these motions hardly respond."""
         if not self.responses:
             return False
-        is_mostly_wind_sea = figures.get("sea_hs", math.nan) ** 2 > figures["hs"] ** 2 / 2
-        periods, tp = sorted(self.responses), figures["sea_tp" if is_mostly_wind_sea else "tp"]
+        periods, tp = sorted(self.responses), min(figures["tp"], figures.get("sea_tp", math.inf))
         responses = [sum(self.responses[period][mode] for mode in modes) for period in periods]
-        return bool(np.interp(tp, periods, responses) < _FELT**2)
+        return bool(np.interp([tp, 1.1 * tp], periods, responses).min() < _FELT**2)

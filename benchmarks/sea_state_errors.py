@@ -1,0 +1,63 @@
+"""The errors of `spectral` on the coupled simulator, as shipped and as fitted on a campaign, beside `bayesian`.
+
+python benchmarks/sea_state_errors.py FOLDER
+
+The campaigns and the fitted model are kept in FOLDER. The runs have wind, current, spreading and their own phases.
+"""
+
+import sys
+from pathlib import Path
+
+import moorsense
+from moorsense.cli.display import print_tables
+from moorsense.floater.drafts import at_draft
+from moorsense.report.seastate import period_table, seastate_score_table
+from moorsense.seastate.estimates import OF_PARTS
+from moorsense.seastate.scores import flag_counts, scores_by_period
+from moorsense.seastate.shipped import shipped_model
+
+
+def between_drafts(fpso):
+    """At 18 m, with coefficients of its own, and loaded halfway between its drafts of 21 and 15 m."""
+    halfway = {"draft": 18.0, "centre_of_gravity": (-0.61, 0, -3.25), "radii_of_gyration": (19.5, 80, 81)}
+    loadings = (fpso.body.other_drafts[0].model_copy(update=halfway),)
+    return at_draft(fpso.model_copy(update={"body": fpso.body.model_copy(update={"other_drafts": loadings})}), 18)
+
+
+def report(title, campaign, *floater, **options):
+    comparison = moorsense.compare_seastate(campaign, *floater, **options)
+    parts = moorsense.seastate_scores(comparison, [name for name in OF_PARTS if "relative" not in name])
+    scores = [*moorsense.seastate_scores(comparison), *(score for score in parts if score.windows)]
+    notes = [f"Flags: {flag_counts(comparison)}"]
+    print_tables([seastate_score_table(title, scores, notes), period_table(scores_by_period(comparison))])
+
+
+def main(folder):
+    def campaign(name, floater, count, seas, **other):
+        settings = {"duration": 3000, "keep": 1800, "seed": 7} | other
+        options = moorsense.CampaignOptions(count=count, seas=seas, **settings)
+        return moorsense.run_campaign(floater, folder / name, options=options)
+
+    fpso, both = moorsense.load_floater("fpso"), ["spectral", "bayesian"]
+    unimodal = campaign("unimodal", fpso, 600, "unimodal")
+    if not (path := folder / "fitted.model").exists():
+        moorsense.fit_seastate(campaign("training", fpso, 3000, "unimodal", duration=5400, keep=None, seed=8)).save(
+            path
+        )
+    fitted = [moorsense.load_seastate_model(path)]
+    report("fpso, unimodal, no noise", unimodal, fpso, methods=["spectral"], models=fitted)
+    report("fpso, unimodal", unimodal, fpso, methods=both, models=fitted, noise=True)
+    few = ["heave", "roll", "pitch"]
+    report(
+        "fpso, unimodal, three motions", unimodal, fpso, methods=["spectral"], models=fitted, noise=True, motions=few
+    )
+    report("fpso, bimodal", campaign("bimodal", fpso, 300, "bimodal"), fpso, methods=both, noise=True)
+    for name in ("semisub", "volturnus-s"):
+        floater = moorsense.load_floater(name)
+        report(f"{name}, unimodal", campaign(name, floater, 150, "unimodal"), floater, methods=both, noise=True)
+    unseen = campaign("draft", between_drafts(fpso), 300, "unimodal")
+    report("fpso at 18 m, unimodal", unseen, models=[shipped_model(fpso)], noise=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,39 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+
+from moorsense.seastate.architectures import FAMILIES, RIVALS
+from moorsense.studies.seastate_runs import AVERAGE, BOTH, HIGH_PASSED, PHASES, PROPOSED, UNIFORM, Outcome
+from moorsense.studies.seastate_tables import tables
+
+
+def test_the_quick_study_makes_every_table_and_figure(run, tmp_path):
+    assert run("study", "seastate", "--budget", "quick", "-o", tmp_path)[0] == 0
+    page, estimates = (tmp_path / "report.html").read_text(), pd.read_csv(tmp_path / "estimates.csv")
+    for title in (*(f"Table {n}:" for n in (2, 3, 4, 5)), *(f"Figure {n}:" for n in (6, 7, 8, 10, 11, 12))):
+        assert title in page
+    assert pd.read_csv(tmp_path / "sweep.csv")["family"].tolist() == 2 * list(FAMILIES)
+    assert estimates.groupby("data", sort=False)["method"].nunique().tolist() == [9, 3, 9, 3, 3]
+    assert set(estimates["run"]) == set(range(90, 100))
+    bayesian = estimates[estimates["method"] == "bayesian"]
+    assert (bayesian["wave_from [deg]"] - bayesian["true_wave_from [deg]"]).abs().median() < 3
+
+
+def test_the_verdicts_follow_the_figures():
+    tp = np.linspace(5, 14, 100)
+
+    def holding(maes, error):
+        truth = pd.DataFrame({"true_hs": tp / 4, "true_tp": tp, "true_wave_from": tp / 3})
+        rows = truth.assign(hs=tp / 4 + error, tp=tp + error, wave_from=tp / 3 + error)
+        names = itertools.product((*PHASES, HIGH_PASSED, UNIFORM, BOTH), (PROPOSED, "spectral", AVERAGE, *RIVALS))
+        sweep = pd.DataFrame({"family": FAMILIES, "architecture": "", "validation_mae_m": maes})
+        outcome = Outcome(
+            climate=truth,
+            sweep=pd.concat(sweep.assign(data=data) for data in PHASES),
+            estimates=pd.concat([rows.assign(data=data, method=method) for data, method in names], ignore_index=True),
+        )
+        return [verdict == "holds" for _, _, verdict, _ in tables(outcome)[0].rows[:7]]
+
+    assert holding([5, 4, 3, 1, 2], 0.1 / tp) == [True] * 7
+    assert holding([1, 4, 3, 5, 2], tp**2 / 400) == [False] * 4 + [True, False, False]
