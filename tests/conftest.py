@@ -45,6 +45,12 @@ def model(storm):
     return moorsense.fit_tension([storm], method="lstm-boxcox", until=2700, epochs=25)
 
 
+@pytest.fixture(scope="session")
+def hybrid():
+    """The stored one: volturnus-s with coarse lines, fitted on line 1 of the storm's first 1,200 s."""
+    return moorsense.load_model(Path(__file__).parent / "stored/hybrid-format-1.model")
+
+
 @pytest.fixture
 def run(capsys):
     """Run the command line; return its exit code, output and errors."""

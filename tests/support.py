@@ -8,6 +8,7 @@ from moorsense.mooring.description import Line, LineType, Mooring, Segment
 from moorsense.ocean.synthesis import synthesise
 from moorsense.ocean.water import Water
 from moorsense.records.channels import MOTIONS
+from moorsense.sensors.description import Sensors
 
 CHAIN = LineType(
     volume_diameter=0.333, mass=685, stiffness=3.27e9, drag=2, added_mass=0.82, axial_drag=0.4, axial_added_mass=0.27
@@ -31,6 +32,31 @@ def changed(floater, **body):
 
 def motion_record(time, **motions):
     return make_record(time, {name: np.zeros(len(time)) + motions.get(name, 0) for name in MOTIONS})
+
+
+def with_sensors(floater, *, gnss=None, unit=None, **sensors):
+    """A motion unit far off centre, with signs unlike ours, an antenna 40 m up, and a compass."""
+    motion_unit = {"rate": 10, "latency": 0.03, "position": (12, -8, 16), "heave_cutoff": 300}
+    motion_unit |= {"roll_positive": "port-up", "pitch_positive": "bow-up", "heave_positive": "down"}
+    usual = {
+        "origin": {"latitude": "-22.1 deg", "longitude": "-39.9 deg"},
+        "motion_unit": motion_unit | {"tilt_accuracy": "0.02 deg", "heave_accuracy": 0.05} | (unit or {}),
+        "antennas": [{"rate": 1, "latency": 0.1, "position": (-5, 3, 40), "accuracy": 0.05} | (gnss or {})],
+        "compass": {"rate": 10, "latency": 0.05, "accuracy": "0.1 deg"},
+        "unlogged": {"water_level": 0},
+    }
+    return floater.model_copy(update={"sensors": Sensors.model_validate(usual | sensors)})
+
+
+def with_lines(floater, change):
+    """`change` takes a line and its number."""
+    lines = [change(line, number) for number, line in enumerate(floater.mooring.lines, 1)]
+    return floater.model_copy(update={"mooring": floater.mooring.with_lines(lines)})
+
+
+def dated(record, start="2026-03-01T12:00"):
+    stamps = np.datetime64(start, "us") + (1e6 * record["time"].values).round().astype("timedelta64[us]")
+    return record.assign_coords(timestamp=("time", stamps, {"zone": "UTC"}))
 
 
 def afloat(*seas, duration=1800, seed=0):
@@ -58,4 +84,12 @@ def white_noise(record, scale=1.0, seed=0):
 def error(estimate, record, line=1, start=200):
     """RMSE over the reference's standard deviation."""
     actual, predicted = (r[f"tension_{line}"].sel(time=slice(start, None)).values for r in (record, estimate))
-    return np.sqrt(np.mean((predicted - actual) ** 2)) / actual.std()
+    known = np.isfinite(actual)
+    return np.sqrt(np.mean((predicted - actual)[known] ** 2)) / actual[known].std()
+
+
+def band(estimate, record, line=1, start=200):
+    """The share of the reference that it covers, and its mean width [N]."""
+    actual = record[name := f"tension_{line}"].sel(time=slice(start, None)).dropna("time")
+    low, high = (estimate[f"{name}_{end}"].sel(time=actual["time"]) for end in ("low", "high"))
+    return float(((low <= actual) & (actual <= high)).mean()), float((high - low).mean())

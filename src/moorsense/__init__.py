@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from moorsense.campaign.store import open_campaign
     from moorsense.errors import InputError
     from moorsense.floater.hydrodynamics import build_floater
-    from moorsense.floater.loading import built_in_floaters, init_floater, load_floater
+    from moorsense.floater.loading import built_in_floaters, init_floater, load_floater, write_floater
+    from moorsense.floater.sensing import fuse, sensor_log
     from moorsense.ocean.conditions import Current, RecordedWaves, RegularWaves, SeaState, Wind
     from moorsense.ocean.metocean import read_metocean
     from moorsense.records.reading import ReadOptions, read_record
@@ -26,14 +27,16 @@ if TYPE_CHECKING:
     from moorsense.seastate.model import load_seastate_model
     from moorsense.seastate.prediction import predict_seastate
     from moorsense.seastate.scores import seastate_scores
+    from moorsense.sensors.levels import read_levels, with_levels
     from moorsense.simulation.response import linear_response
     from moorsense.simulation.simulate import simulate
     from moorsense.studies.demo import run_demo
     from moorsense.studies.seastate import run_seastate_study
     from moorsense.studies.skewness import run_skewness_study
+    from moorsense.tension.calibration.calibrating import calibrate
     from moorsense.tension.evaluation import evaluate_tension
     from moorsense.tension.fitting import fit_tension
-    from moorsense.tension.lstm import load_model
+    from moorsense.tension.models import load_model
     from moorsense.tension.prediction import make_estimator, predict_tension
 
 # Imported on first use, so that the command line answers at once.
@@ -49,15 +52,17 @@ _HOMES = {
     "Wind": "ocean.conditions",
     "build_floater": "floater.hydrodynamics",
     "built_in_floaters": "floater.loading",
+    "calibrate": "tension.calibration.calibrating",
     "compare_seastate": "seastate.evaluation",
     "evaluate_tension": "tension.evaluation",
     "fit_seastate": "seastate.fitting",
     "fit_tension": "tension.fitting",
+    "fuse": "floater.sensing",
     "init_floater": "floater.loading",
     "inspect_record": "records.summary",
     "linear_response": "simulation.response",
     "load_floater": "floater.loading",
-    "load_model": "tension.lstm",
+    "load_model": "tension.models",
     "load_seastate_model": "seastate.model",
     "make_estimator": "tension.prediction",
     "make_record": "records.record",
@@ -65,6 +70,7 @@ _HOMES = {
     "predict_seastate": "seastate.prediction",
     "predict_tension": "tension.prediction",
     "read_labels": "seastate.labels",
+    "read_levels": "sensors.levels",
     "read_metocean": "ocean.metocean",
     "read_record": "records.reading",
     "run_campaign": "campaign.running",
@@ -72,8 +78,11 @@ _HOMES = {
     "run_seastate_study": "studies.seastate",
     "run_skewness_study": "studies.skewness",
     "seastate_scores": "seastate.scores",
+    "sensor_log": "floater.sensing",
     "simulate": "simulation.simulate",
+    "with_levels": "sensors.levels",
     "write_evaluation_report": "report.evaluation",
+    "write_floater": "floater.loading",
     "write_floater_report": "report.floater",
     "write_record": "records.writing",
     "write_seastate_report": "report.seastate",
@@ -91,10 +100,12 @@ __all__ = [
     "Wind",
     "build_floater",
     "built_in_floaters",
+    "calibrate",
     "compare_seastate",
     "evaluate_tension",
     "fit_seastate",
     "fit_tension",
+    "fuse",
     "init_floater",
     "inspect_record",
     "linear_response",
@@ -107,6 +118,7 @@ __all__ = [
     "predict_seastate",
     "predict_tension",
     "read_labels",
+    "read_levels",
     "read_metocean",
     "read_record",
     "run_campaign",
@@ -114,8 +126,11 @@ __all__ = [
     "run_seastate_study",
     "run_skewness_study",
     "seastate_scores",
+    "sensor_log",
     "simulate",
+    "with_levels",
     "write_evaluation_report",
+    "write_floater",
     "write_floater_report",
     "write_record",
     "write_seastate_report",

@@ -1,13 +1,25 @@
 """What all descriptions share: frozen models, values with units, and messages that name the faulty field."""
 
 import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
+from annotated_types import GroupedMetadata
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    SerializationInfo,
+    ValidationError,
+    ValidationInfo,
+)
 
 from moorsense.errors import InputError
 from moorsense.records.units import si_factor, split_quantity
@@ -15,25 +27,42 @@ from moorsense.records.units import si_factor, split_quantity
 
 @dataclass(frozen=True, kw_only=True)
 class FileContext:
-    """For validating a user's file, where a mass or force must come with its unit and paths start from its folder."""
+    """For a user's file, where a mass or force must come with its unit and paths start from its folder."""
 
     folder: Path
 
 
-def measured_in(si_unit: str, *, example: str | None = None) -> BeforeValidator:
-    """Accept text such as '185 mm'. With an `example`, a bare number in a file is refused."""
+@dataclass(frozen=True)
+class _Measured(GroupedMetadata):
+    si_unit: str
+    example: str | None
 
-    def convert(value: Any, info: ValidationInfo) -> Any:
+    def __iter__(self) -> Iterator[object]:
+        yield BeforeValidator(self._read)
+        yield PlainSerializer(self._written)
+
+    def _read(self, value: Any, info: ValidationInfo) -> Any:
         if isinstance(value, bool):
             raise ValueError("needs a number")
         number, unit = split_quantity(value) if isinstance(value, str) else (value, "")
         if unit:
-            return number * si_factor(unit, si_unit)
-        if example and number != 0 and isinstance(info.context, FileContext):
-            raise ValueError(f"needs its unit, as in '{example}'")
+            return number * si_factor(unit, self.si_unit)
+        if self.example and number != 0 and isinstance(info.context, FileContext):
+            raise ValueError(f"needs its unit, as in '{self.example}'")
         return number
 
-    return BeforeValidator(convert)
+    def _written(self, value: float, info: SerializationInfo) -> float | str:
+        if not isinstance(info.context, FileContext):
+            return value
+        if not self.example:
+            return float(f"{value:.12g}")
+        unit = split_quantity(self.example)[1]
+        return f"{value / si_factor(unit, self.si_unit):.12g} {unit}"
+
+
+def measured_in(si_unit: str, *, example: str | None = None) -> GroupedMetadata:
+    """Accept text such as '185 mm'. With an `example`, a file must have a unit, and is written in that one."""
+    return _Measured(si_unit, example)
 
 
 def _within_a_turn(angle: float) -> float:
@@ -46,7 +75,13 @@ def _from_the_file(path: Path, info: ValidationInfo) -> Path:
     return info.context.folder / path if isinstance(info.context, FileContext) else path
 
 
-NamedFile = Annotated[Path, AfterValidator(_from_the_file)]
+def _for_the_file(path: Path, info: SerializationInfo) -> Any:
+    return (
+        Path(os.path.relpath(path, info.context.folder)).as_posix() if isinstance(info.context, FileContext) else path
+    )
+
+
+NamedFile = Annotated[Path, AfterValidator(_from_the_file), PlainSerializer(_for_the_file)]
 Angle = Annotated[float, measured_in("rad", example="30 deg"), AfterValidator(_within_a_turn)]
 Coordinate = Annotated[float, measured_in("m"), Field(ge=-1e5, le=1e5)]
 Point = tuple[Coordinate, Coordinate, Coordinate]

@@ -9,21 +9,24 @@ from support import error, white_noise, with_noise
 
 from moorsense import InputError, make_estimator, predict_tension
 
-METHODS = ["physics", "quasi-static", "lstm-boxcox"]
+METHODS = ["physics", "quasi-static", "lstm-boxcox", "hybrid"]
 
 
 @pytest.fixture(params=METHODS)
 def choice(request):
-    source = request.getfixturevalue("model" if request.param.startswith("lstm") else "volturnus")
+    source = request.getfixturevalue({"lstm-boxcox": "model", "hybrid": "hybrid"}.get(request.param, "volturnus"))
     return {"source": source, "method": request.param}
 
 
 @pytest.fixture(scope="module")
 def rough(storm):
-    """Noisy, with uneven times, a dropout, missing cells and absent rows."""
+    """Noisy, with uneven times, missing cells and rows, a spike, a jump, a frozen roll and a draft gauge."""
     record = storm.isel(time=np.delete(np.arange(1500), [400, *range(1000, 1100)]))
     record = with_noise(record, white_noise(record))
     record["heave"][[0, 600, *range(700, 720), -1]] = np.nan
+    record["surge"][[200, *range(850, 900)]] += 4
+    record["roll"][1200:1260] = record["roll"][1200]
+    record["draft"] = "time", np.where(np.arange(1399) % 300, np.nan, np.linspace(20, 20.3, 1399))
     return record.assign_coords(
         time=record["time"] + np.random.default_rng(0).uniform(-0.01, 0.01, record["time"].size)
     )
@@ -41,7 +44,17 @@ def test_any_chunking_gives_the_same_rows(choice, rough):
     )
     assert whole["time"].values.tolist() == cut["time"].values.tolist() == rough["time"].values.tolist()
     assert whole["flag"].values.tolist() == cut["flag"].values.tolist()
-    np.testing.assert_allclose(cut["tension_1"], whole["tension_1"], rtol=1e-6)  # the network works in float32
+    xr.testing.assert_allclose(cut.drop_vars("flag"), whole.drop_vars("flag"), rtol=1e-6)  # networks work in float32
+
+
+def test_no_row_depends_on_input_past_the_declared_delay(choice, rough):
+    delay, whole = make_estimator(**choice, step=0.2).declaration.delay, predict_tension(rough, **choice)
+    for now in (3, 40, 171, 240.5):
+        other = rough.assign(
+            heave=rough["heave"] + 0.1 * (rough["time"] > now), draft=rough["draft"] + (rough["time"].values > now)
+        )
+        settled = {"time": slice(now - delay)}
+        xr.testing.assert_identical(predict_tension(other, **choice).sel(settled), whole.sel(settled))
 
 
 @pytest.mark.parametrize("thinning", [1, 2, 5])

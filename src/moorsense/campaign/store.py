@@ -16,6 +16,7 @@ from moorsense.errors import InputError, concerning
 from moorsense.ocean.climate import UNITS
 from moorsense.records.channels import quantity
 from moorsense.records.record import make_record
+from moorsense.sensors.levels import with_levels
 
 FORMAT_VERSION = 1
 STATES = ("waiting", "done", "failed")
@@ -118,11 +119,10 @@ class Campaign:
                     "its lines are quasi-static, and their tension lacks the dynamics that a model must learn. "
                     "Run a campaign with --mooring dynamic"
                 )
-            if runs["draft"].nunique() > 1:
-                raise InputError("it mixes drafts, which a tension model cannot tell apart. Run one with one --draft")
             if not 0 < (rows := len(runs) * len(self._time)) <= MAX_TENSION_ROWS:
                 raise InputError(f"its finished runs have {rows:,} rows, and tension takes 1 to {MAX_TENSION_ROWS:,}")
-        return [self.record(run) for run in runs.index]
+        drafts = runs["draft"].astype(object).where(runs["draft"] > 0, None)
+        return [with_levels(self.record(run), draft=draft) for run, draft in zip(runs.index, drafts, strict=True)]
 
     def save(self, run: int, series: Floats | None, note: str) -> None:
         """Without series (channels, time), the run has failed. Its state goes last, so a kill leaves it waiting."""

@@ -9,12 +9,14 @@ from moorsense.cli import (
     campaign,
     demo,
     floater,
+    fuse,
     inspect,
     seastate_evaluate,
     seastate_fit,
     seastate_predict,
     simulate,
     study,
+    tension_calibrate,
     tension_evaluate,
     tension_fit,
     tension_predict,
@@ -24,6 +26,7 @@ from moorsense.errors import InputError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(demo.demo)
 app.command()(inspect.inspect)
+app.command()(fuse.fuse)
 app.command()(simulate.simulate)
 app.command()(campaign.campaign)
 app.add_typer(floater.app, name="floater")
@@ -31,6 +34,7 @@ app.add_typer(study.app, name="study")
 
 tension = typer.Typer(no_args_is_help=True, help="Mooring-line tension from platform motion.")
 tension.command()(tension_predict.predict)
+tension.command()(tension_calibrate.calibrate)
 tension.command()(tension_fit.fit)
 tension.command()(tension_evaluate.evaluate)
 app.add_typer(tension, name="tension")

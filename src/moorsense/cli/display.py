@@ -1,6 +1,7 @@
 """Results go to standard output and progress to standard error. Users' text is never taken as markup."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -49,6 +50,11 @@ def print_json(content: Any) -> None:
 def print_reference_point(point: Sequence[float] | None) -> None:
     if point:
         print(f"Motions were given at the reference point {', '.join(f'{value:g}' for value in point)} m.")
+
+
+def print_flags(result: "xr.Dataset") -> None:
+    flags = Counter(flag for labels in result["flag"].values if labels for flag in labels.split(";"))
+    print("Flagged rows: " + (", ".join(f"{count:,} {flag}" for flag, count in flags.items()) or "none"))
 
 
 def print_tables(tables: Iterable["TextTable"]) -> None:

@@ -24,7 +24,9 @@ def list_built_ins() -> None:
 @app.command()
 def init(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.yaml")] = Path("floater.yaml"),
-    like: Annotated[str | None, typer.Option(metavar="NAME", help="Start from a copy of this built-in.")] = None,
+    like: Annotated[
+        str | None, typer.Option(metavar="FLOATER", help="Start from this built-in or MoorDyn file.")
+    ] = None,
 ) -> None:
     """Write a commented description of a floater, to edit.
 

@@ -1,7 +1,9 @@
 """Options that several commands share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -50,6 +52,25 @@ FloaterName = Annotated[
 ]
 Floater = Annotated[str, typer.Argument(help="A built-in name, a YAML file or a MoorDyn file.")]
 Draft = Annotated[float | None, typer.Option("--draft", metavar="M", help="One of the floater's other drafts.")]
+AnyDraft = Annotated[
+    str | None, typer.Option("--draft", metavar="M|TABLE", help="The draft, if the record lacks it: fixed, or dated.")
+]
+WaterLevel = Annotated[
+    str | None, typer.Option("--water-level", metavar="M|TABLE", help="The same, above that of the floater's depth.")
+]
+Until = Annotated[float | None, typer.Option(metavar="S", help="Use each record only up to this time.")]
+Adjusted = Annotated[
+    Literal["length", "anchor", "datum"],
+    typer.Option(
+        "--adjust", help="What is in doubt: the lines' lengths, the anchors' places, or the positions' datum."
+    ),
+]
+Retensioned = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="N@WHEN", help="Line N was re-tensioned, by an amount to be found, at this time [s] or ISO timestamp."
+    ),
+]
 Hydro = Annotated[
     Path | None, typer.Option("--hydro", metavar="WAMIT_ROOT", help="Take the coefficients from these WAMIT files.")
 ]
@@ -113,6 +134,44 @@ def read_options(
     )
 
 
+def levels(draft: AnyDraft, water_level: WaterLevel, order: Dates) -> Callable[["xr.Dataset"], "xr.Dataset"]:
+    """What puts them into a record."""
+    from moorsense.sensors.levels import read_levels, with_levels
+
+    def level(text: str | None) -> "float | xr.Dataset | None":
+        with suppress(ValueError):
+            return None if text is None else float(text)
+        return read_levels(str(text), date_order=order)
+
+    return partial(with_levels, draft=level(draft), water_level=level(water_level))
+
+
+def with_retensioning(floater: "description.Floater", texts: Retensioned) -> "description.Floater":
+    from moorsense.mooring.description import Retensioning
+
+    lines = list(floater.mooring.lines)
+    for text in texts or ():
+        number, _, when = text.partition("@")
+        try:
+            index = range(1, len(lines) + 1).index(int(number))
+            event = Retensioning(at=datetime.fromisoformat(when) if "-" in when[1:] else float(when))
+        except ValueError:
+            raise InputError(
+                f"--retensioned takes a line from 1 to {len(lines)} and a time, as in 2@5400 or "
+                f"2@2026-03-01T14:30Z, not '{text}'"
+            ) from None
+        lines[index] = lines[index].model_copy(update={"retensioned": (*lines[index].retensioned, event)})
+    return floater.model_copy(update={"mooring": floater.mooring.with_lines(lines)})
+
+
+def motion_record(path: Path, reading: "ReadOptions") -> "xr.Dataset":
+    """With its levels, and without its tensions."""
+    from moorsense.records.channels import MOTION_INPUTS
+    from moorsense.records.reading import read_record
+
+    return read_record(path, reading, only=MOTION_INPUTS)
+
+
 def tension_records(paths: Sequence[Path], reading: "ReadOptions") -> list["xr.Dataset"]:
     """A folder is a campaign, and stands for its runs."""
     from moorsense.records.reading import read_record
@@ -152,12 +211,10 @@ def seastate_data(
 ) -> "Campaign | Iterator[xr.Dataset] | None":
     """A folder is a campaign. Records are read one at a time."""
     from moorsense.campaign.store import open_campaign
-    from moorsense.records.channels import MOTIONS
-    from moorsense.records.reading import read_record
 
     def records() -> "Iterator[xr.Dataset]":
         for done, path in enumerate(paths, 1):
-            yield read_record(path, reading, only=MOTIONS)
+            yield motion_record(path, reading)
             progress("Records", done / len(paths))
 
     if len(paths) > 1 and any(path.is_dir() for path in paths):

@@ -23,7 +23,7 @@ def predict(
     ] = None,
     report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Also plot them on an offline page.")] = None,
     hydro: options.Hydro = None,
-    draft: options.Draft = None,
+    draft: options.AnyDraft = None,
     columns: options.Map = None,
     units: options.Unit = None,
     rate: options.Rate = None,
@@ -36,23 +36,23 @@ def predict(
     """
     from moorsense.files import check_output
     from moorsense.floater.hydrodynamics import input_files
-    from moorsense.records.channels import MOTIONS
-    from moorsense.records.reading import read_record
     from moorsense.records.writing import check_table_name, write_record
     from moorsense.report.seastate import methods_in, seastate_table, write_seastate_report
     from moorsense.seastate.directional import write_spectra
     from moorsense.seastate.model import load_seastate_model
     from moorsense.seastate.prediction import predict_seastate
 
-    loaded, outputs = options.any_floater(floater, draft, hydro), [p for p in (output, spectra, report) if p]
+    loaded, outputs = options.any_floater(floater, None, hydro), [p for p in (output, spectra, report) if p]
+    if draft and not (loaded and loaded.drafts):
+        raise InputError("--draft needs a --floater whose body has a draft")
     fitted = load_seastate_model(model) if model else None
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("-o, --spectra and --report each need a file of their own")
     for path in outputs:
-        check_output(path, inputs=[record, floater, model, *(input_files(loaded) if loaded else ())])
+        check_output(path, inputs=[record, floater, model, draft, *(input_files(loaded) if loaded else ())])
     check_table_name(output)
     reading = options.read_options(columns, units, None, rate, date_order, reference_point)
-    motion = read_record(record, reading, only=MOTIONS)
+    motion = options.levels(draft, None, date_order)(options.motion_record(record, reading))
     with progress_bars() as progress:
         result = predict_seastate(
             motion, loaded, model=fitted, method=method, spectra=bool(spectra or report), progress=progress

@@ -77,6 +77,7 @@ def simulate(
     release: Annotated[list[str] | None, _value("MOTION=VALUE", "Start displaced [m, deg], for a free decay.")] = None,
     break_line: Annotated[list[str] | None, _value("N@S", "Part line N at the time S.")] = None,
     shutdown: Annotated[float | None, _value("S", "Stop the rotor at this time.")] = None,
+    log: Annotated[Path | None, _value("OUT.csv", "Also write what the floater's sensors would log.")] = None,
     hydro: options.Hydro = None,
     draft: options.Draft = None,
     columns: options.Map = None,
@@ -91,9 +92,11 @@ def simulate(
     from moorsense.files import check_output
     from moorsense.floater.hydrodynamics import input_files
     from moorsense.floater.loading import load_floater
+    from moorsense.floater.sensing import sensor_log
     from moorsense.ocean.conditions import Current, RecordedWaves, RegularWaves, SeaState, Wind
     from moorsense.records.reading import read_record
     from moorsense.records.writing import check_table_name, write_record
+    from moorsense.sensors.fusion import check_sensors
     from moorsense.simulation.simulate import simulate as run
 
     band = options.numbers("--cutoffs", "LOW,HIGH in rad/s", cutoffs, 2) if cutoffs else None
@@ -107,9 +110,14 @@ def simulate(
         raise InputError("--wave-from needs waves: --hs and --tp, --regular or --elevation")
     if (wind is None and wind_from is not None) or (current is None and current_to is not None):
         raise InputError("--wind-from needs --wind, and --current-to needs --current")
-    check_table_name(output)
     loaded = load_floater(floater, draft=draft, hydro=hydro)
-    check_output(output, inputs=[floater, *input_files(loaded), *([elevation] if elevation else [])])
+    for path in filter(None, (output, log)):
+        check_table_name(path)
+        check_output(path, inputs=[floater, *input_files(loaded), elevation])
+    if log:
+        check_sensors(loaded.sensors, loaded.heading)
+        if log.resolve() == output.resolve():
+            raise InputError("-o and --log each need a file of their own")
 
     waves: list[Waves] = []
     if hs:
@@ -139,6 +147,8 @@ def simulate(
             progress=progress,
         )
     write_record(record, output)
+    if log:
+        write_record(sensor_log(record, loaded, seed=seed), log)
     print(f"Wrote {record.sizes['time']:,} rows to {output}: {mooring} lines, drift {record.drift}, seed {seed}.\n")
     print_statistics("channel", record)
     if record.warnings:

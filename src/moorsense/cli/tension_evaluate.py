@@ -13,7 +13,8 @@ from moorsense.errors import InputError
 def evaluate(
     records: Annotated[list[Path], typer.Argument(help="Records of motion with tension, or campaigns.")],
     floater: options.FloaterName = None,
-    draft: options.Draft = None,
+    draft: options.AnyDraft = None,
+    water_level: options.WaterLevel = None,
     methods: Annotated[
         list[str] | None, typer.Option("--method", help="With --floater: physics or quasi-static, if not both.")
     ] = None,
@@ -30,7 +31,7 @@ def evaluate(
     date_order: options.Dates = None,
     reference_point: options.ReferencePoint = None,
 ) -> None:
-    """Score methods against measured tension: RMSE, E_max and improvement, by line.
+    """Score methods against measured tension: RMSE, E_max and bands, by line. Check the load cells too.
 
     Example: moorsense tension evaluate storm.csv --floater volturnus-s --from 200 --report storm.html
     """
@@ -39,23 +40,21 @@ def evaluate(
     from moorsense.learning.model_file import is_model_file
     from moorsense.report.score_table import score_tables
     from moorsense.tension.evaluation import evaluate_tension
-    from moorsense.tension.lstm import load_model
+    from moorsense.tension.models import load_model
 
     # In `--model a b`, the parser hands b over as one more record.
     models = [*(models or ()), *(path for path in records if models and is_model_file(path))]
     records = [path for path in records if path not in models]
     if not records:
         raise InputError("give a record to score the models on")
-    if draft is not None and not floater:
-        raise InputError("--draft needs --floater")
     if report:
-        check_output(report, inputs=[*records, *models, *([floater] if floater else [])])
+        check_output(report, inputs=[*records, *models, floater, draft, water_level])
     reading = options.read_options(columns, units, zero, rate, date_order, reference_point)
-    data = options.tension_records(records, reading)
+    data = list(map(options.levels(draft, water_level, date_order), options.tension_records(records, reading)))
     with progress_bars() as progress:
         evaluation = evaluate_tension(
             data,
-            floater=load_floater(floater, draft=draft) if floater else None,
+            floater=load_floater(floater) if floater else None,
             models=[load_model(path) for path in models],
             methods=methods or (),
             start=-math.inf if start is None else start,
@@ -66,7 +65,9 @@ def evaluate(
 
         write_evaluation_report(evaluation, report)
     if as_json:
-        print_json({"reference_point_m": reading.reference_point, "scores": list(map(asdict, evaluation.scores))})
+        cells = [{"record": c.record, "line": c.line} | asdict(finding) for c in evaluation.lines for finding in c.cell]
+        scores = list(map(asdict, evaluation.scores))
+        print_json({"reference_point_m": reading.reference_point, "scores": scores, "load_cells": cells})
     else:
         print_reference_point(reading.reference_point)
         print_tables(score_tables(evaluation))

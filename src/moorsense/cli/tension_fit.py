@@ -1,21 +1,31 @@
 import math
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from moorsense.cli import options
-from moorsense.cli.display import print_reference_point, print_table, progress_bars
+from moorsense.cli.display import print_reference_point, print_table, print_tables, progress_bars
+from moorsense.errors import InputError
+
+if TYPE_CHECKING:
+    from moorsense.tension.lstm import LstmManifest
 
 
 def fit(
     records: Annotated[list[Path], typer.Argument(help="Records of motion with tension, or campaigns.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
-    method: Annotated[Literal["lstm", "lstm-boxcox"], typer.Option(help="With or without Box-Cox preprocessing.")],
+    method: Annotated[
+        Literal["hybrid", "lstm", "lstm-boxcox"], typer.Option(help="hybrid needs no --floater, but gains by it.")
+    ] = "hybrid",
     floater: options.FloaterName = None,
-    until: Annotated[float | None, typer.Option(metavar="S", help="Use each record only up to this time.")] = None,
+    until: options.Until = None,
+    adjusted: options.Adjusted = "length",
+    retensioned: options.Retensioned = None,
+    draft: options.AnyDraft = None,
+    water_level: options.WaterLevel = None,
     seed: Annotated[int, typer.Option(help="The same seed and data give the same model.")] = 0,
-    epochs: Annotated[int | None, typer.Option(help="Rounds of 100 batches, if not 150.")] = None,
+    epochs: Annotated[int | None, typer.Option(help="Of an LSTM: rounds of 100 batches, if not 150.")] = None,
     columns: options.Map = None,
     units: options.Unit = None,
     zero: options.Zero = None,
@@ -25,31 +35,46 @@ def fit(
 ) -> None:
     """Train a model of line tension on records that hold both motion and tension.
 
-    Example: moorsense tension fit storm.csv --method lstm-boxcox --until 7200 -o storm.model
+    Example: moorsense tension fit june.csv july.csv --floater designed.yaml -o twin.model
     """
     from moorsense.files import check_output
     from moorsense.floater.loading import load_floater
-    from moorsense.report.text_table import figure
-    from moorsense.tension.fitting import EPOCHS, fit_tension
+    from moorsense.report.calibration import findings_tables
+    from moorsense.tension.fitting import fit_tension
+    from moorsense.tension.lstm import LstmModel
 
-    check_output(output, inputs=[*records, *([floater] if floater else [])])
+    if (retensioned or adjusted != "length") and not (floater and method == "hybrid"):
+        raise InputError("--retensioned and --adjust are for hybrid, with a --floater")
+    check_output(output, inputs=[*records, floater, draft, water_level])
+    design = options.with_retensioning(load_floater(floater), retensioned) if floater else None
     reading = options.read_options(columns, units, zero, rate, date_order, reference_point)
-    data = options.tension_records(records, reading)
+    data = list(map(options.levels(draft, water_level, date_order), options.tension_records(records, reading)))
     with progress_bars() as progress:
         model = fit_tension(
             data,
             method=method,
-            floater=load_floater(floater) if floater else None,
+            floater=design,
             until=math.inf if until is None else until,
             seed=seed,
-            epochs=EPOCHS if epochs is None else epochs,
+            epochs=epochs,
+            adjusted=adjusted,
             progress=progress,
         )
     model.save(output)
-    manifest = model.manifest
-    print(f"Wrote {output}: {method} at {manifest.rate_hz:g} Hz, seed {seed}.")
     print_reference_point(reading.reference_point)
-    print()
+    if isinstance(model, LstmModel):
+        print(f"Wrote {output}: {method} at {model.manifest.rate_hz:g} Hz, seed {seed}.\n")
+        _print_channels(model.manifest)
+    else:
+        print_tables(findings_tables(model.manifest.findings))
+        lines = "equivalent" if model.manifest.is_equivalent else "calibrated"
+        corrected = f"{len(model.manifest.corrections)} of {len(model.manifest.lines)}"
+        print(f"Wrote {output}: hybrid on {lines} lines, of which {corrected} gain by a correction. Seed {seed}.")
+
+
+def _print_channels(manifest: "LstmManifest") -> None:
+    from moorsense.report.text_table import figure
+
     print_table(
         ("channel", "trained from [kN]", "to [kN]", "Box-Cox lambda", "validation RMSE [kN]"),
         (

@@ -1,11 +1,10 @@
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from moorsense.cli import options
-from moorsense.cli.display import print_reference_point, print_statistics, progress_bars
+from moorsense.cli.display import print_flags, print_reference_point, print_statistics, progress_bars
 from moorsense.errors import InputError
 
 if TYPE_CHECKING:
@@ -13,10 +12,11 @@ if TYPE_CHECKING:
 
 
 def predict(
-    record: Annotated[Path, typer.Argument(help="A record of the six motions.")],
+    record: Annotated[Path, typer.Argument(help="A record of the six motions, or a sensor log.")],
     output: options.Table,
     floater: options.FloaterName = None,
-    draft: options.Draft = None,
+    draft: options.AnyDraft = None,
+    water_level: options.WaterLevel = None,
     method: Annotated[str | None, typer.Option(help="With --floater: physics (the default) or quasi-static.")] = None,
     model: Annotated[Path | None, typer.Option(help="A file made by `tension fit`.")] = None,
     ends: Annotated[bool, typer.Option("--ends", help="Add the tension at anchors and segment ends.")] = False,
@@ -33,35 +33,41 @@ def predict(
     """
     from moorsense.files import check_output
     from moorsense.floater.loading import load_floater
-    from moorsense.records.channels import MOTIONS
-    from moorsense.records.reading import read_record
     from moorsense.records.writing import check_table_name, write_record
-    from moorsense.tension.lstm import load_model
+    from moorsense.tension.lstm import LstmModel
+    from moorsense.tension.models import load_model
     from moorsense.tension.prediction import predict_tension
 
     if (floater is None) == (model is None):
         raise InputError("give either --floater or --model")
-    if model and draft is not None:
-        raise InputError("--draft needs --floater: a model knows only the draft that it was trained at")
-    check_output(output, inputs=[record, model or str(floater)])
+    check_output(output, inputs=[record, model, floater, draft, water_level])
     check_table_name(output)
-    source = load_model(model) if model else load_floater(str(floater), draft=draft)
+    source = load_model(model) if model else load_floater(str(floater))
+    if isinstance(source, LstmModel) and (draft or water_level):
+        raise InputError("an LSTM knows only the levels that it was trained at. Use hybrid or physics")
     reading = options.read_options(columns, units, zero, rate, date_order, reference_point)
-    motion = read_record(record, reading, only=MOTIONS)
+    motion = options.levels(draft, water_level, date_order)(options.motion_record(record, reading))
     with progress_bars() as progress:
         result = predict_tension(motion, source, method=method, ends=ends, progress=progress)
     write_record(result, output)
     _print_summary(result, output)
+    if not isinstance(source, LstmModel) and len(source.installation.drafts) > 1 and "draft" not in motion:
+        print(
+            f"\nThe draft was taken as {source.installation.drafts[0]:g} m, and the band allows for any. Give --draft."
+        )
 
 
 def _print_summary(result: "xr.Dataset", output: Path) -> None:
-    from moorsense.tension.flags import is_settling
+    from moorsense.records.flags import is_settling
 
     print(f"Wrote {result.sizes['time']:,} rows to {output}, by {result.method} (delay {result.delay_s:.3g} s).")
     print_reference_point(result.attrs.get("reference_point"))
-    flags = Counter(flag for labels in result["flag"].values if labels for flag in labels.split(";"))
-    print("Flagged rows: " + (", ".join(f"{count:,} {flag}" for flag, count in flags.items()) or "none"))
-    settled = result.drop_vars("flag").isel(time=~is_settling(result["flag"].values)).dropna("time")
+    print_flags(result)
+    settled = (
+        result[[name for name in result if not str(name).endswith(("flag", "_low", "_high"))]]
+        .isel(time=~is_settling(result["flag"].values))
+        .dropna("time")
+    )
     if settled.sizes["time"]:
         print()
         print_statistics("once settled", settled)

@@ -8,7 +8,9 @@ from moorsense.descriptions import Angle, Coordinate, Description, Length, Named
 from moorsense.errors import InputError
 from moorsense.floater.body import Body
 from moorsense.hydro.hull import Hull
-from moorsense.mooring.description import Mooring
+from moorsense.mooring.description import Mooring, Tolerance
+from moorsense.sensors.description import Sensors
+from moorsense.sensors.feed import MotionFeed
 
 
 class Wamit(Description):
@@ -37,13 +39,17 @@ class Hydrodynamics(Description):
 
 
 class Particulars(Description):
-    """All of a floater but its name and mooring. Only simulation and sea state need any of it."""
+    """All of a floater but its name and mooring. Tension from six motions needs none of it."""
 
     about: str = ""
     published: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()
     heading: Angle | None = None
     """The compass bearing of the x axis at rest."""
+    draft: Length | None = None
+    """That at which the fairleads and sensors are described, if there is no body to say it."""
+    sensors: Sensors = Sensors()
+    tolerance: Tolerance = Tolerance()
     body: Body | None = None
     hull: Hull | None = None
     hydrodynamics: Hydrodynamics = Hydrodynamics()
@@ -54,7 +60,23 @@ class Particulars(Description):
     def _check_draft(self) -> Self:
         if self.body and self.hull and self.hull.ship and self.body.draft not in (None, self.hull.ship.draft):
             raise ValueError("body.draft and hull.ship.draft differ")
+        if self.draft and self.body:
+            raise ValueError("with a body, give the draft as body.draft")
         return self
+
+
+class Installation(Description):
+    """What estimating tension needs to know of a floater. A model file holds one."""
+
+    mooring: Mooring
+    sensors: Sensors = Sensors()
+    heading: float | None = None
+    drafts: tuple[float, ...] = ()
+    tolerance: Tolerance = Tolerance()
+
+    def feed(self, step: float | None) -> MotionFeed:
+        """For six motions every `step` seconds or, with None, for the log of its sensors."""
+        return MotionFeed(self.sensors, step=step, heading=self.heading, drafts=self.drafts)
 
 
 class Floater(Particulars):
@@ -65,6 +87,12 @@ class Floater(Particulars):
     def drafts(self) -> list[float]:
         """[m]: those that are described, the present one first."""
         return [part.draft for part in (self.body, *self.body.other_drafts) if part.draft] if self.body else []
+
+    @property
+    def installation(self) -> Installation:
+        drafts = (self.draft,) if self.draft else tuple(self.drafts)
+        fields = {name: getattr(self, name) for name in ("mooring", "sensors", "heading", "tolerance")}
+        return Installation(drafts=drafts, **fields)
 
     def check_moored(self) -> None:
         if not self.mooring.lines:

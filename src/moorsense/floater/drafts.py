@@ -6,7 +6,7 @@ from moorsense.descriptions import explained
 from moorsense.errors import InputError
 from moorsense.floater.description import Floater
 
-_POINTS = ("fairlead", "turret", "centre", "shift", "hub")
+_POINTS = ("fairlead", "turret", "centre", "shift", "hub", "position")
 
 
 def _raised(fields: Any, rise: float) -> Any:
@@ -17,6 +17,8 @@ def _raised(fields: Any, rise: float) -> Any:
             return (*value[:2], value[2] + rise)
         if key == "ends":
             return [moved("centre", end) for end in value]
+        if key == "unlogged":
+            return value
         return value - rise if key == "draft" and value else _raised(value, rise)
 
     if isinstance(fields, dict):

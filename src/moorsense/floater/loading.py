@@ -6,7 +6,7 @@ from moorsense.errors import InputError, concerning
 from moorsense.files import check_input, read_text, written_whole
 from moorsense.floater.description import Floater
 from moorsense.floater.drafts import at_draft
-from moorsense.floater.yaml_file import parse_yaml
+from moorsense.floater.yaml_file import as_yaml, parse_yaml
 from moorsense.mooring.limits import check_at_rest
 from moorsense.mooring.moordyn_file import parse_moordyn
 
@@ -37,15 +37,35 @@ def _with_wamit(floater: Floater, root: Path) -> Floater:
     return floater.model_copy(update={"hydrodynamics": floater.hydrodynamics.model_copy(update=imported)})
 
 
+def check_floater_name(path: Path) -> None:
+    if path.suffix.lower() not in _YAML:
+        raise InputError(f"{path}: a floater file's name ends in {' or '.join(_YAML)}")
+
+
+def write_floater(floater: Floater, path: Path | str) -> None:
+    """As a floater file, whole or not at all."""
+    check_floater_name(path := Path(path))
+    with written_whole(path) as draft:
+        draft.write_text(as_yaml(floater, path), encoding="utf-8")
+
+
+def _at_a_known_draft(floater: Floater, draft: float) -> Floater:
+    floater = at_draft(floater, draft)
+    if len(floater.drafts) == 1 or floater.sensors.unlogged.draft is not None:
+        return floater
+    unlogged = floater.sensors.unlogged.model_copy(update={"draft": 0.0})
+    return floater.model_copy(update={"sensors": floater.sensors.model_copy(update={"unlogged": unlogged})})
+
+
 def init_floater(path: Path | str, *, like: str | None = None) -> None:
-    """Write a commented description to edit, or a copy of a built-in. An existing file is never replaced."""
+    """Write a commented description to edit, or one like another floater. An existing file is never replaced."""
     path = Path(path)
     if path.exists():
         raise InputError(f"{path}: it exists already. Choose another name")
-    if path.suffix.lower() not in _YAML:
-        raise InputError(f"{path}: a floater file's name ends in {' or '.join(_YAML)}")
+    check_floater_name(path)
     if like is not None and like.lower() not in built_in_floaters():
-        raise InputError(f"'{like}' is not a built-in floater ({', '.join(built_in_floaters())})")
+        write_floater(load_floater(like), path)
+        return
     source = _BUILT_INS / f"{like.lower()}.yaml" if like else Path(__file__).parent / "template.yaml"
     with written_whole(path) as draft:
         draft.write_bytes(source.read_bytes())
@@ -63,6 +83,6 @@ def load_floater(source: Path | str, *, draft: float | None = None, hydro: Path 
             floater = parse_yaml(read_text(path), path)
         else:
             floater = Floater(name=path.stem, mooring=parse_moordyn(read_text(path)))
-        floater = floater if draft is None else at_draft(floater, draft)
+        floater = floater if draft is None else _at_a_known_draft(floater, draft)
         check_at_rest(floater.mooring)
         return floater if hydro is None else _with_wamit(floater, Path(hydro))

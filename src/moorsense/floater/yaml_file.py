@@ -1,5 +1,6 @@
 """The floater file. docs/floater-file.md is its manual."""
 
+import io
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -10,7 +11,18 @@ from ruamel.yaml.error import YAMLError
 from moorsense.descriptions import Coordinate, Description, FileContext, Point, explained
 from moorsense.errors import InputError
 from moorsense.floater.description import Floater, Particulars
-from moorsense.mooring.description import MAX_LINES, MAX_SEGMENTS, Line, LineType, Mooring, Seabed, Segment
+from moorsense.mooring.description import (
+    MAX_LINES,
+    MAX_RETENSIONINGS,
+    MAX_SEGMENTS,
+    Line,
+    LineType,
+    Mooring,
+    Retensioning,
+    Seabed,
+    Segment,
+    Tolerance,
+)
 from moorsense.ocean.water import Water
 
 FORMAT_VERSION = 1
@@ -27,6 +39,8 @@ class _LineEntry(Description):
     anchor: Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
     segments_from_anchor: Annotated[list[_SegmentEntry], Field(max_length=MAX_SEGMENTS)]
     moordyn_line: int | None = None
+    retensioned: Annotated[tuple[Retensioning, ...], Field(max_length=MAX_RETENSIONINGS)] = ()
+    tolerance: Tolerance | None = None
 
 
 class _MooringEntry(Description):
@@ -87,3 +101,21 @@ def parse_yaml(text: str, path: Path) -> Floater:
         mooring = Mooring(water=file.water, seabed=entry.seabed, turret=entry.turret, lines=lines)
     particulars = {name: getattr(file, name) for name in Particulars.model_fields}
     return Floater(name=file.name or path.stem, mooring=mooring, **particulars)
+
+
+def as_yaml(floater: Floater, path: Path) -> str:
+    """What `parse_yaml` reads back, from a file at `path`."""
+    fields = floater.model_dump(exclude_defaults=True, context=FileContext(folder=path.parent))
+    mooring, types = fields.pop("mooring"), dict[str, Any]()
+    for line in mooring["lines"]:
+        for segment in line["segments_from_anchor"]:
+            kind = segment["type"]
+            new = f"{kind.get('material', 'type')}_{len(types) + 1}"
+            segment["type"] = next((name for name, known in types.items() if known == kind), new)
+            types[segment["type"]] = kind
+    content = {"format": FORMAT_VERSION, "name": fields.pop("name"), "water": mooring.pop("water")}
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.width, yaml.representer.sort_base_mapping_type_on_output = 120, False
+    yaml.representer.ignore_aliases = lambda _: True
+    yaml.dump(content | {"mooring": {"line_types": types} | mooring} | fields, text)
+    return text.getvalue()

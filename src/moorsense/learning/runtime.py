@@ -10,7 +10,6 @@ from moorsense.learning.model_file import damaged
 
 INPUTS = ("inputs", "hidden", "cell")
 OUTPUTS = ("outputs", "next_hidden", "next_cell")
-_AT_ONCE = 64
 
 
 def _session(graph: bytes) -> Any:
@@ -25,7 +24,8 @@ def _session(graph: bytes) -> Any:
 class Network:
     """A graph from inputs (cases, *shape) to outputs (cases, outputs)."""
 
-    def __init__(self, graph: bytes, *, shape: Sequence[int], outputs: int) -> None:
+    def __init__(self, graph: bytes, *, shape: Sequence[int], outputs: int, at_once: int = 64) -> None:
+        self._at_once = at_once
         try:
             self._session = _session(graph)
             trial = self.run(np.zeros((3, *shape)))
@@ -35,7 +35,7 @@ class Network:
             raise damaged("its network does not fit its manifest")
 
     def run(self, inputs: Floats) -> Floats:
-        batches = (inputs[first : first + _AT_ONCE].astype(np.float32) for first in range(0, len(inputs), _AT_ONCE))
+        batches = np.split(inputs.astype(np.float32, copy=False), range(self._at_once, len(inputs), self._at_once))
         return np.vstack([self._session.run(OUTPUTS[:1], {INPUTS[0]: batch})[0] for batch in batches]).astype(float)
 
 

@@ -1,21 +1,25 @@
 """What a mooring is made of. Values are SI; docs/floater-file.md describes each field."""
 
 import math
+from collections.abc import Iterable
+from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, Strict, model_validator
 
 from moorsense.arrays import Floats
-from moorsense.descriptions import Coefficient, Description, Length, Point, measured_in
+from moorsense.descriptions import Coefficient, Coordinate, Description, Length, Point, measured_in
 from moorsense.ocean.water import Water
 from moorsense.records.frames import hull_points, turret_points
 
 MAX_LINES = 100
 MAX_SEGMENTS = 100
 MAX_ELEMENTS = 1000
+MAX_RETENSIONINGS = 200
 _VOLUME_PER_NOMINAL_DIAMETER = {"studless": 1.80, "studlink": 1.89}
 
 
+Force = Annotated[float, measured_in("N", example="2400 kN"), Field(ge=0, le=1e12)]
 Stiffness = Annotated[float, measured_in("N", example="3270 MN"), Field(ge=1e-3, le=1e13)]
 
 
@@ -108,6 +112,28 @@ class Segment(Description):
     attachment: Attachment = Attachment()
 
 
+class Retensioning(Description):
+    at: Annotated[Annotated[float, Strict()] | datetime, Field(union_mode="left_to_right")]
+    """A timestamp, or seconds on the clock of the records."""
+    paid_out: Coordinate | None = None
+    """At the fairlead, and negative if hauled in. None until calibration has found it."""
+
+
+class Tolerance(Description):
+    """Standard deviations of the error in a line's tension, as shares. The defaults are those of a line as drawn."""
+
+    mean: Coefficient = 0.1
+    swing: Coefficient = 0.2
+    """Of the part that varies with the waves."""
+    sensors: Coefficient = 1.0
+    """Of the error that the sensors' noise is worked out to leave."""
+    mean_range: tuple[Force, Force] | None = None
+    largest_swing: Force | None = None
+    """Those of the data that it was calibrated on."""
+    beyond: Coefficient = 0.05
+    """Of however far the mean or the swing goes past those."""
+
+
 class Line(Description):
     """One leg, from an anchor in earth axes to a fairlead in body axes."""
 
@@ -116,6 +142,9 @@ class Line(Description):
     segments_from_anchor: Annotated[tuple[Segment, ...], Field(min_length=1, max_length=MAX_SEGMENTS)]
     moordyn_line: Annotated[int, Field(ge=1)] | None = None
     """The N of the FAIRTEN<N> channel that holds this leg's fairlead tension in OpenFAST's output."""
+    retensioned: Annotated[tuple[Retensioning, ...], Field(max_length=MAX_RETENSIONINGS)] = ()
+    tolerance: Tolerance | None = None
+    """In place of the floater's."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -164,9 +193,15 @@ class Mooring(Description):
         numbers = {number: line.moordyn_line for number, line in enumerate(self.lines, 1)}
         return numbers if any(numbers.values()) else {}
 
+    def with_lines(self, lines: Iterable[Line]) -> Self:
+        return self.model_copy(update={"lines": tuple(lines)})
+
     def fairleads(self, motion: Floats) -> Floats:
         """Earth-fixed fairlead positions (samples, lines, 3) for the origin's motion (samples, 6)."""
         points = [line.fairlead for line in self.lines]
         if self.turret is None:
             return hull_points(motion, points)
         return turret_points(motion, points, self.turret)
+
+
+NO_MOORING = Mooring(water=Water(depth=1000), lines=())

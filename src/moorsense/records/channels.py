@@ -19,6 +19,9 @@ ANGLE = Quantity(si_unit="rad", file_unit="deg", si_per_file_unit=math.pi / 180)
 FORCE = Quantity(si_unit="N", file_unit="kN", si_per_file_unit=1e3)
 
 MOTIONS = ("surge", "sway", "heave", "roll", "pitch", "yaw")
+LEVELS = ("draft", "water_level")
+_OF_AN_ANTENNA = ("latitude", "longitude", "altitude")
+MAX_ANTENNAS = 4
 
 
 def _motion(name: str, elastodyn: str) -> tuple[str, ...]:
@@ -34,6 +37,15 @@ _TABLE: dict[str, tuple[Quantity, tuple[str, ...]]] = {
     "roll": (ANGLE, _motion("roll", "ptfmrdxi")),
     "pitch": (ANGLE, _motion("pitch", "ptfmrdyi")),
     "yaw": (ANGLE, _motion("yaw", "ptfmrdzi")),
+    "heading": (ANGLE, ("heading", "trueheading", "headingtrue", "gyroheading", "hdg", "hdt")),
+    "latitude": (ANGLE, ("latitude", "latitude1", "lat", "lat1")),
+    "longitude": (ANGLE, ("longitude", "longitude1", "lon", "lon1", "long")),
+    "altitude": (LENGTH, ("altitude", "altitude1", "alt", "alt1")),
+    "latitude_#": (ANGLE, ("latitude#", "lat#")),
+    "longitude_#": (ANGLE, ("longitude#", "lon#")),
+    "altitude_#": (LENGTH, ("altitude#", "alt#")),
+    "draft": (LENGTH, ("draft", "draught", "meandraft", "meandraught")),
+    "water_level": (LENGTH, ("waterlevel", "tide", "tidelevel")),
     "elevation": (LENGTH, ("elevation", "waveelevation", "wave1elev", "waveelev", "eta")),
     "tension_#": (
         FORCE,
@@ -69,7 +81,21 @@ def is_channel(name: str) -> bool:
 def quantity(channel: str) -> Quantity:
     if figure := re.fullmatch(rf"(?:wave_|sea_|swell_)?({'|'.join(_SEA_STATE)})(?:_low|_high)?", channel):
         return _SEA_STATE[figure[1]]
-    return FORCE if channel.startswith("tension_") else _TABLE[channel][0]
+    return FORCE if channel.startswith("tension_") else _TABLE[re.sub(r"\d+", "#", channel)][0]
+
+
+def antenna_channels(antenna: int) -> tuple[str, ...]:
+    """Its latitude, longitude and altitude. Those of the first have no number."""
+    return tuple(name if antenna == 1 else f"{name}_{antenna}" for name in _OF_AN_ANTENNA)
+
+
+MOTION_INPUTS = (*MOTIONS, *LEVELS, "heading", *(name for n in range(MAX_ANTENNAS) for name in antenna_channels(n + 1)))
+"""All that an estimator may use."""
+
+
+def is_geographic(channel: str) -> bool:
+    """Whether it is one that a sensor log has in the place of surge, sway and yaw."""
+    return channel.startswith(("heading", *_OF_AN_ANTENNA))
 
 
 def tension_channel(line: int) -> str:

@@ -5,6 +5,9 @@ from numpy.typing import ArrayLike
 
 from moorsense.arrays import Floats
 
+LEVERS = np.array([1, 1, 1, 50, 50, 50])
+"""[m/rad] that make angles comparable with translations."""
+
 
 def _turn(first: Floats, second: Floats, angle: Floats) -> tuple[Floats, Floats]:
     cosine, sine = np.cos(angle), np.sin(angle)

@@ -1,6 +1,7 @@
 """From a file to a record: find each channel's column and bring it to SI."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -92,6 +93,8 @@ def _find_channels(columns: Sequence[Column], options: ReadOptions) -> dict[str,
         # OpenFAST fills a channel that it could not compute with zeros, and says so in place of the unit.
         if known and known[0] not in found and position not in found.values() and "NVALI" not in column.unit.upper():
             candidates.setdefault(known[0], []).append((known[1], position))
+    if {"surge", "sway", "yaw"} & {*found, *candidates, *options.zero}:
+        candidates = {name: ranked for name, ranked in candidates.items() if not channels.is_geographic(name)}
     for name, ranked in candidates.items():
         (rank, position), *others = sorted(ranked)
         if others and others[0][0] == rank:
@@ -161,10 +164,23 @@ def _convert(table: Table, chosen: dict[str, int], options: ReadOptions) -> xr.D
     for name, at in chosen.items():
         record[name].attrs.update(column=table.columns[at].name or str(at + 1))
         record[name].attrs.update(column_unit=units[name][0] if name in units else "clock")
+    stamps = _second_clock(table, chosen, options) if stamps is None else stamps
     if isinstance(stamps, pd.Series):
         zone = {} if stamps.dt.tz is None else {"zone": "UTC"}
         record.coords["timestamp"] = ("time", stamps.dt.tz_localize(None).to_numpy("datetime64[us]"), zone)
     return record
+
+
+def _second_clock(
+    table: Table, chosen: dict[str, int], options: ReadOptions
+) -> "pd.Series[pd.Timestamp] | Floats | None":
+    """The timestamps that stand beside a time in seconds, as in our own outputs. Unreadable ones are left out."""
+    for position, column in enumerate(table.columns):
+        if plain(column.name) == "timestamp" and position not in chosen.values():
+            with suppress(InputError):
+                text = table.cells([*chosen.values(), position])[position]
+                return parse_timestamps(text, options.date_order) if has_clock(text) else None
+    return None
 
 
 def _seconds(stamps: "pd.Series[pd.Timestamp] | Floats") -> Floats:

@@ -1,10 +1,11 @@
 """The record: an xarray.Dataset of SI channels over `time` [s], in which NaN is a missing value."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from moorsense.arrays import Floats, Mask
@@ -14,6 +15,8 @@ from moorsense.records.channels import MOTIONS, line_of, quantity
 MAX_TILT = math.radians(60)
 GAP_STEPS = 1.6
 """Samples further apart than this many usual steps have a gap between them."""
+_CHUNK_TIME = 1200.0  # s
+_CHUNK_ROWS = 20_000
 
 
 def make_record(time: Floats, channels: Mapping[str, Floats], **attrs: Any) -> xr.Dataset:
@@ -42,6 +45,16 @@ def timestamps_at(record: xr.Dataset, time: Floats) -> dict[str, xr.Variable]:
     return {"timestamp": xr.Variable("time", record["timestamp"].values[0] + elapsed, record["timestamp"].attrs)}
 
 
+def seconds_on(record: xr.Dataset, stamps: "pd.Series[pd.Timestamp]") -> Floats:
+    """The times [s] of timestamps on a record's clock."""
+    if "timestamp" not in record.coords:
+        raise InputError(f"its dates cannot be placed, since {name_of(record)} has no timestamps")
+    if (stamps.dt.tz is None) == ("zone" in record["timestamp"].attrs):
+        raise InputError("the timestamps have a time zone in only one of the two. Give it in both, or in neither")
+    since = (stamps if stamps.dt.tz is None else stamps.dt.tz_convert(None)) - record["timestamp"].values[0]
+    return since.dt.total_seconds().to_numpy() + record["time"].values[0]
+
+
 def check_time(time: Floats, rows: Any = None) -> None:
     """Refuse time that is missing, stands still or runs backwards. `rows` numbers the samples in a file."""
     rows = range(1, len(time) + 1) if rows is None else rows
@@ -56,9 +69,21 @@ def check_time(time: Floats, rows: Any = None) -> None:
         )
 
 
+def values_of(record: xr.Dataset, name: str) -> Floats:
+    """A channel, in SI."""
+    if name not in record:
+        raise InputError(f"it has no {name}. Name its column with --map {name}=COLUMN")
+    si_unit = quantity(name).si_unit
+    if (unit := record[name].attrs.get("units", si_unit)) != si_unit:
+        raise InputError(f"its {name} is in {unit}, but a record holds it in {si_unit}")
+    return np.asarray(record[name].values, float)
+
+
 def motions_of(record: xr.Dataset) -> Floats:
     """(samples, 6) in m and rad."""
     if missing := [name for name in MOTIONS if name not in record]:
+        if "latitude" in record and "surge" in missing:
+            raise InputError("it is a sensor log. Make motions of it with `moorsense fuse`, or give --floater")
         unused = record.attrs.get("unused_columns")
         raise InputError(
             f"it has no {', '.join(missing)}"
@@ -66,11 +91,7 @@ def motions_of(record: xr.Dataset) -> Floats:
             + f". Name the column with --map {missing[0]}=COLUMN or, if that motion really is nil, "
             f"give --zero {','.join(missing)}"
         )
-    for name in MOTIONS:
-        si_unit = quantity(name).si_unit
-        if (unit := record[name].attrs.get("units", si_unit)) != si_unit:
-            raise InputError(f"its {name} is in {unit}, but a record holds it in {si_unit}")
-    return np.column_stack([record[name].values for name in MOTIONS]).astype(float, copy=False)
+    return np.column_stack([values_of(record, name) for name in MOTIONS])
 
 
 def check_tilt(time: Floats, motion: Floats) -> None:
@@ -79,6 +100,12 @@ def check_tilt(time: Floats, motion: Floats) -> None:
             f"at {time[row]:.12g} s, {MOTIONS[angle]} is {math.degrees(motion[row, angle]):.0f} deg and the limit "
             f"is {math.degrees(MAX_TILT):.0f} deg. Check that degrees were not labelled as radians"
         )
+
+
+def chunks_of(record: xr.Dataset) -> Iterator[xr.Dataset]:
+    """Of a size that keeps an estimator busy, and its memory small."""
+    size = min(int(_CHUNK_TIME / usual_step(times_of(record))) + 1000, _CHUNK_ROWS)
+    return (record.isel(time=slice(start, start + size)) for start in range(0, record.sizes["time"], size))
 
 
 def whole_rows(motion: Floats) -> Mask:

@@ -21,6 +21,7 @@ _SPELLINGS = {
     "ft": "ft foot feet",
     "deg": "deg degs degree degrees degt ° º",
     "rad": "rad rads radian radians",
+    "Hz": "hz",
     "m/s": "m/s",
     "knot": "kt kts knot knots",
     "N": "n newton newtons",

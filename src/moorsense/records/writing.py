@@ -11,6 +11,7 @@ from moorsense.files import check_output, written_whole
 from moorsense.records.channels import quantity
 
 _SUFFIXES = (".csv", ".parquet", ".nc")
+_LONG = ("time", "latitude", "longitude")
 
 
 def check_table_name(path: Path) -> None:
@@ -56,6 +57,6 @@ def write_record(record: xr.Dataset, path: Path | str) -> None:
         if path.suffix.lower() == ".parquet":
             table.attrs = shown.attrs
             table.to_parquet(draft, index=False)
-        else:  # seven digits are plenty, except for time
-            short = dict.fromkeys(table.select_dtypes(float).columns[1:], np.float32)
+        else:  # seven digits are plenty, except for time and place
+            short = {n: np.float32 for n in table.select_dtypes(float) if not str(n).startswith(_LONG)}
             table.astype(short).to_csv(draft, index=False, date_format="%Y-%m-%dT%H:%M:%S.%f%z")

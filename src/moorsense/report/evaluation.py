@@ -10,7 +10,7 @@ import numpy as np
 from moorsense.files import check_output
 from moorsense.records.channels import tension_channel
 from moorsense.records.summary import skewness, skewness_class
-from moorsense.report.figures import COLOURS, GREY, INK, Figure, curve, histogram, plot, time_curve
+from moorsense.report.figures import COLOURS, GREY, INK, Figure, band, curve, histogram, plot, time_curve
 from moorsense.report.page import write_page
 from moorsense.report.score_table import score_tables
 from moorsense.tension.evaluation import Evaluation, LineComparison
@@ -21,9 +21,15 @@ _ZOOM = 30.0  # s either side of the peak
 _TENSION = "Tension [kN]"
 
 
-def line_series(line: LineComparison, rows: Any, colours: Mapping[str, str], *, reference_width: float) -> Figure:
+def line_series(
+    line: LineComparison, rows: Any, colours: Mapping[str, str], *, reference_width: float, shows_band: bool = False
+) -> Figure:
     time = line.time[rows]
     traces = [time_curve(time, line.reference[rows] / 1e3, "reference", INK, width=reference_width)]
+    if shows_band and line.bands:
+        best = min((s for s in line.scores if s.method in line.bands), key=lambda score: score.rmse_kN).method
+        low, high = (end[rows] / 1e3 for end in line.bands[best])
+        traces[:0] = band(time, low, high, f"90 % band of {best}", colours[best])
     traces += [
         time_curve(time, y[rows] / 1e3, name, colours[name]) for name, y in line.estimates.items() if name in colours
     ]
@@ -67,22 +73,24 @@ def _distributions(line: LineComparison, models: Mapping[str, LstmModel]) -> lis
     ]
 
 
-def _line_section(line: LineComparison, evaluation: Evaluation, colours: Mapping[str, str]) -> dict[str, Any]:
+def _line_section(
+    line: LineComparison, networks: Mapping[str, LstmModel], colours: Mapping[str, str]
+) -> dict[str, Any]:
     peak = line.time[line.reference.argmax()]
     return {
         "record": line.record,
         "number": line.line,
         "peak": f"{line.reference.max() / 1e3:.5g} kN at {peak:.12g} s",
         "whole": line_series(line, slice(None), colours, reference_width=2.5),
-        "zoom": line_series(line, np.abs(line.time - peak) <= _ZOOM, colours, reference_width=4),
+        "zoom": line_series(line, np.abs(line.time - peak) <= _ZOOM, colours, reference_width=4, shows_band=True),
         "errors": _errors(line, colours),
-        "distributions": _distributions(line, evaluation.models),
+        "distributions": _distributions(line, networks),
     }
 
 
 def loss_curves(models: Mapping[str, LstmModel], colours: Mapping[str, str]) -> Figure:
     traces = [
-        curve(np.arange(1.0, len(loss) + 1), np.array(loss), f"{label}, {part}", colours[label], dash=dash)
+        curve(np.arange(1.0, len(loss) + 1), np.array(loss), f"{label}, {part}", colours.get(label, GREY), dash=dash)
         for label, model in models.items()
         for part, loss, dash in (
             ("training", model.manifest.training_loss, "solid"),
@@ -96,14 +104,15 @@ def write_evaluation_report(evaluation: Evaluation, path: Path | str, *, note: s
     """Write one HTML file that needs no network. `note` is shown under the title."""
     path = Path(path)
     check_output(path, inputs=[record.attrs["source"] for record in evaluation.records if "source" in record.attrs])
+    networks = evaluation.networks
     colours = dict(zip(dict.fromkeys(score.method for score in evaluation.scores), cycle(COLOURS)))
     write_page(
         "evaluation.html",
         path,
         note=note,
         tables=list(score_tables(evaluation)),
-        lines=[_line_section(line, evaluation, colours) for line in evaluation.lines],
-        losses=loss_curves(evaluation.models, colours) if evaluation.models else None,
+        lines=[_line_section(line, networks, colours) for line in evaluation.lines if line.scores],
+        losses=loss_curves(networks, colours) if networks and evaluation.scores else None,
         records=[record.attrs for record in evaluation.records],
         floater=evaluation.floater,
         models=evaluation.models,

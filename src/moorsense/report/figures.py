@@ -56,6 +56,12 @@ def time_curve(time: Floats, values: Floats, name: str, colour: str, **style: An
     return curve(np.insert(time[kept], breaks, np.nan), np.insert(values[kept], breaks, np.nan), name, colour, **style)
 
 
+def band(time: Floats, low: Floats, high: Floats, name: str, colour: str) -> list[dict[str, Any]]:
+    """Two traces, with the space between them shaded."""
+    edges = [curve(time, values, name, colour, width=0) for values in (low, high)]
+    return [edges[0] | {"showlegend": False}, edges[1] | {"fill": "tonexty", "fillcolor": colour + "38"}]
+
+
 def histogram(values: Floats, colour: str) -> dict[str, Any]:
     counts, edges = np.histogram(values, bins=40)
     centres, shares = (edges[:-1] + edges[1:]) / 2, 100 * counts / len(values)

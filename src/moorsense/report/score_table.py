@@ -4,9 +4,20 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from moorsense.report.text_table import TextTable, figure
+from moorsense.tension.cell_check import CellFinding
 from moorsense.tension.evaluation import Evaluation, Score
 
-_HEADINGS = ("line", "method", "RMSE [kN]", "RMSE/std [%]", "E_max [%]", "improvement [%]", "flagged [%]")
+_HEADINGS = (
+    "line",
+    "method",
+    "RMSE [kN]",
+    "RMSE/std [%]",
+    "E_max [%]",
+    "improvement [%]",
+    "in band [%]",
+    "band [kN]",
+    "flagged [%]",
+)
 
 
 def _row(score: Score) -> tuple[str, ...]:
@@ -17,8 +28,21 @@ def _row(score: Score) -> tuple[str, ...]:
         figure(score.rmse_percent_of_std, ".2f"),
         figure(score.e_max_percent, ".2f"),
         figure(score.improvement_percent, ".1f"),
+        figure(score.in_band_percent, ".1f"),
+        figure(score.band_width_kN, ".3g" if (score.band_width_kN or 0) < 100 else ".0f"),
         figure(100 * score.flagged_rows / score.rows, ".1f"),
     )
+
+
+def _sentence(line: int, finding: CellFinding) -> str:
+    span = f"from {finding.from_s:,.0f} to {finding.to_s:,.0f} s"
+    said = {
+        "step": f"steps by {finding.size_kN or 0:+.4g} kN against the estimate at {finding.from_s:,.0f} s",
+        "drift": f"drifts by {finding.size_kN or 0:+.4g} kN against the estimate {span}",
+        "dead": f"is dead, or its line has parted, {span}, which is not scored",
+        "saturated": f"saturates at {finding.size_kN or 0:.5g} kN at times {span}, which are not scored",
+    }
+    return f"The load cell of line {line} {said.get(finding.kind, f'is {finding.kind} {span}, which is not scored')}."
 
 
 def score_tables(evaluation: Evaluation) -> Iterator[TextTable]:
@@ -26,10 +50,15 @@ def score_tables(evaluation: Evaluation) -> Iterator[TextTable]:
     for record, group in groupby(evaluation.lines, key=lambda line: line.record):
         lines = list(group)
         scores = [score for line in lines for score in line.scores]
-        first, last = min(line.time[0] for line in lines), max(line.time[-1] for line in lines)
-        notes = [
-            f"Scored from {first:.12g} to {last:.12g} s. E_max is positive where the peak is under-predicted.",
-            f"Improvement is the fall in RMSE from {' or '.join(dict.fromkeys(s.baseline for s in scores))}.",
+        notes = []
+        if ends := [time for line in lines if line.scores for time in line.time[[0, -1]]]:
+            notes += [
+                f"Scored from {min(ends):.12g} to {max(ends):.12g} s. "
+                "E_max is positive where the peak is under-predicted.",
+                f"Improvement is the fall in RMSE from {' or '.join(dict.fromkeys(s.baseline for s in scores))}.",
+            ]
+        notes += [_sentence(line.line, finding) for line in lines for finding in line.cell] or [
+            "The load cells show no failure, step or drift."
         ]
         if any(score.includes_training_data for score in scores):
             notes.append("* Scored partly on its own training data, which flatters it. Use --from to leave that out.")

@@ -14,6 +14,7 @@ from moorsense.campaign.store import Campaign
 from moorsense.errors import InputError
 from moorsense.floater.description import Floater
 from moorsense.floater.drafts import at_draft
+from moorsense.floater.sensing import as_motions
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import MOTIONS
 from moorsense.seastate.estimates import MAIN, WindowEstimator
@@ -41,7 +42,10 @@ def cases_of(
         raise InputError("give either a campaign, or records with --labels TABLE")
     if not isinstance(data, Campaign):
         assert labels
-        return labelled_cases(data, labels, heading if floater is None or floater.heading is None else floater.heading)
+        records = (as_motions(record, floater) for record in data)
+        return labelled_cases(
+            records, labels, heading if floater is None or floater.heading is None else floater.heading
+        )
     if floater and data.attrs["floater"] != floater.name:
         raise InputError(f"{data.path}: it was simulated with {data.attrs['floater']}, not {floater.name}")
     if floater and floater.heading is not None and not math.isclose(floater.heading, data.attrs["heading_rad"]):

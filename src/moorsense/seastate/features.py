@@ -7,9 +7,10 @@ import numpy as np
 from scipy import fft, ndimage
 
 from moorsense.arrays import Floats, Integers, Mask, SingleComplexes, Singles, Stack, single
+from moorsense.records.frames import LEVERS
 from moorsense.seastate.features_kernel import band_features
 from moorsense.seastate.half_hours import SAMPLES, HalfHours
-from moorsense.seastate.windows import LEVERS, WINDOW
+from moorsense.seastate.windows import WINDOW
 
 SPACING = math.tau / WINDOW
 """[rad/s] between harmonics."""

@@ -11,7 +11,7 @@ import xarray as xr
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError, concerning
-from moorsense.records.record import name_of, timestamps_at
+from moorsense.records.record import name_of, seconds_on, timestamps_at
 from moorsense.seastate.estimates import turned_round
 from moorsense.seastate.examples import Case
 from moorsense.seastate.labels import Labels
@@ -32,11 +32,7 @@ def _spellings(source: str) -> set[str]:
 def _seconds(rows: pd.DataFrame, record: xr.Dataset) -> Floats | None:
     """The labels' times on the record's clock. None if one label holds for all of it."""
     if "timestamp" in rows and "timestamp" in record.coords:
-        stamps = rows["timestamp"]
-        if (stamps.dt.tz is None) == ("zone" in record["timestamp"].attrs):
-            raise InputError("the timestamps have a time zone in only one of the two. Give it in both, or in neither")
-        since = stamps.dt.tz_localize(None) - record["timestamp"].values[0]
-        return since.dt.total_seconds().to_numpy() + record["time"].values[0]
+        return seconds_on(record, rows["timestamp"])
     if "time" in rows:
         return rows["time"].to_numpy()
     if "clock" in rows:

@@ -9,6 +9,7 @@ import numpy as np
 from moorsense.arrays import Floats
 from moorsense.floater.description import Floater
 from moorsense.progress import Progress, silent
+from moorsense.records.frames import LEVERS
 from moorsense.seastate.bayesian import bayesian
 from moorsense.seastate.cross_spectra import CrossSpectra, cross_spectra
 from moorsense.seastate.directional import DirectionalSpectrum
@@ -16,7 +17,7 @@ from moorsense.seastate.estimates import WindowEstimate, with_bearings
 from moorsense.seastate.likelihood import Likelihood
 from moorsense.seastate.parametric import parametric
 from moorsense.seastate.response_model import ResponseModel, floater_raos, response_model
-from moorsense.seastate.windows import LEVERS, Window, gives_direction
+from moorsense.seastate.windows import Window, gives_direction
 
 METHODS: dict[str, Callable[[ResponseModel, CrossSpectra, Sequence[int]], Floats]] = {
     "bayesian": bayesian,

@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import xarray as xr
 
 from moorsense.errors import InputError, concerning
 from moorsense.floater.description import Floater
+from moorsense.floater.drafts import at_draft
+from moorsense.floater.sensing import as_motions
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import MOTIONS
 from moorsense.records.record import make_record, name_of, times_of, timestamps_at
@@ -22,6 +24,7 @@ from moorsense.seastate.windows import WINDOW, Window, recorded_modes, windows
 
 METHODS = (SPECTRAL, *model_based.METHODS)
 _BEYOND_A_NETWORK = {"misfit", "out-of-range"}
+_NEAR_DRAFT = 0.05  # of a described one
 
 
 class _WithRaosBehind(ModelEstimator):
@@ -83,6 +86,16 @@ def _chosen(
     return floater_estimator(floater, method or (METHODS[1] if spectra else None), progress)
 
 
+def _draft_in(record: xr.Dataset, window: Window) -> float:
+    """[m]: the median of a window's readings or, without any, the last before it. NaN if there is none."""
+    if "draft" not in record:
+        return math.nan
+    first, end = np.searchsorted(record["time"].values, [window.middle - WINDOW / 2, window.middle + WINDOW / 2])
+    drafts = record["draft"].values
+    known = drafts[first:end][drafts[first:end] > 0]
+    return float(np.median(known if len(known) else np.append(math.nan, drafts[:first][drafts[:first] > 0])[-1:]))
+
+
 def predict_seastate(
     record: xr.Dataset,
     floater: Floater | None = None,
@@ -97,13 +110,32 @@ def predict_seastate(
     `spectra` adds `efth`, the directional spectrum in the form that wavespectra uses.
     """
     estimator, estimates = _chosen(floater, model, method, spectra, progress), list[WindowEstimate]()
+    record = as_motions(record, floater)
+
+    @cache
+    def afloat(draft: float) -> WindowEstimator:
+        assert floater
+        return (
+            estimator
+            if draft == floater.drafts[0]
+            else _chosen(at_draft(floater, draft), None, method, spectra, progress)
+        )
+
+    def estimate(window: Window) -> WindowEstimate:
+        if not (floater and floater.drafts and np.isfinite(draft := _draft_in(record, window))):
+            return estimator.estimate(window)
+        nearest = min(floater.drafts, key=lambda described: abs(described - draft))
+        found, is_between = afloat(nearest).estimate(window), min(floater.drafts) <= draft <= max(floater.drafts)
+        is_known = abs(draft - nearest) <= _NEAR_DRAFT * nearest or (found.method == SPECTRAL and is_between)
+        return found if is_known else replace(found, flags=[*found.flags, "other-draft"])
+
     with concerning(name_of(record)):
         time, job = times_of(record), f"Sea state by {estimator.method}"
         modes = check_motions(estimator, recorded := recorded_modes(record))
         if 5 in recorded and not (floater and floater.raos == "surface"):  # yaw turns the window, used or not
             modes = sorted({*modes, 5})
         for window in windows(record, modes):
-            estimates.append(estimator.estimate(window))
+            estimates.append(estimate(window))
             progress(job, min((window.middle + WINDOW - time[0]) / np.ptp(time), 1))
         progress(job, 1)
     names = (*MAIN, *BANDS, *(OF_PARTS if estimator.method == SPECTRAL else ()))

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from moorsense.arrays import Mask, SingleComplexes, Singles, single
+from moorsense.records.frames import LEVERS
 from moorsense.seastate.features import BANDS, EDGES, FREQUENCY, SLOW_BANDS, Harmonics
 from moorsense.seastate.half_hours import SAMPLES, HalfHours
-from moorsense.seastate.windows import LEVERS
 
 USUAL_NOISE = np.array([0.02, 0.02, 0.02, *np.radians([0.02, 0.02, 0.05])])
 """[m, rad]: the standard deviation of a good sensor's white noise."""

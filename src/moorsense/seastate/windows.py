@@ -19,8 +19,6 @@ WINDOW = 1800.0
 NEEDED = 0.95
 """The share of a window that must have data."""
 MIN_RATE, MAX_RATE = 0.5, 1000.0
-LEVERS = np.array([1, 1, 1, 50, 50, 50])
-"""[m/rad] that make angles comparable with translations."""
 _FROZEN = 20.0  # s without any change
 _STILL = 1e-6  # m or rad: a range below it is no motion at all
 _TURNING = math.radians(10)  # standard deviation of yaw

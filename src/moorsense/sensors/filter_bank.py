@@ -22,9 +22,11 @@ class FilterBank:
     """(frequencies, filters): the cost of a unit density of motion, for what is removed or mirrored."""
     leakage: Floats
     """(frequencies, filters): the cost of a unit density of noise."""
+    response: Floats
+    """(frequencies, filters): the share of an amplitude that passes."""
 
 
-def _tension_gain(frequency: Floats) -> Floats:
+def tension_gain(frequency: Floats) -> Floats:
     """How a line's tension responds to displacement, up to a factor.
 
     It follows position at low frequency and acceleration in the waves, steepens towards the axial
@@ -55,10 +57,11 @@ def filter_bank(step: float, half: int, phases: int) -> FilterBank:
     fine[:, np.rint(offsets * phases).astype(int).ravel() % size] = taps.reshape(len(taps), -1) / phases
     response = np.fft.fft(fine).real.reshape(len(taps), phases, -1)[..., 1 : len(meter.frequency) + 1]
     frequency = np.abs(np.fft.fftfreq(size, step / phases)).reshape(phases, -1)[:, 1 : len(meter.frequency) + 1]
-    cost = _tension_gain(frequency) ** 2
+    cost = tension_gain(frequency) ** 2
     images = np.sum((cost * response**2)[:, 1:], axis=1)
     return FilterBank(
         taps=taps,
         distortion=(cost[0] * (1 - response[:, 0]) ** 2 + images).T,
         leakage=(cost[0] * response[:, 0] ** 2 + images).T,
+        response=response[:, 0].T,
     )

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from moorsense.arrays import Floats
+from moorsense.records.frames import LEVERS
 
 SEGMENT = 32.0
 """[s] of data in one periodogram."""
@@ -19,7 +20,6 @@ DIFFERENCE = np.array([1.0, -6, 15, -20, 15, -6, 1]) / math.sqrt(924)
 
 _SEGMENTS_KEPT = 16
 _LOWEST_KNEE = 0.12  # Hz. Below it, everything is taken for motion.
-_LEVER = np.array([1, 1, 1, 50, 50, 50.0])  # m/rad: makes angles comparable with translations
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +35,8 @@ class Spectra:
 class NoiseMeter:
     """A running estimate of the spectra of motion and noise, from the last four to five minutes."""
 
-    def __init__(self, step: float) -> None:
+    def __init__(self, step: float, rates: Floats | None = None) -> None:
+        """`rates` (6,) [Hz] are those of the sensors, where the motions were interpolated from slower ones."""
         self._step = step
         self.segment = 2 * math.ceil(SEGMENT / step / 2)
         self.frequency = np.fft.rfftfreq(self.segment, step)[1:]
@@ -47,6 +48,9 @@ class NoiseMeter:
         reach = np.maximum(centres // 7, 1)
         self._bands = np.maximum(centres - reach, 0), np.minimum(centres + reach + 1, count)
         self._centres = self.frequency[centres]
+        slow = (np.inf if rates is None else np.where(rates < 0.9 / step, rates, np.inf)) * np.ones(6)
+        self._is_image = self.frequency > slow[:, np.newaxis] / 2
+        self._is_top = ~self._is_image & (self.frequency > slow[:, np.newaxis] / 3)
 
     @property
     def is_warm(self) -> bool:
@@ -68,7 +72,7 @@ class NoiseMeter:
 
     def _first_guess(self, recent: Floats) -> Spectra:
         """Until a segment is full: white noise under a typical hull's motion, or under what stands far out."""
-        typical = 1 / (1 + (self.frequency / 0.12) ** 10) / _LEVER[:, np.newaxis] ** 2
+        typical = 1 / (1 + (self.frequency / 0.12) ** 10) / LEVERS[:, np.newaxis] ** 2
         if len(recent) < len(DIFFERENCE):
             return Spectra(motion=typical, noise=np.zeros_like(typical), roughness=np.zeros(6))
         windows = np.lib.stride_tricks.sliding_window_view(recent, len(DIFFERENCE), axis=0)
@@ -80,13 +84,16 @@ class NoiseMeter:
         return Spectra(motion=motion, noise=noise, roughness=roughness)
 
     def _split(self, density: Floats) -> Spectra:
+        # What lies beyond a sensor's own rate is all noise, and its fall must not pass for that of motion.
+        top = np.sum(density * self._is_top, axis=1, keepdims=True) / self._is_top.sum(axis=1, keepdims=True).clip(1)
+        level = np.where(self._is_image, top, density)
         # Sums run down from the top, where the density is least, to keep their precision.
-        above = np.pad(np.cumsum(density[:, ::-1], axis=1)[:, ::-1], ((0, 0), (0, 1)))
+        above = np.pad(np.cumsum(level[:, ::-1], axis=1)[:, ::-1], ((0, 0), (0, 1)))
         low, high = self._bands
-        knee = self._knee((above[:, low] - above[:, high]) / (high - low), density)[:, np.newaxis]
+        knee = self._knee((above[:, low] - above[:, high]) / (high - low), level)[:, np.newaxis]
         first_octave = (self.frequency >= knee) & (self.frequency <= 2 * knee)
-        floor = np.array([[np.median(row[octave])] for row, octave in zip(density, first_octave, strict=True)])
-        noise = np.where(self.frequency < 1.25 * knee, floor, density)
+        floor = np.array([[np.median(row[octave])] for row, octave in zip(level, first_octave, strict=True)])
+        noise = np.where((self.frequency < 1.25 * knee) & ~self._is_image, floor, density)
         roughness = np.sum(density * self._difference_gain**6, axis=1) * self.frequency[0] / 924
         return Spectra(motion=np.maximum(density - noise, 0), noise=noise, roughness=roughness)
 
@@ -98,7 +105,7 @@ class NoiseMeter:
         flat_to_end = bands * f**2 <= 3 * np.where(later, slope, np.inf).min(axis=2)
         flat_for_long = bands * f**2 <= 3 * np.where(later & (f <= 3 * f[:, np.newaxis]), slope, np.inf).min(axis=2)
         # Noise that the sensor has already filtered is a plateau too: far below the waves, with no valley before it.
-        levered = bands * _LEVER[:, np.newaxis] ** 2
+        levered = bands * LEVERS[:, np.newaxis] ** 2
         faint = levered <= 0.01 * levered[:, f >= 0.05].max(initial=0)
         faint &= bands <= 10 * np.minimum.accumulate(bands, axis=1)
         # A slow sensor held between its updates has peaks, but they keep to the line of a random walk.

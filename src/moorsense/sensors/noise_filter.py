@@ -11,6 +11,8 @@ import numpy as np
 from numba import njit
 
 from moorsense.arrays import Floats, Integers
+from moorsense.sensors.description import Quality
+from moorsense.sensors.error_budget import ErrorBudget, Gains
 from moorsense.sensors.filter_bank import filter_bank
 from moorsense.sensors.noise import DIFFERENCE, NoiseMeter, Spectra
 
@@ -22,8 +24,8 @@ _HIGHEST_EXTENDED = 4.0  # Hz
 
 
 @njit(cache=True, nogil=True)
-def _choose(window: Floats, risk: Floats, white_risk: Floats, roughness: float, current: int) -> int:
-    """The best filter for one channel's window. A burst of noise counts at once, before the spectra show it."""
+def _choose(window: Floats, risk: Floats, white_risk: Floats, roughness: float, current: int) -> tuple[int, float]:
+    """The best filter for one channel's window, and the variance of any burst of noise that the spectra lack yet."""
     now = 0.0
     count = len(window) - len(DIFFERENCE) + 1
     for i in range(count):
@@ -36,7 +38,7 @@ def _choose(window: Floats, risk: Floats, white_risk: Floats, roughness: float, 
     for k in range(len(risk)):
         if risk[k] + burst * white_risk[k] < least:
             best, least = k, risk[k] + burst * white_risk[k]
-    return max(best, 0)
+    return max(best, 0), burst
 
 
 @njit(cache=True, nogil=True)
@@ -49,22 +51,30 @@ def _filter(
     white_risk: Floats,
     roughness: Floats,
     chosen: Integers,
+    bursts: Floats,
+    errors: Floats,
 ) -> Floats:
     """Filter every full window of `motion`, the first being number `first` of its stretch.
 
-    `chosen` (6, 2) holds each channel's previous and present filter, which are blended across a block.
+    `chosen` (6, 2) holds each channel's previous and present filter, which are blended across a block, and `bursts`
+    its present burst. Each row gets a further column for each of the `errors`: the square root of their sum.
     """
     _, phases, width = taps.shape
     count = len(motion) - width + 1
-    result = np.empty((count * phases, 6))
+    result = np.zeros((count * phases, 6 + errors.shape[3]))
     for i in range(count):
         into = (first + i) % block
         for channel in range(6):
             window = motion[i : i + width, channel]
             if into == 0:
-                new = _choose(window, risk[channel], white_risk, roughness[channel], chosen[channel, 1])
+                new, bursts[channel] = _choose(
+                    window, risk[channel], white_risk, roughness[channel], chosen[channel, 1]
+                )
                 chosen[channel, 0] = new if chosen[channel, 1] < 0 else chosen[channel, 1]
                 chosen[channel, 1] = new
+            for output in range(errors.shape[3]):
+                usual, white = errors[:, channel, chosen[channel, 1], output]
+                result[i * phases : (i + 1) * phases, 6 + output] += usual + bursts[channel] * white
             for phase in range(phases):
                 middle, before, after = window[width // 2], 0.0, 0.0
                 for j in range(width):
@@ -72,6 +82,7 @@ def _filter(
                     after += taps[chosen[channel, 1], phase, j] * (window[j] - middle)
                 blend = 0.5 - 0.5 * math.cos(math.pi * (into + phase / phases) / block)
                 result[i * phases + phase, channel] = middle + before + blend * (after - before)
+    result[:, 6:] = np.sqrt(result[:, 6:])
     return result
 
 
@@ -79,11 +90,20 @@ class NoiseFilter:
     """Filters evenly sampled motion (samples, 6), stretch by stretch and chunk by chunk.
 
     It looks `delay` seconds ahead and has no phase lag. Output comes every `output_step`, from `margin`
-    such steps before a stretch's first sample to at least as many after its last.
+    such steps before a stretch's first sample to at least as many after its last. After the six motions come
+    the standard deviations of the error that is left in each output of `gains`.
     """
 
-    def __init__(self, *, step: float, look_ahead: float, margin: int = 0) -> None:
-        self._step = step
+    def __init__(
+        self,
+        *,
+        step: float,
+        look_ahead: float,
+        margin: int = 0,
+        quality: Quality | None = None,
+        gains: Gains | None = None,
+    ) -> None:
+        self._step, quality = step, quality or Quality()
         self._phases = self.phases(step)
         self._half = max(int(look_ahead / step + 1e-6), 5)
         self._block = max(round(_BLOCK / step), 1)
@@ -92,7 +112,9 @@ class NoiseFilter:
         self.delay = self._half * step
         self._bank = filter_bank(step, self._half, self._phases)
         self._white_risk = 2 * step * self._bank.leakage.sum(axis=0)
-        self._meter = NoiseMeter(step)
+        self._meter = NoiseMeter(step, quality.rates)
+        self._budget = ErrorBudget(gains, quality, self._meter.frequency, self._bank, step)
+        self._errors: Floats = np.empty(0)
         self._spectra: Spectra | None = None
         self._risk = np.empty(0)
         self._begin_stretch()
@@ -107,11 +129,11 @@ class NoiseFilter:
         self._pending: Floats = np.empty((0, 6))  # what the coming windows cover, extensions included
         self._seen = self._filtered = 0
         self._next_measurement = self._half + 1
-        self._chosen = np.full((6, 2), -1)
+        self._chosen, self._bursts = np.full((6, 2), -1), np.zeros(6)
 
     def push(self, motion: Floats) -> Floats:
         """Take the next samples of the present stretch, and return whatever output they complete."""
-        parts: list[Floats] = [np.empty((0, 6))]
+        parts: list[Floats] = [np.empty((0, 6 + self._budget.outputs))]
         while len(motion):
             taken, motion = np.split(motion, [self._next_measurement - self._seen])
             self._recent = np.vstack([self._recent, taken])[-self._meter.segment :]
@@ -137,6 +159,7 @@ class NoiseFilter:
         if spectra := self._meter.measure(self._recent):
             self._spectra = spectra
             self._risk = spectra.motion @ self._bank.distortion + spectra.noise @ self._bank.leakage
+            self._errors = self._budget.variances(spectra)
         self._next_measurement += self._meter.segment // 2 if self._meter.is_warm else self._half
 
     def _run(self, motion: Floats) -> Floats:
@@ -151,6 +174,8 @@ class NoiseFilter:
             self._white_risk,
             self._spectra.roughness,
             self._chosen,
+            self._bursts,
+            self._errors,
         )
         surplus = 0 if self._filtered else self._lead * self._phases - self._margin
         self._filtered += len(motion) - 2 * self._half

@@ -33,7 +33,7 @@ def _channel(run: Run, name: str) -> tuple[str, Figure]:
 
 
 def _distribution(run: Run, method: str) -> tuple[str, Figure]:
-    tension, scaling = run.record["tension_1"].values, run.evaluation.models[method].manifest.outputs["tension_1"]
+    tension, scaling = run.record["tension_1"].values, run.evaluation.networks[method].manifest.outputs["tension_1"]
     values, label = (tension / 1e3, _TENSION) if method == PLAIN else (scaling.forward(tension), "Transformed tension")
     after = "" if method == PLAIN else f", after Box-Cox with λ = {scaling.exponent:.2f}"
     paper = PAPER_TABLE_6["skewness", method][run.sea_state]
@@ -66,7 +66,7 @@ def sections(runs: Sequence[Run], scores: pd.DataFrame) -> Iterator[Section]:
         bars(_NAMES, ours.mean().to_numpy(), f"line {line}", colour, spread=ours.std().to_numpy())
         for line, ours, colour in zip(LINES, peaks, COLOURS, strict=False)
     ]
-    losses = loss_curves(storm.evaluation.models, _METHOD_COLOURS)
+    losses = loss_curves(storm.evaluation.networks, _METHOD_COLOURS)
     channels = ("elevation", "surge", "heave", "pitch", "tension_1", "tension_4")
     errors = [_errors(scores, "e_max_percent", "Size of E_max [%]"), _errors(scores, "rmse_kN", "RMSE [kN]")]
     yield "Figure 3: loss in training", False, [("Sea state 7.", losses)]

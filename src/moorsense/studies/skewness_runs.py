@@ -10,7 +10,8 @@ from moorsense.ocean.conditions import SeaState
 from moorsense.records.summary import skewness
 from moorsense.simulation.simulate import simulate
 from moorsense.tension.evaluation import Evaluation, evaluate_tension
-from moorsense.tension.fitting import EPOCHS, fit_tension
+from moorsense.tension.fitting import fit_tension
+from moorsense.tension.lstm_fitting import EPOCHS
 
 SEA_STATES = {
     number: SeaState(hs=hs, tp=tp, gamma=2.3, cutoffs=(0.2, 2.0), wave_from=0)
@@ -54,7 +55,9 @@ class Run:
                     "method": score.method,
                     "min_kN": tension.min() / 1e3,
                     "max_kN": tension.max() / 1e3,
-                    "skewness": skewness(self.evaluation.models[score.method].manifest.outputs[name].forward(tension)),
+                    "skewness": skewness(
+                        self.evaluation.networks[score.method].manifest.outputs[name].forward(tension)
+                    ),
                     "rmse_kN": score.rmse_kN,
                     "rmse_percent_of_std": score.rmse_percent_of_std,
                     "e_max_percent": score.e_max_percent,

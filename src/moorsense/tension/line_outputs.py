@@ -9,18 +9,21 @@ from moorsense.mooring.catenary import LineResponse
 from moorsense.mooring.description import Mooring
 from moorsense.mooring.limits import overloaded
 from moorsense.records.channels import tension_channel
+from moorsense.records.flags import Flag
 from moorsense.tension.estimator import Declaration, Rows
-from moorsense.tension.flags import Flag
 
 
 class LineOutputs:
-    """Fairlead tensions and, with `ends`, those at the anchors and on both sides of every joint."""
+    """Fairlead tensions and, with `ends`, those at the anchors and on both sides of every joint.
 
-    def __init__(self, mooring: Mooring, *, ends: bool) -> None:
-        self._mooring = mooring
-        self._places = {tension_channel(i + 1): (i, -1, 1) for i in range(len(mooring.lines))}
+    Lines that only stand in for real ones have `numbers` of their own, and their strain means nothing.
+    """
+
+    def __init__(self, mooring: Mooring, *, ends: bool, numbers: Sequence[int] = (), is_real: bool = True) -> None:
+        self._mooring, self._is_real, self._numbers = mooring, is_real, numbers or range(1, len(mooring.lines) + 1)
+        self._places = {tension_channel(number): (i, -1, 1) for i, number in enumerate(self._numbers)}
         for i, line in enumerate(mooring.lines if ends else ()):
-            name = tension_channel(i + 1)
+            name = tension_channel(self._numbers[i])
             self._places[f"{name}_anchor"] = (i, 0, 0)
             for joint in range(1, len(line.segments_from_anchor)):
                 self._places[f"{name}_segment_{joint}_top"] = (i, joint - 1, 1)
@@ -30,13 +33,13 @@ class LineOutputs:
         numbers = self._mooring.moordyn_lines
         return Declaration(method=method, channels=list(self._places), delay=delay, moordyn_lines=numbers)
 
-    def none(self) -> Rows:
-        return Rows.none(len(self._places))
+    def __len__(self) -> int:
+        return len(self._places)
 
     def rows(self, time: Floats, responses: Sequence[LineResponse]) -> Rows:
         flags = np.zeros(len(time), dtype=np.int64)
         for line, response in zip(self._mooring.lines, responses, strict=True):
-            flags[overloaded(line, response.tensions)] |= Flag.OVERLOAD
+            flags[overloaded(line, response.tensions) & self._is_real] |= Flag.OVERLOAD
             flags[response.surfaced] |= Flag.SURFACED
         columns = [responses[line].tensions[:, segment, end] for line, segment, end in self._places.values()]
         return Rows(time=time, tension=np.column_stack(columns), flags=flags)

@@ -8,29 +8,20 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from moorsense.arrays import Floats
-from moorsense.descriptions import Description, explained
-from moorsense.errors import InputError, concerning
-from moorsense.learning.model_file import ModelFile, damaged, read_model_file, write_model_file
+from moorsense.descriptions import Description
+from moorsense.learning.model_file import ModelFile, write_model_file
 from moorsense.learning.runtime import RecurrentNetwork
 from moorsense.records.channels import MOTIONS, line_of
+from moorsense.records.flags import Flag
 from moorsense.sensors.regrid import Regridder
-from moorsense.tension.estimator import Declaration, Estimator, Rows, check_rate
-from moorsense.tension.flags import Flag
+from moorsense.tension.estimator import Declaration, Method, Rows, check_rate
+from moorsense.tension.reference import TrainingSource
 from moorsense.tension.scaling import Scaling
-from moorsense.tension.stretches import StretchEstimator
+from moorsense.tension.stretches import Stretches
 
 LstmMethod = Literal["lstm", "lstm-boxcox"]
 WARM_UP = 100
 """Samples that the network needs to forget its blank starting state."""
-
-
-class TrainingSource(Description):
-    """A record that the model has seen, for training or validation."""
-
-    name: str
-    sha256: str
-    """Of its times and motions, so that the same record is known again in another file."""
-    until_s: float
 
 
 class LstmManifest(Description):
@@ -97,7 +88,11 @@ class LstmModel:
     name: str = ""
     """Of the file that it came from."""
 
-    def estimator(self, *, step: float) -> Estimator:
+    def check(self) -> None:
+        """Refuse a graph that does not run."""
+        LstmRun(self)
+
+    def method(self, step: float) -> Method:
         """For motion sampled every `step` seconds, which is resampled to the rate of training."""
         check_rate(step, self.manifest.method)
         run = LstmRun(self)
@@ -107,21 +102,8 @@ class LstmModel:
             delay=round(Regridder(step=step, new_step=run.step, channels=6).start_delay + run.step, 6),
             moordyn_lines=self.manifest.moordyn_lines,
         )
-        return StretchEstimator(declaration, run, step=step)
+        return Stretches(declaration, run, step=step)
 
     def save(self, path: Path | str) -> None:
         manifest = self.manifest.model_dump(mode="json")
         write_model_file(ModelFile(manifest=manifest, graphs={"network": self.graph}), Path(path))
-
-
-def load_model(path: Path | str) -> LstmModel:
-    with concerning(path):
-        file = read_model_file(Path(path), "tension")
-        try:
-            with explained():
-                manifest = LstmManifest.model_validate(file.manifest)
-        except InputError as error:
-            raise damaged(error) from None
-        model = LstmModel(manifest=manifest, graph=file.graphs.get("network", b""), name=Path(path).name)
-        LstmRun(model)  # refuses a graph that does not run
-    return model

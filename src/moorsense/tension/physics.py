@@ -2,43 +2,79 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError, concerning
+from moorsense.floater.description import Installation
 from moorsense.mooring.catenary import LineResponse
 from moorsense.mooring.description import Mooring
 from moorsense.mooring.limits import check_reach
 from moorsense.mooring.lumped import LumpedLine
+from moorsense.sensors.error_budget import Gains
+from moorsense.sensors.feed import MotionFeed
 from moorsense.sensors.noise_filter import NoiseFilter
 from moorsense.sensors.regrid import Regridder
-from moorsense.tension.estimator import Rows, check_rate
+from moorsense.tension.bands import Bands, tension_gains
+from moorsense.tension.estimator import Method, Rows, check_rate
 from moorsense.tension.line_outputs import LineOutputs
-from moorsense.tension.stretches import StretchEstimator
+from moorsense.tension.stretches import Stretches
 
 DELAY = 5.0
 """[s], at 2 Hz and above. Slower records need more, to interpolate between their samples."""
+STENCIL = 2
+"""Samples either side in a fairlead's velocity."""
 _SETTLING = 60.0  # s
 _ROPE_SETTLING = 120.0  # s, to average a rope's stretch over the slow drift
-_STENCIL = 2  # samples either side in a fairlead's velocity
+_LEAST_LOOK_AHEAD = 2.0  # s
+
+
+class Mender(Protocol):
+    """What `hybrid` adds to the lines."""
+
+    def mended(self, rows: Rows, motion: Floats, path: Floats, velocity: Floats, step: float) -> Rows:
+        """For the next rows of a stretch, with their motion and their fairleads' (rows, lines, 3)."""
+
+    def reset(self) -> None:
+        """End the stretch."""
+
+
+def settling_time(mooring: Mooring) -> float:
+    types = (segment.type for line in mooring.lines for segment in line.segments_from_anchor)
+    return _ROPE_SETTLING if any(kind.dynamic_stiffness for kind in types) else _SETTLING
+
+
+def noise_filter(feed: MotionFeed, gains: Gains | None = None) -> tuple[NoiseFilter, float]:
+    """One that looks as far ahead as the feed leaves it, and the delay [s] from the feed's rows to their tension."""
+    step = feed.step
+    # Regridding, the velocity's stencil and the way back to the input's rows all look ahead too.
+    others = Regridder(step=step, new_step=step, channels=6).delay + (STENCIL + 1) * step / NoiseFilter.phases(step)
+    look_ahead = max(DELAY - others - feed.delay, _LEAST_LOOK_AHEAD if feed.delay else 0) if step < 0.51 else 7 * step
+    made = NoiseFilter(step=step, look_ahead=look_ahead, margin=STENCIL, quality=feed.quality, gains=gains)
+    return made, round(made.delay + others, 6)
+
+
+def fairlead_motion(mooring: Mooring, motion: Floats, step: float) -> tuple[Floats, Floats]:
+    """Positions and velocities (samples, lines, 3), for all but the `STENCIL` samples at each end."""
+    path = mooring.fairleads(motion)
+    # Fourth order: with the usual central difference, a line's stiffness shows the error at 5 Hz.
+    return path[STENCIL:-STENCIL], (8 * (path[3:-1] - path[1:-3]) - (path[4:] - path[:-4])) / (12 * step)
 
 
 class _DynamicLines:
-    def __init__(self, mooring: Mooring, outputs: LineOutputs, step: float) -> None:
-        self._mooring, self._outputs = mooring, outputs
-        self.step, self.output_step = step, step / NoiseFilter.phases(step)
-        # Regridding, the velocity's stencil and the way back to the input's rows all look ahead too.
-        others = Regridder(step=step, new_step=step, channels=6).delay + (_STENCIL + 1) * self.output_step
-        self._filter = NoiseFilter(step=step, look_ahead=DELAY - others if step < 0.51 else 7 * step, margin=_STENCIL)
-        self.delay = round(self._filter.delay + others, 6)
+    def __init__(self, mooring: Mooring, outputs: LineOutputs, feed: MotionFeed, mender: Mender | None) -> None:
+        self._mooring, self._outputs, self._mender = mooring, outputs, mender
+        self.step, self.output_step = feed.step, feed.step / NoiseFilter.phases(feed.step)
         self._lines = []
         for number, line in enumerate(mooring.lines, 1):
             with concerning(f"line {number}"):
                 self._lines.append(LumpedLine(line, mooring, interval=self.output_step))
-        types = (segment.type for line in mooring.lines for segment in line.segments_from_anchor)
-        self.settling = _ROPE_SETTLING if any(kind.dynamic_stiffness for kind in types) else _SETTLING
-        self._recent: Floats = np.empty((0, len(self._lines), 3))
+        self._filter, self.delay = noise_filter(feed, tension_gains(mooring))
+        self.settling = settling_time(mooring)
+        self._recent: Floats = np.empty((0, 6 + len(self._lines)))
         self._done = 0
 
     def check(self, time: Floats, motion: Floats) -> None:
@@ -50,16 +86,17 @@ class _DynamicLines:
     def finish(self) -> Rows:
         rows = self._follow(self._filter.finish())
         self._recent, self._done = self._recent[:0], 0
+        if self._mender:
+            self._mender.reset()
         return rows
 
-    def _follow(self, motion: Floats) -> Rows:
-        path = np.concatenate([self._recent, self._mooring.fairleads(motion)])
-        self._recent = path[-2 * _STENCIL :]
-        if len(path) <= 2 * _STENCIL:
-            return self._outputs.none()
-        # Fourth order: with the usual central difference, a line's stiffness shows the error at 5 Hz.
-        velocity = (8 * (path[3:-1] - path[1:-3]) - (path[4:] - path[:-4])) / (12 * self.output_step)
-        path = path[_STENCIL:-_STENCIL]
+    def _follow(self, filtered: Floats) -> Rows:
+        filtered = np.vstack([self._recent, filtered])
+        self._recent = filtered[-2 * STENCIL :]
+        if len(filtered) <= 2 * STENCIL:
+            return Rows.none(len(self._outputs) + len(self._lines))
+        path, velocity = fairlead_motion(self._mooring, filtered[:, :6], self.output_step)
+        motion, noise = np.hsplit(filtered[STENCIL:-STENCIL], [6])
 
         def follow(index: int) -> LineResponse:
             line = self._lines[index]
@@ -72,14 +109,22 @@ class _DynamicLines:
 
         with ThreadPoolExecutor(min(len(self._lines), os.cpu_count() or 1)) as pool:
             responses = list(pool.map(follow, range(len(self._lines))))
-        time = (self._done + np.arange(len(path))) * self.output_step
+        rows = self._outputs.rows((self._done + np.arange(len(path))) * self.output_step, responses)
         self._done += len(path)
-        return self._outputs.rows(time, responses)
+        rows = replace(rows, tension=np.hstack([rows.tension, noise]))
+        return self._mender.mended(rows, motion, path, velocity, self.output_step) if self._mender else rows
 
 
-class Physics(StretchEstimator):
-    def __init__(self, mooring: Mooring, *, step: float, ends: bool = False) -> None:
-        check_rate(step, "physics")
-        outputs = LineOutputs(mooring, ends=ends)
-        lines = _DynamicLines(mooring, outputs, step)
-        super().__init__(outputs.declaration("physics", lines.delay), lines, step=step)
+def dynamic_lines(
+    method: str, installation: Installation, outputs: LineOutputs, feed: MotionFeed, mender: Mender | None = None
+) -> Method:
+    check_rate(feed.step, method)
+    lines, bands = (
+        _DynamicLines(installation.mooring, outputs, feed, mender),
+        Bands(installation.mooring, installation.tolerance),
+    )
+    return Stretches(outputs.declaration(method, lines.delay), lines, step=feed.step, bands=bands)
+
+
+def physics(installation: Installation, feed: MotionFeed, *, ends: bool = False) -> Method:
+    return dynamic_lines("physics", installation, LineOutputs(installation.mooring, ends=ends), feed)

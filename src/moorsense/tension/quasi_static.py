@@ -3,26 +3,28 @@
 import numpy as np
 
 from moorsense.arrays import Floats
+from moorsense.floater.description import Installation
 from moorsense.mooring.catenary import Catenary
-from moorsense.mooring.description import Mooring
 from moorsense.mooring.limits import check_reach
+from moorsense.records.flags import Flag
 from moorsense.records.record import GAP_STEPS, whole_rows
-from moorsense.tension.estimator import Estimator, Rows
-from moorsense.tension.flags import Flag
+from moorsense.sensors.feed import MotionFeed
+from moorsense.tension.estimator import Method, Rows
 from moorsense.tension.line_outputs import LineOutputs
 
 
-class QuasiStatic(Estimator):
+class QuasiStatic(Method):
     """It has no memory, so no delay and nothing to settle: only the first row after a gap is flagged."""
 
-    def __init__(self, mooring: Mooring, *, step: float, ends: bool = False) -> None:
+    def __init__(self, installation: Installation, feed: MotionFeed, *, ends: bool = False) -> None:
+        mooring, step = installation.mooring, feed.step
         self._outputs = LineOutputs(mooring, ends=ends)
         super().__init__(self._outputs.declaration("quasi-static", delay=0.0))
         self._mooring, self._step = mooring, step
         self._lines = [Catenary.of(line, mooring) for line in mooring.lines]
         self._last_whole = np.nan
 
-    def _estimate(self, time: Floats, motion: Floats) -> Rows:
+    def estimate(self, time: Floats, motion: Floats) -> Rows:
         whole = whole_rows(motion)
         fairleads = self._mooring.fairleads(motion[whole])
         check_reach(self._mooring, fairleads, time[whole])

@@ -3,12 +3,24 @@
 import hashlib
 import re
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from moorsense.records.channels import plain, tension_channel
-from moorsense.records.record import measured_lines, motions_of, times_of
+from moorsense.descriptions import Description
+from moorsense.errors import InputError
+from moorsense.records.channels import MOTIONS, plain, tension_channel
+from moorsense.records.record import measured_lines, name_of, times_of
+
+
+class TrainingSource(Description):
+    """A record that the model has seen, for training or validation."""
+
+    name: str
+    sha256: str
+    """Of its times and motions, so that the same record is known again in another file."""
+    until_s: float
 
 
 def measured_channels(record: xr.Dataset, moordyn_lines: Mapping[int, int | None]) -> dict[int, str]:
@@ -31,6 +43,20 @@ def is_moordyn_channel(record: xr.Dataset, number: int) -> bool:
 
 
 def fingerprint(record: xr.Dataset, until: float) -> str:
-    """SHA-256 of the times and motions up to `until` [s]."""
-    time = times_of(record)
-    return hashlib.sha256(np.column_stack([time, motions_of(record)])[time <= until].tobytes()).hexdigest()
+    """SHA-256 of the times and the motions, or the sensors' readings, up to `until` [s]."""
+    time, names = times_of(record), [name for name in (*MOTIONS, "latitude", "longitude") if name in record]
+    return hashlib.sha256(
+        np.column_stack([time, *(record[name] for name in names)])[time <= until].tobytes()
+    ).hexdigest()
+
+
+def training_source(record: xr.Dataset, end: float) -> TrainingSource:
+    return TrainingSource(name=Path(name_of(record)).name, sha256=fingerprint(record, end), until_s=end)
+
+
+def channels_to_learn(record: xr.Dataset, moordyn_lines: Mapping[int, int | None]) -> dict[int, str]:
+    if record.attrs.get("mooring") == "quasi-static":
+        raise InputError(f"{name_of(record)}: quasi-static tension lacks the dynamics that a model must learn")
+    if not (channels := measured_channels(record, moordyn_lines)):
+        raise InputError(f"{name_of(record)}: it has no tension to learn from. Name one with --map tension_1=COLUMN")
+    return channels

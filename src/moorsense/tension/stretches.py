@@ -6,10 +6,11 @@ from typing import Protocol
 import numpy as np
 
 from moorsense.arrays import Floats, Integers
+from moorsense.records.flags import Flag
 from moorsense.records.record import GAP_STEPS, whole_rows
 from moorsense.sensors.regrid import Regridder
-from moorsense.tension.estimator import Declaration, Estimator, Rows
-from moorsense.tension.flags import Flag
+from moorsense.tension.bands import Bands
+from moorsense.tension.estimator import Declaration, Method, Rows
 
 _BRIDGE_STEPS, _BRIDGE_TIME = 3.5, 1.0  # a hole within both, in steps and seconds, is not worth a restart
 _BRIDGE_FLAGGED = 2.0  # s
@@ -44,21 +45,22 @@ def unwound(motion: Floats, last_yaw: float) -> Floats:
     return np.column_stack([motion[:, :5], motion[:, 5] - math.tau * turns])
 
 
-class StretchEstimator(Estimator):
+class Stretches(Method):
     """Cuts the input at its gaps, regrids each stretch for the method, and maps the result back to the rows."""
 
-    def __init__(self, declaration: Declaration, method: EvenMethod, *, step: float) -> None:
-        super().__init__(declaration)
+    def __init__(
+        self, declaration: Declaration, method: EvenMethod, *, step: float, bands: Bands | None = None
+    ) -> None:
+        super().__init__(declaration, bands)
         self._method, self._step = method, step
-        self._none = Rows.none(len(declaration.channels))
         self._regridder: Regridder | None = None
-        self._waiting = self._none  # input rows without their tension yet
-        self._computed = self._none  # the method's rows that those still need
+        self._waiting = self.none  # input rows without their tension yet
+        self._computed = self.none  # the method's rows that those still need
         self._first = self._last = self._bridged = -math.inf  # times of whole rows
         self._yaw = 0.0
         self._opening = Flag.START
 
-    def _estimate(self, time: Floats, motion: Floats) -> Rows:
+    def estimate(self, time: Floats, motion: Floats) -> Rows:
         is_whole = whole_rows(motion)
         self._method.check(time[is_whole], motion[is_whole])
         spacing = np.zeros(len(time))
@@ -67,16 +69,16 @@ class StretchEstimator(Estimator):
         parts = []
         for number, rows in enumerate(np.split(np.arange(len(time)), starts)):
             if number:
-                parts.append(self._flush())
+                parts.append(self.flush())
                 self._open(time[rows[0]])
             flags = self._flags(time[rows], spacing[rows]) if self._regridder else 0
             flags = np.where(is_whole[rows], flags, Flag.GAP)
-            empty = np.full((len(rows), self._none.tension.shape[1]), np.nan)
+            empty = np.full((len(rows), self.none.tension.shape[1]), np.nan)
             self._waiting = Rows.joined([self._waiting, Rows(time=time[rows], tension=empty, flags=flags)])
             if len(whole := rows[is_whole[rows]]):
                 self._advance(time[whole], motion[whole])
         has_ended = len(time) and time[-1] - self._last > longest_bridge(self._step)
-        return Rows.joined([*parts, self._flush() if has_ended else self._release()])
+        return Rows.joined([*parts, self.flush() if has_ended else self._release()])
 
     def _open(self, time: float) -> None:
         self._opening = Flag.START if self._last == -math.inf else Flag.RESTART
@@ -97,13 +99,13 @@ class StretchEstimator(Estimator):
         computed = self._method.push(self._regridder.push(time - self._first, motion))
         self._computed = Rows.joined([self._computed, computed])
 
-    def _flush(self) -> Rows:
+    def flush(self) -> Rows:
         if self._regridder is not None:
             last = self._method.push(self._regridder.finish())
             self._computed = Rows.joined([self._computed, last, self._method.finish()])
             self._regridder = None
         rows = self._release()
-        self._computed = self._none
+        self._computed = self.none
         return rows
 
     def _release(self) -> Rows:

@@ -1,4 +1,4 @@
-"""Why a row's tension is missing or deserves less trust."""
+"""Why a row's motion or tension is missing or deserves less trust."""
 
 from enum import IntFlag, auto
 
@@ -23,6 +23,12 @@ class Flag(IntFlag):
     """A line is stretched further than a real one survives."""
     SURFACED = auto()
     """A buoy or buoyant segment is out of the water."""
+    SPIKE = auto()
+    """A wild sample was replaced or left out."""
+    JUMP = auto()
+    """A channel has jumped and not come back. The jump is taken out, and then let in slowly."""
+    FROZEN = auto()
+    """A channel has stopped changing, so it is left out."""
 
     @property
     def label(self) -> str:

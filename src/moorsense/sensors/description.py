@@ -1,0 +1,138 @@
+"""The sensors on a floater. Values are SI; docs/sensors.md describes each field."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from moorsense.arrays import Floats
+from moorsense.descriptions import Angle, Coordinate, Description, Point, measured_in
+from moorsense.records.channels import MAX_ANTENNAS
+
+WANDER_TIME = 60.0
+"""[s] over which a sensor's slow error is taken to be correlated."""
+_SHORTEST_BASELINE = 1.0  # m
+_USUAL_CUTOFF = 300.0  # s
+_Metres = Annotated[float, measured_in("m"), Field(ge=0, le=100)]
+_SmallAngle = Annotated[float, measured_in("rad", example="0.02 deg"), Field(ge=0, le=0.2)]
+
+
+class Sensor(Description):
+    rate: Annotated[float, measured_in("Hz"), Field(ge=0.5, le=1000)]
+    latency: Annotated[float, measured_in("s"), Field(ge=0, le=10)] = 0.0
+    """From the instant that it measures to the time in the log."""
+
+
+class MotionUnit(Sensor):
+    position: Point
+    roll_positive: Literal["port-up", "starboard-up"]
+    pitch_positive: Literal["bow-up", "bow-down"]
+    heave_positive: Literal["up", "down"]
+    tilt_accuracy: _SmallAngle
+    heave_accuracy: _Metres
+    heave_cutoff: Annotated[float, measured_in("s"), Field(ge=30, le=3600)] | None = None
+    """The period at which a second-order filter high-passes its heave."""
+
+    @property
+    def cutoff(self) -> float:
+        return self.heave_cutoff or _USUAL_CUTOFF
+
+    @property
+    def signs(self) -> Floats:
+        """Of its heave, roll and pitch, against ours."""
+        agrees = (self.heave_positive == "up", self.roll_positive == "port-up", self.pitch_positive == "bow-down")
+        return np.where(agrees, 1.0, -1.0)
+
+
+class Antenna(Sensor):
+    position: Point
+    accuracy: Annotated[_Metres, Field(gt=0)]
+    """Along each level axis. Its altitude is taken to be half as good."""
+
+
+class Compass(Sensor):
+    accuracy: _SmallAngle
+    offset: Angle = 0.0
+    """What it reads above the true bearing of the x axis."""
+
+
+class Origin(Description):
+    """Where the floater's origin lies at rest, on WGS 84."""
+
+    latitude: Annotated[Angle, Field(ge=-math.pi / 2, le=math.pi / 2)]
+    longitude: Angle
+    altitude: Coordinate | None = None
+    """As the antennas give theirs. Only with it are their altitudes used."""
+
+
+class LoadCells(Description):
+    offsets: dict[int, Annotated[float, measured_in("N", example="40 kN")]] = Field(default_factory=dict)
+    """By line: what the cell reads above the tension."""
+    clock_offset: Annotated[float, measured_in("s"), Field(ge=-86_400, le=86_400)] = 0.0
+    """How far their logger's clock is ahead of that of the motion."""
+
+
+class Unlogged(Description):
+    """Standard deviations of the levels, for when a record does not give them."""
+
+    draft: _Metres | None = None
+    water_level: _Metres | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quality:
+    """What is known of each of the six motions beforehand. NaN is unknown."""
+
+    accuracies: Floats = field(default_factory=lambda: np.full(6, np.nan))
+    """Standard deviations [m, rad]."""
+    rates: Floats = field(default_factory=lambda: np.full(6, np.nan))
+    """[Hz]"""
+
+
+class Sensors(Description):
+    origin: Origin | None = None
+    motion_unit: MotionUnit | None = None
+    antennas: Annotated[tuple[Antenna, ...], Field(max_length=MAX_ANTENNAS)] = ()
+    compass: Compass | None = None
+    datum: tuple[Coordinate, Coordinate] = (0.0, 0.0)
+    """What surge and sway read when the floater is at its origin."""
+    load_cells: LoadCells = LoadCells()
+    unlogged: Unlogged = Unlogged()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.antennas or self.compass) and not self.motion_unit:
+            raise ValueError("antennas and a compass need a motion_unit, for the hull's tilt")
+        if self.antennas and not self.origin:
+            raise ValueError("antennas need the surveyed origin: its latitude and longitude at rest")
+        if self.antennas and not self.compass and self.baseline < _SHORTEST_BASELINE:
+            raise ValueError(f"the heading needs a compass, or two antennas at least {_SHORTEST_BASELINE:g} m apart")
+        return self
+
+    @property
+    def baseline(self) -> float:
+        """[m] in plan, between the first two antennas."""
+        return math.dist(*(a.position[:2] for a in self.antennas[:2])) if len(self.antennas) > 1 else 0.0
+
+    @property
+    def has_altitude(self) -> bool:
+        return bool(self.antennas and self.origin and self.origin.altitude is not None)
+
+    @property
+    def quality(self) -> Quality:
+        """Of the fused motions."""
+        if not (unit := self.motion_unit):
+            return Quality()
+        level = yaw = fixes = np.nan
+        if self.antennas:
+            fixes = min(a.rate for a in self.antennas)
+            level = max(min(a.accuracy for a in self.antennas), 1e-3)  # antennas on one hull share their errors
+            yaw = math.hypot(*(a.accuracy for a in self.antennas[:2])) / max(self.baseline, _SHORTEST_BASELINE)
+        heave = math.hypot(unit.heave_accuracy, 2 * level) if self.has_altitude else unit.heave_accuracy
+        yaw, bearings = (self.compass.accuracy, self.compass.rate) if self.compass else (yaw, fixes)
+        return Quality(
+            accuracies=np.array([level, level, heave, unit.tilt_accuracy, unit.tilt_accuracy, yaw]),
+            rates=np.array([fixes, fixes, unit.rate, unit.rate, unit.rate, bearings]),
+        )

@@ -1,0 +1,45 @@
+"""Causal filters for samples at any times. Each carries on from its `state`, which is NaN at first, and skips NaN."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from moorsense.arrays import Floats
+
+
+def fresh_state(channels: int) -> Floats:
+    return np.full((channels, 3), np.nan)
+
+
+@njit(cache=True, nogil=True)
+def running_mean(time: Floats, values: Floats, memory: float, state: Floats) -> Floats:
+    """Of values (samples, channels), forgetting over `memory` seconds. While it is young, all samples count alike."""
+    result = np.full(values.shape, np.nan)
+    for channel in range(values.shape[1]):
+        last, mean, weight = state[channel]
+        for i in range(len(time)):
+            if not math.isnan(values[i, channel]):
+                weight = 1.0 if math.isnan(last) else 1 + weight * math.exp((last - time[i]) / memory)
+                mean = values[i, channel] if weight == 1 else mean + (values[i, channel] - mean) / weight
+                last, result[i, channel] = time[i], mean
+        state[channel] = last, mean, weight
+    return result
+
+
+@njit(cache=True, nogil=True)
+def high_passed(time: Floats, values: Floats, cutoff: float, state: Floats) -> Floats:
+    """By a second-order Butterworth filter with its corner at the period `cutoff` [s], as in a motion unit."""
+    result, corner = np.full(values.shape, np.nan), math.tau / cutoff
+    for channel in range(values.shape[1]):
+        last, slow, trend = state[channel]
+        for i in range(len(time)):
+            if not math.isnan(values[i, channel]):
+                turn = corner * (time[i] - last)
+                if not turn < 1:  # the first sample, or one after a long gap
+                    slow, trend, turn = values[i, channel], 0.0, 0.0
+                fast = (values[i, channel] - slow - turn * trend) / (1 + math.sqrt(2) * turn + turn**2)
+                trend += turn * fast
+                last, slow, result[i, channel] = time[i], values[i, channel] - fast, fast
+        state[channel] = last, slow, trend
+    return result

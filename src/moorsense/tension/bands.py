@@ -1,0 +1,101 @@
+"""The 90 % band of each line's tension."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import ndimage
+
+from moorsense.arrays import Floats, Mask, Stack
+from moorsense.mooring import sensitivity
+from moorsense.mooring.catenary import tensions_at_rest
+from moorsense.mooring.description import Mooring, Tolerance
+from moorsense.sensors.error_budget import Gains
+from moorsense.sensors.filter_bank import tension_gain
+from moorsense.sensors.slow_kernel import fresh_state, running_mean
+
+COVERAGE, REACH = 0.9, 1.645
+"""A band reaches this many standard deviations to each side."""
+_MEMORY, _WAVE = 30.0, 4.0  # s: of the mean and the swing, and of what is too slow to be swing
+_OUTSIDE = 0.25  # of the largest swing, past which a row is out of range
+
+
+def _levers(mooring: Mooring) -> Floats:
+    """(lines, 2, 6): how far each fairlead moves away from its anchor, and up, for a unit of each motion."""
+    rest, *moved = mooring.fairleads(np.vstack([np.zeros(6), 1e-6 * np.eye(6)]))
+    axes = np.array([sensitivity.line_axes(line, place) for line, place in zip(mooring.lines, rest, strict=True)])
+    return np.einsum("lax,mlx->lam", axes[:, [0, 2]], (moved - rest) / 1e-6)
+
+
+@lru_cache(maxsize=4)
+def tension_gains(mooring: Mooring) -> Gains:
+    """From the six motions to the fairlead tensions, at rest. Lines that hang alike are shaken only once."""
+    shaken, squared = {}, []
+    for line, lever in zip(mooring.lines, _levers(mooring), strict=True):
+        reach = np.subtract(line.fairlead, line.anchor)
+        if (
+            shape := (line.segments_from_anchor, *np.round([np.hypot(*reach[:2]), *line.fairlead[2:], reach[2]], 1))
+        ) not in shaken:
+            shaken[shape] = sensitivity.dynamic_stiffness(line, mooring, tension_gain)
+        power = np.abs(lever.T @ shaken[shape]) ** 2
+        squared.append(np.hstack([power[:, :1], ndimage.uniform_filter1d(power[:, 1:], 3, mode="nearest")]))
+    return Gains(frequency=sensitivity.FREQUENCY, squared=np.array(squared))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loading(Stack):
+    """(rows, lines) [N]: how hard each line has lately been working, and how well its motion is known."""
+
+    mean: Floats
+    swing: Floats
+    """The standard deviation at the waves' frequencies, with extra weight on the present row."""
+    noise: Floats
+    """The error that the sensors' noise is worked out to leave."""
+    doubt: Floats
+    """That from jumps, and from levels that are not known."""
+
+
+def _excess(tolerance: Tolerance, loading: Loading) -> Floats:
+    """[N] by which a line's loading passes that of its calibration."""
+    low, high = tolerance.mean_range or (-np.inf, np.inf)
+    largest = np.inf if tolerance.largest_swing is None else tolerance.largest_swing
+    return np.hypot(loading.mean - loading.mean.clip(low, high), np.maximum(loading.swing - largest, 0))
+
+
+def deviation(tolerance: Tolerance, loading: Loading) -> Floats:
+    """[N]: the standard deviation of one line's error."""
+    parts = (tolerance.mean * loading.mean, tolerance.swing * loading.swing, tolerance.sensors * loading.noise)
+    return np.sqrt(sum(part**2 for part in (*parts, loading.doubt, tolerance.beyond * _excess(tolerance, loading))))
+
+
+class Bands:
+    def __init__(self, mooring: Mooring, usual: Tolerance) -> None:
+        self._tolerances: Sequence[Tolerance] = [line.tolerance or usual for line in mooring.lines]
+        self._levers = _levers(mooring)
+        self._means, self._slow, self._variances = (fresh_state(len(mooring.lines)) for _ in range(3))
+        self._stiffness = [sensitivity.static_stiffness(line, mooring) for line in mooring.lines]
+        rests = zip(self._stiffness, tensions_at_rest(mooring), strict=True)
+        self._at_rest = [np.linalg.norm(stiffness.at(tension[-1, 1])) + 1e-9 for stiffness, tension in rests]
+
+    def loading(self, time: Floats, tension: Floats, noise: Floats, doubt: Floats) -> Loading:
+        """For the next rows. `noise` (rows, lines) [N] is that of lines at rest. `doubt` (rows, 6) is in m and rad."""
+        mean = running_mean(time, tension := np.ascontiguousarray(tension), _MEMORY, self._means)
+        square = (tension - running_mean(time, tension, _WAVE, self._slow)) ** 2
+        variance = running_mean(time, square, _MEMORY, self._variances)
+        slopes = np.array([stiffness.at(own) for stiffness, own in zip(self._stiffness, mean.T, strict=True)])
+        return Loading(
+            mean=mean,
+            swing=np.sqrt(0.7 * variance + 0.3 * square),
+            noise=noise * np.linalg.norm(slopes, axis=1).T / self._at_rest,
+            doubt=np.linalg.norm(np.einsum("lan,lam,nm->nlm", slopes, self._levers, doubt), axis=2),
+        )
+
+    def around(self, tension: Floats, loading: Loading) -> tuple[Floats, Mask]:
+        """The low and high ends (rows, 2 * lines) in turn, and which rows lie beyond the calibration."""
+        ends, is_outside = [], np.zeros(len(tension), bool)
+        for line, tolerance in enumerate(self._tolerances):
+            reach = REACH * deviation(tolerance, own := loading[:, line])
+            ends += [np.maximum(tension[:, line] - reach, 0), tension[:, line] + reach]
+            is_outside |= _excess(tolerance, own) > _OUTSIDE * (tolerance.largest_swing or np.inf)
+        return np.column_stack(ends), is_outside

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from support import band, dated, error, motion_record
+
+from moorsense import (
+    InputError,
+    SeaState,
+    load_floater,
+    predict_seastate,
+    predict_tension,
+    read_levels,
+    simulate,
+    with_levels,
+)
+
+STILL = motion_record(np.arange(0, 3600.0))
+
+
+def static(record, floater):
+    return predict_tension(record, floater, method="quasi-static")
+
+
+def test_a_metre_of_either_level_is_about_30_kn_on_volturnus(volturnus):
+    usual = static(STILL, volturnus)["tension_1"]
+    for level in ({"draft": 19}, {"water_level": 1}):
+        assert (static(with_levels(STILL, **level), volturnus)["tension_1"] - usual).values == pytest.approx(
+            30e3, rel=0.1
+        )
+
+
+def test_a_draft_channel_moves_the_fairleads_as_the_floater_s_own_drafts_do(storm):
+    record = storm.sel(time=slice(300))
+    by_channel = static(with_levels(record, draft=9), load_floater("fpso"))
+    assert error(by_channel, static(record, load_floater("fpso", draft=9))) < 1e-9
+
+
+def test_the_band_owns_up_to_a_draft_that_is_not_given():
+    record = STILL.isel(time=slice(300))
+    truth, unknown = (predict_tension(record, load_floater("fpso", draft=draft)) for draft in (9, None))
+    assert band(unknown, truth)[0] == 1
+    for known in (
+        predict_tension(record, load_floater("fpso", draft=21)),
+        predict_tension(with_levels(record, draft=21), load_floater("fpso")),
+    ):
+        assert band(known, truth)[1] < 1e3
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("time [s],draft [m]\n0,20\n3600,19\n", 19.5),
+        ("Date;Time;Draught (ft)\n2026-03-01;13:00+01:00;65,6\n2026-03-01;14:00+01:00;62,4\n", 19.507),
+    ],
+)
+def test_a_dated_table_is_interpolated(tmp_path, text, expected):
+    (path := tmp_path / "draft.csv").write_text(text)
+    assert with_levels(dated(STILL), draft=read_levels(path))["draft"].sel(time=1800) == pytest.approx(
+        expected, abs=1e-3
+    )
+
+
+def test_levels_that_cannot_be_used_are_refused(tmp_path, volturnus):
+    (path := tmp_path / "draft.csv").write_text("timestamp,draft [m]\n2025-03-01 12:00Z,20\n2025-03-02 12:00Z,19\n")
+    for record, level, cause in (
+        (STILL, "draft", "no timestamps"),
+        (dated(STILL), "draft", "misses it"),
+        (dated(STILL), "water_level", "no column"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            with_levels(record, **{level: read_levels(path)})
+    with pytest.raises(InputError, match="Check its unit"):
+        static(with_levels(STILL, draft=2000), volturnus)
+    with pytest.raises(InputError, match="at which draft its fairleads are described"):
+        static(with_levels(STILL, draft=20), volturnus.model_copy(update={"body": None}))
+
+
+def test_the_draft_selects_the_raos():
+    ballast, fpso = load_floater("fpso", draft=9), load_floater("fpso")
+    record = simulate(
+        ballast, SeaState(hs=3, tp=9, spreading=15, wave_from=2), duration=1800, step=1, mooring="quasi-static"
+    )
+    right = predict_seastate(record, ballast, method="parametric")
+    near, between = (
+        predict_seastate(with_levels(record, draft=draft), fpso, method="parametric") for draft in (9.2, 11)
+    )
+    assert near["hs"] == right["hs"] != predict_seastate(record, fpso, method="parametric")["hs"]
+    assert ("other-draft" in near["flag"].item(), "other-draft" in between["flag"].item()) == (False, True)

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from support import band, white_noise, with_lines, with_noise, with_sensors
+
+from moorsense import predict_tension, sensor_log
+from moorsense.mooring.description import Tolerance
+from moorsense.mooring.retensioning import lengthened
+
+
+def test_the_band_grows_with_the_noise_and_covers_it(storm, volturnus):
+    record = storm.sel(time=slice(1500))
+    covered, widths = np.transpose(
+        [band(predict_tension(with_noise(record, white_noise(record, s)), volturnus), record) for s in (0, 0.3, 1, 5)]
+    )
+    assert (np.diff(np.log(widths)) > 0.5).all()
+    assert ((covered > 0.85) & (covered < 0.99)).all()  # it allows for a wander that this noise lacks
+
+
+def test_it_owns_up_to_plain_dgps(storm, volturnus):
+    floater = with_sensors(volturnus, gnss={"accuracy": 1.0})
+    log = sensor_log(storm, floater)
+    assert band(predict_tension(log, floater), log)[0] > 0.85
+
+
+def test_a_mooring_as_drawn_has_a_band_that_allows_for_its_errors(storm, volturnus):
+    drawn = with_lines(volturnus, lambda line, _: lengthened(line, 0, 3)).model_copy(update={"tolerance": Tolerance()})
+    record = storm.sel(time=slice(600))
+    assert band(predict_tension(record, drawn), record)[0] == 1
+
+
+def test_it_widens_and_flags_beyond_the_calibration(storm, volturnus):
+    record, results = storm.sel(time=slice(600)), []
+    for largest in (1e6, 2e4):
+        tolerance = Tolerance(mean=0, swing=0.01, largest_swing=largest)
+        results.append(predict_tension(record, volturnus.model_copy(update={"tolerance": tolerance})))
+    assert band(results[1], record)[1] > 2 * band(results[0], record)[1]
+    assert [np.mean(result["flag"][1000:] == "out-of-range") for result in results] == pytest.approx([0, 1], abs=0.02)

@@ -1,0 +1,90 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import CHAIN, band, error, one_line
+
+import moorsense
+from moorsense import fit_tension, load_model, predict_tension
+from moorsense.mooring.description import Segment
+from moorsense.tension.correction import KINDS, FeatureRange
+
+STORED = Path(__file__).parents[1] / "stored"
+LINE = one_line([Segment(type=CHAIN, length=850, elements=20)], span=780, depth=200, fairlead_z=-14)
+
+
+@pytest.fixture(scope="module")
+def records(storm):
+    """Two at other rates, and one to test on. The line also has a force that no dynamic line can make."""
+    motion = storm.drop_vars(["tension_1", "tension_2", "tension_3"])
+    odd = 60e3 * np.tanh(3 * np.gradient(motion["heave"], 0.2)) ** 2
+    record = motion.assign(tension_1=predict_tension(motion, LINE)["tension_1"] + odd)
+    return record.sel(time=slice(900)), record.sel(time=slice(900, 2000, 2)), record.sel(time=slice(2000, None))
+
+
+@pytest.fixture(scope="module")
+def fitted(records):
+    return fit_tension(records[:2], floater=LINE)
+
+
+def without_correction(model):
+    return type(model)(manifest=model.manifest.model_copy(update={"corrections": {}}), graphs={})
+
+
+def test_the_correction_learns_what_the_line_cannot_and_its_band_holds(records, fitted):
+    corrected, bare = (predict_tension(records[2], model) for model in (fitted, without_correction(fitted)))
+    assert error(corrected, records[2], start=2100) < 0.5 * error(bare, records[2], start=2100)
+    assert 0.83 < band(corrected, records[2], start=2100)[0] < 0.97
+
+
+def test_the_correction_fades_out_beyond_its_range(records, fitted):
+    far = records[2].sel(time=slice(2400)).assign(surge=records[2]["surge"] + 15)
+    corrected, bare = (predict_tension(far, model) for model in (fitted, without_correction(fitted)))
+    assert abs(corrected["tension_1"] - bare["tension_1"]).max() < 1
+    assert set(corrected["flag"].sel(time=slice(2100, None)).values) == {"out-of-range"}
+    assert (
+        band(corrected, far, start=2100)[1] > 3 * band(predict_tension(records[2], fitted), records[2], start=2100)[1]
+    )
+
+
+def test_a_feature_that_hardly_moved_is_not_blown_up():
+    features = np.random.default_rng(0).normal(size=(500, len(KINDS))) * np.where(np.arange(len(KINDS)) == 1, 1e-9, 1)
+    assert np.abs(FeatureRange.of(features).inputs(features + 1)[:, 1]).max() < 1e-6
+
+
+def test_with_no_mooring_it_finds_an_equivalent_line(run, tmp_path, storm):
+    moorsense.write_record(storm.drop_vars(["tension_1", "tension_3"]), path := tmp_path / "storm.csv")
+    code, output, _ = run("tension", "fit", path, "--until", 900, "-o", tmp_path / "m.model")
+    assert (code, "hybrid on equivalent lines" in output) == (0, True)
+    model, rest = load_model(tmp_path / "m.model"), storm.sel(time=slice(900, 1800))
+    result = predict_tension(rest, model)
+    assert list(result) == ["tension_2", "tension_2_low", "tension_2_high", "flag"]
+    assert error(result, rest, 2, start=1000) < 0.06
+    # Head seas cannot show to which side the line runs.
+    swaying = rest.assign(sway=("time", np.sin(0.6 * rest["time"].values)))
+    truth, result = (predict_tension(swaying, source) for source in (moorsense.load_floater("volturnus-s"), model))
+    assert set(result["flag"].sel(time=slice(1000, None)).values) == {"out-of-range"}
+    assert band(result, truth, 2, start=1000)[0] > 0.7
+
+
+def test_a_saved_model_gives_the_same_rows(tmp_path, records, fitted):
+    fitted.save(path := tmp_path / "m.model")
+    assert predict_tension(records[0], load_model(path)).identical(predict_tension(records[0], fitted))
+
+
+def test_the_stored_model_of_format_1(storm, hybrid):
+    expected = json.loads((STORED / "hybrid-format-1.json").read_text())
+    result = predict_tension(storm.sel(time=slice(2000, 2200)), hybrid).sel(time=expected["time"])
+    assert hybrid.manifest.corrections
+    for name in ("tension_1", "tension_1_high", "tension_2_low"):
+        assert result[name].values == pytest.approx(expected[name], rel=1e-3)
+
+
+def test_predicting_never_imports_torch():
+    script = (
+        "import sys, moorsense as m; m.make_estimator(m.load_model(sys.argv[1]), step=1); print('torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, STORED / "hybrid-format-1.model"]).strip() == b"False"
