@@ -29,6 +29,13 @@ def test_the_floater_file_in_the_docs(tmp_path):
     assert load_floater(path).mooring.lines[0].length == 1680
 
 
+def test_the_sensors_in_the_docs(tmp_path):
+    (path := tmp_path / "example.yaml").write_text(
+        first_block("floater-file.md", "yaml") + first_block("sensors.md", "yaml")
+    )
+    assert load_floater(path).sensors.motion_unit.latency == pytest.approx(0.03)
+
+
 def test_the_record_in_the_docs(tmp_path):
     (path := tmp_path / "example.csv").write_text(first_block("records.md", "csv"))
     assert read_record(path)["tension_1"][1] == pytest.approx(2483.7e3)

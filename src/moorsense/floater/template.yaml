@@ -27,6 +27,8 @@ mooring:
     - {fairlead: [-4, 6.93, -30], anchor: [-390, 675.5], segments_from_anchor: *leg}
     - {fairlead: [-4, -6.93, -30], anchor: [-390, -675.5], segments_from_anchor: *leg}
 
+# ---- To read raw logs, describe the sensors as in docs/sensors.md.
+
 # ---- Simulation also needs `heading`, `body`, and `hull` or `hydrodynamics`.
 heading: 0 deg                  # the compass bearing of the x axis
 

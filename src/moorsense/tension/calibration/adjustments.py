@@ -42,7 +42,8 @@ def own_unknowns(number: int, line: Line, adjusted: Adjusted) -> Iterator[Unknow
                 name=payout(index),
                 line=number,
                 spread=min(_PAYOUT_SPREAD, line.segments_from_anchor[-1].length / 3),
-                nudge=0.4, ripples=True,
+                nudge=0.4,
+                ripples=True,
             )
 
 

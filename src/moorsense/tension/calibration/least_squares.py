@@ -120,7 +120,10 @@ def solve(
         nudge = unknown.nudge * (np.arange(len(scores)) == column)
         ahead = tried(lines[number], scores + nudge) - now[number]
         behind = now[number] - tried(lines[number], scores - nudge) if unknown.ripples else ahead
-        return np.nan_to_num(np.where(np.isnan(ahead + behind), np.fmax(ahead, behind), (ahead + behind) / 2)) / unknown.nudge
+        return (
+            np.nan_to_num(np.where(np.isnan(ahead + behind), np.fmax(ahead, behind), (ahead + behind) / 2))
+            / unknown.nudge
+        )
 
     def cost(scores: Floats, found: Sequence[Floats]) -> float:
         fit = sum(np.sum((weight * miss) ** 2) for weight, miss in zip(weights, found, strict=True))

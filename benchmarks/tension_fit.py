@@ -1,0 +1,29 @@
+"""The time to fit `hybrid` on 3 h of simulated tension in every line, and how fast it then predicts beside `physics`.
+
+python benchmarks/tension_fit.py [FLOATER...]
+"""
+
+import sys
+import time
+
+import moorsense
+
+DURATION = 10_800
+
+
+def timed(job, *arguments, **options):
+    began = time.perf_counter()
+    return job(*arguments, **options), time.perf_counter() - began
+
+
+for name in sys.argv[1:] or ("volturnus-s", "semisub", "fpso"):
+    floater = moorsense.load_floater(name)
+    record = moorsense.simulate(floater, moorsense.SeaState(hs=5, tp=11, spreading=15, wave_from=3), duration=DURATION)
+    model, seconds = timed(moorsense.fit_tension, [record], floater=floater)
+    hybrid, physics = (DURATION / timed(moorsense.predict_tension, record, source)[1] for source in (model, floater))
+    worst = max(fit.rmse_kN / fit.std_kN for fit in model.manifest.findings.lines)
+    print(
+        f"{name}: fitted in {seconds:.0f} s, to {worst:.1%} at worst. "
+        f"Times real time: hybrid {hybrid:,.0f}, physics {physics:,.0f}",
+        flush=True,
+    )
