@@ -143,9 +143,7 @@ def loading_cycle():
         log = moorsense.sensor_log(run, at_draft(sensors, draft), seed=day)
         logs.append(log.assign_coords(time=log["time"] + 86_400 * day))
     log = xr.concat(logs, "time")
-    print(
-        f"Within one draft, the tensions' standard deviation is {np.mean([one['tension_1'].std() for one in logs]) / 1e3:.0f} kN"
-    )
+    print(f"Line 1 has a standard deviation of {np.mean([one['tension_1'].std() for one in logs]) / 1e3:.0f} kN")
     report("fpso through a loading cycle, with a draft gauge", [log], floater=sensors)
     report("The same without one", [log.drop_vars("draft")], floater=sensors)
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from moorsense.seastate.model import load_seastate_model
     from moorsense.seastate.prediction import predict_seastate
     from moorsense.seastate.scores import seastate_scores
-    from moorsense.sensors.levels import read_levels, with_levels
+    from moorsense.sensors.level_tables import read_levels, with_levels
     from moorsense.simulation.response import linear_response
     from moorsense.simulation.simulate import simulate
     from moorsense.studies.demo import run_demo
@@ -70,7 +70,7 @@ _HOMES = {
     "predict_seastate": "seastate.prediction",
     "predict_tension": "tension.prediction",
     "read_labels": "seastate.labels",
-    "read_levels": "sensors.levels",
+    "read_levels": "sensors.level_tables",
     "read_metocean": "ocean.metocean",
     "read_record": "records.reading",
     "run_campaign": "campaign.running",
@@ -80,7 +80,7 @@ _HOMES = {
     "seastate_scores": "seastate.scores",
     "sensor_log": "floater.sensing",
     "simulate": "simulation.simulate",
-    "with_levels": "sensors.levels",
+    "with_levels": "sensors.level_tables",
     "write_evaluation_report": "report.evaluation",
     "write_floater": "floater.loading",
     "write_floater_report": "report.floater",

@@ -107,6 +107,26 @@ def test_faults_of_the_antenna(log, rigged):
     assert abs(result["tension_1"] - log["tension_1"]).sel(time=slice(450, 690)).max() < 60e3
 
 
+def test_a_wild_first_fix_is_left_out(log, rigged):
+    log = log.sel(time=slice(300)).copy(deep=True)
+    log["latitude"].loc[1] += 2e-5
+    assert abs(fuse(log, rigged)["surge"]).max() < 10
+
+
+def test_a_fused_record_keeps_the_doubts_of_its_log(log, volturnus):
+    floater, log = with_sensors(volturnus, unlogged={}), log.sel(time=slice(900)).copy(deep=True)
+    log["latitude"].loc[600:] += 1e-6
+    direct, fused = (predict_tension(record, floater) for record in (log, fuse(log, floater)))
+    for span in (slice(200, 590), slice(620, 890)):
+        assert band(fused, log.sel(time=span))[1] == pytest.approx(band(direct, log.sel(time=span))[1], rel=0.1)
+
+
+def test_altitudes_on_another_datum_are_refused(volturnus, swinging):
+    geoid, ellipsoid = (with_sensors(volturnus, origin={"latitude": 0, "longitude": 0, "altitude": z}) for z in (0, 6))
+    with pytest.raises(InputError, match="geoid or ellipsoid"):
+        fuse(sensor_log(swinging, geoid), ellipsoid)
+
+
 def test_any_chunking_and_the_declared_delay(log, rigged):
     log = log.isel(time=slice(900)).copy(deep=True)
     log["latitude"].loc[[30, 50, 51, 52]] = np.nan

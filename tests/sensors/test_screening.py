@@ -67,6 +67,28 @@ def test_a_frozen_channel_leaves_its_rows_empty(noisy, volturnus, name):
     assert error(result, noisy, start=970) < 0.09
 
 
+@pytest.mark.parametrize("trouble", ["hole", "freeze"])
+def test_a_jump_is_still_known_across_a_short_hole_or_a_freeze(noisy, volturnus, trouble):
+    record = shifted(noisy, "surge", 700, 1500, 3).copy(deep=True)
+    record["surge"].loc[slice(699.3, 699.9) if trouble == "hole" else slice(720, 732)] = (
+        np.nan if trouble == "hole" else record["surge"].sel(time=720)
+    )
+    assert "jump" in fuse(record, volturnus)["flag"].sel(time=800).item()
+
+
+def test_a_spike_before_a_gap_is_forgotten(noisy, volturnus):
+    record = shifted(noisy, "surge", 700, 700, 5).copy(deep=True)
+    record["surge"].loc[700.1:705] = np.nan
+    assert fuse(record, volturnus)["surge"].sel(time=slice(706, None)).equals(noisy["surge"].sel(time=slice(706, None)))
+
+
+@pytest.mark.parametrize(("thinning", "scale"), [(1, 0), (1, 1), (5, 0), (5, 1)])
+def test_holes_in_sound_motion_are_not_jumps(storm, volturnus, thinning, scale):
+    record = with_noise(storm, white_noise(storm, scale)).isel(time=slice(None, None, thinning))
+    rows = np.arange(record.sizes["time"])
+    assert set(fuse(record.isel(time=rows % 41 > rows // 41 % 10), volturnus)["flag"].values) == {""}
+
+
 def test_a_move_to_a_fixed_offset_is_not_frozen():
     time = np.arange(0, 400, 0.2)
     assert not Screen([1], step=0.2).push(time, np.minimum(time / 10, 10)[:, None]).flags.any()

@@ -115,12 +115,13 @@ def test_a_dated_re_tensioning(run, tmp_path, motion, design):
     assert next(v["value"] for v in values if v["name"] == "re-tensioning 1") == pytest.approx(-3, abs=0.1)
     assert error(predict_tension(record, load_floater(tmp_path / "out.yaml")), record) < 0.02
     assert "2@5400" in run(*arguments, "--retensioned", "9@noon")[2]
-    assert "needs a `paid_out`" in run(*arguments, "--retensioned", "2@600")[2]
+    assert "needs a `paid_out`" in run(*arguments, "--retensioned", "2@2026-03-01T12:05Z")[2]
+    assert "give its time as one too" in run(*arguments, "--retensioned", "1@600")[2]
     with pytest.raises(InputError, match="has no timestamps"):
         predict_tension(motion, hauled)
 
 
-def test_too_little_to_fit_on_is_refused(motion, design):
+def test_data_that_cannot_be_fitted_are_refused(motion, design):
     record = measured(motion, design)
     for wrong, cause in (
         (record.sel(time=slice(200)), "too little to fit on"),
@@ -129,6 +130,7 @@ def test_too_little_to_fit_on_is_refused(motion, design):
             record.assign(tension_1=("time", 2e6 + 1e5 * white_noise(record)[:, 0])),
             "are unresponsive",
         ),
+        (record.assign(tension_1=record["tension_1"] / 2).sel(time=slice(500)), "not believable"),
         (record.rename(tension_1="tension_4"), "the floater has 3 lines"),
         (motion, "no tension to learn from"),
     ):

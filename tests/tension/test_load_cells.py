@@ -57,6 +57,12 @@ def test_a_coarse_or_slow_cell_against_a_wrong_mooring_has_no_fault(storm, voltu
     assert [line.cell for line in checked(spoilt(storm, sound), drawn)] == [[], [], []]
 
 
+def test_a_cell_on_another_clock_is_still_scored(storm, volturnus):
+    record = storm.assign(tension_1=storm["tension_1"].shift(time=100)).sel(time=slice(700))
+    line = checked(record, volturnus)[0]
+    assert ([finding.kind for finding in line.cell], line.scores[0].rows) == (["unlike"], 3201)
+
+
 def test_the_command_reports_a_cell_that_is_dead_throughout(run, tmp_path, storm):
     write_record(storm.assign(tension_2=0 * storm["tension_2"]).sel(time=slice(400)), path := tmp_path / "dead.csv")
     arguments = ("tension", "evaluate", path, "--floater", "volturnus-s", "--report", tmp_path / "report.html")

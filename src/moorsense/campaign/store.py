@@ -16,7 +16,7 @@ from moorsense.errors import InputError, concerning
 from moorsense.ocean.climate import UNITS
 from moorsense.records.channels import quantity
 from moorsense.records.record import make_record
-from moorsense.sensors.levels import with_levels
+from moorsense.sensors.level_tables import with_levels
 
 FORMAT_VERSION = 1
 STATES = ("waiting", "done", "failed")

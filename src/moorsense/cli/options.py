@@ -136,7 +136,7 @@ def read_options(
 
 def levels(draft: AnyDraft, water_level: WaterLevel, order: Dates) -> Callable[["xr.Dataset"], "xr.Dataset"]:
     """What puts them into a record."""
-    from moorsense.sensors.levels import read_levels, with_levels
+    from moorsense.sensors.level_tables import read_levels, with_levels
 
     def level(text: str | None) -> "float | xr.Dataset | None":
         with suppress(ValueError):

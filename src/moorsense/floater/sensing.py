@@ -5,7 +5,7 @@ import xarray as xr
 
 from moorsense.errors import concerning
 from moorsense.floater.description import Floater, Installation
-from moorsense.records.channels import MOTIONS, is_geographic
+from moorsense.records.channels import MOTIONS, UNCERTAINTIES, is_geographic
 from moorsense.records.flags import labels
 from moorsense.records.record import chunks_of, make_record, name_of, times_of, usual_step
 from moorsense.sensors.feed import check_log, is_log
@@ -17,12 +17,12 @@ def step_of(record: xr.Dataset, installation: Installation) -> float | None:
     """[s] between the rows of a record of six motions. None for a sensor log, which is checked."""
     if not is_log(record, installation.sensors):
         return usual_step(times_of(record))
-    check_log(record, installation.sensors, installation.heading)
+    check_log(record, installation.sensors, installation.heading, installation.drafts)
     return None
 
 
 def fuse(log: xr.Dataset, floater: Floater) -> xr.Dataset:
-    """The motions of the origin, with a `flag`, for each row of a sensor log. Its tensions and levels are kept.
+    """The motions of the origin, their uncertainties and a `flag`, for each row of a log. Tensions and levels are kept.
 
     A record of six motions only has its spikes, jumps and frozen stretches taken out.
     """
@@ -30,7 +30,8 @@ def fuse(log: xr.Dataset, floater: Floater) -> xr.Dataset:
         feed = floater.installation.feed(step_of(log, floater.installation))
         rows = Samples.joined([feed.at_the_waterline(chunk)[0] for chunk in (*chunks_of(log), None)])
     motions = {name: values for name, values in zip(MOTIONS, rows.values.T, strict=True) if np.isfinite(values).any()}
-    rest = log.drop_vars([name for name in log if name in MOTIONS or is_geographic(str(name))])
+    motions |= dict(zip(UNCERTAINTIES, (rows.doubt[:, :2].max(axis=1), rows.doubt[:, 2]), strict=True))
+    rest = log.drop_vars([name for name in log if name in (*MOTIONS, *UNCERTAINTIES) or is_geographic(str(name))])
     return make_record(rows.time, motions, **log.attrs).merge(rest).assign(flag=("time", labels(rows.flags)))
 
 

@@ -23,7 +23,10 @@ def event_times(mooring: Mooring, record: xr.Dataset) -> dict[Event, float]:
     for index, line in enumerate(mooring.lines):
         for number, event in enumerate(line.retensioned):
             with concerning(f"the re-tensioning of line {index + 1}"):
-                at = event.at
+                if not isinstance(at := event.at, datetime) and "timestamp" in record.coords:
+                    raise InputError(
+                        "the record has timestamps, so give its time as one too: seconds count anew in each"
+                    )
                 times[index, number] = float(seconds_on(record, pd.Series([at]))[0]) if isinstance(at, datetime) else at
     return times
 

@@ -96,6 +96,13 @@ def has_clock(column: "pd.Series[str]") -> bool:
     return column.dtype != float and ":" in column.iloc[0]
 
 
+def has_dates_alone(column: "pd.Series[str]") -> bool:
+    return (
+        column.dtype != float
+        and re.fullmatch(r'[\s"]*\d{1,4}([-/.])\w{1,9}\1\d{1,4}[\s"]*', column.iloc[0]) is not None
+    )
+
+
 def _is_day_first(dates: "pd.Series[str]", order: DateOrder | None) -> bool:
     leading = dates.str.extract(r"^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]").dropna().astype(int)
     if leading.empty:

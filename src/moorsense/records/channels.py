@@ -20,6 +20,8 @@ FORCE = Quantity(si_unit="N", file_unit="kN", si_per_file_unit=1e3)
 
 MOTIONS = ("surge", "sway", "heave", "roll", "pitch", "yaw")
 LEVELS = ("draft", "water_level")
+UNCERTAINTIES = ("position_uncertainty", "heave_uncertainty")
+"""Standard deviations of any slow error, beyond the sensors' own."""
 _OF_AN_ANTENNA = ("latitude", "longitude", "altitude")
 MAX_ANTENNAS = 4
 
@@ -46,6 +48,8 @@ _TABLE: dict[str, tuple[Quantity, tuple[str, ...]]] = {
     "altitude_#": (LENGTH, ("altitude#", "alt#")),
     "draft": (LENGTH, ("draft", "draught", "meandraft", "meandraught")),
     "water_level": (LENGTH, ("waterlevel", "tide", "tidelevel")),
+    "position_uncertainty": (LENGTH, ("positionuncertainty",)),
+    "heave_uncertainty": (LENGTH, ("heaveuncertainty",)),
     "elevation": (LENGTH, ("elevation", "waveelevation", "wave1elev", "waveelev", "eta")),
     "tension_#": (
         FORCE,
@@ -89,7 +93,13 @@ def antenna_channels(antenna: int) -> tuple[str, ...]:
     return tuple(name if antenna == 1 else f"{name}_{antenna}" for name in _OF_AN_ANTENNA)
 
 
-MOTION_INPUTS = (*MOTIONS, *LEVELS, "heading", *(name for n in range(MAX_ANTENNAS) for name in antenna_channels(n + 1)))
+MOTION_INPUTS = (
+    *MOTIONS,
+    *LEVELS,
+    *UNCERTAINTIES,
+    "heading",
+    *(name for n in range(MAX_ANTENNAS) for name in antenna_channels(n + 1)),
+)
 """All that an estimator may use."""
 
 

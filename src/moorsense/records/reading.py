@@ -13,7 +13,14 @@ from moorsense.arrays import Floats
 from moorsense.errors import InputError, concerning
 from moorsense.files import sha256
 from moorsense.records import channels
-from moorsense.records.cells import DateOrder, has_clock, parse_numbers, parse_timestamps, without_missing_codes
+from moorsense.records.cells import (
+    DateOrder,
+    has_clock,
+    has_dates_alone,
+    parse_numbers,
+    parse_timestamps,
+    without_missing_codes,
+)
 from moorsense.records.channels import MOTIONS, plain, quantity
 from moorsense.records.delimited import read_delimited
 from moorsense.records.frames import motion_at_origin
@@ -137,6 +144,8 @@ def _convert(table: Table, chosen: dict[str, int], options: ReadOptions) -> xr.D
         raise InputError(f"--unit: '{unknown[0]}' is neither a column nor one of {channels.NAMES}")
     dates = [i for i, c in enumerate(table.columns) if plain(c.name) == "date" and i not in chosen.values()][:1]
     cells = table.cells([*chosen.values(), *dates])
+    if "time" in chosen and has_dates_alone(cells[chosen["time"]]):
+        cells[chosen["time"]] = cells[chosen["time"]].str.strip(' \t"') + " 12:00:00"
     is_clock = "time" in chosen and has_clock(cells[chosen["time"]])
     numeric = {name: at for name, at in chosen.items() if not (name == "time" and is_clock)}
     units = {name: _unit(name, table.columns[at], options) for name, at in numeric.items()}

@@ -39,6 +39,7 @@ def _sentence(line: int, finding: CellFinding) -> str:
     said = {
         "step": f"steps by {finding.size_kN or 0:+.4g} kN against the estimate at {finding.from_s:,.0f} s",
         "drift": f"drifts by {finding.size_kN or 0:+.4g} kN against the estimate {span}",
+        "unlike": f"varies, but unlike the estimate, at times {span}. Check its clock and its line's number",
         "dead": f"is dead, or its line has parted, {span}, which is not scored",
         "saturated": f"saturates at {finding.size_kN or 0:.5g} kN at times {span}, which are not scored",
     }

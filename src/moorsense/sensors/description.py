@@ -132,6 +132,9 @@ class Sensors(Description):
             yaw = math.hypot(*(a.accuracy for a in self.antennas[:2])) / max(self.baseline, _SHORTEST_BASELINE)
         heave = math.hypot(unit.heave_accuracy, 2 * level) if self.has_altitude else unit.heave_accuracy
         yaw, bearings = (self.compass.accuracy, self.compass.rate) if self.compass else (yaw, fixes)
+        if self.antennas:  # an error in an angle moves the origin about the antenna
+            x, y, z = np.mean([antenna.position for antenna in self.antennas], axis=0)
+            level = math.hypot(level, z * unit.tilt_accuracy, math.hypot(x, y) * yaw)
         return Quality(
             accuracies=np.array([level, level, heave, unit.tilt_accuracy, unit.tilt_accuracy, yaw]),
             rates=np.array([fixes, fixes, unit.rate, unit.rate, unit.rate, bearings]),

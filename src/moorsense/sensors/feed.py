@@ -1,5 +1,6 @@
 """Chunks of a record, of six motions or of sensors' readings, made fit for an estimator."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import xarray as xr
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError
-from moorsense.records.channels import LEVELS, MOTIONS
+from moorsense.records.channels import LEVELS, MOTIONS, UNCERTAINTIES
 from moorsense.records.frames import LEVERS, rotate
 from moorsense.records.record import check_tilt, check_time, motions_of, times_of, usual_step, values_of
 from moorsense.sensors.description import Sensors
@@ -23,7 +24,17 @@ def is_log(record: xr.Dataset, sensors: Sensors) -> bool:
     return has_sensors and not {"surge", "sway", "yaw"} & set(record)
 
 
-def check_log(log: xr.Dataset, sensors: Sensors, heading: float | None) -> None:
+def _check_altitude(log: xr.Dataset, altitude: Floats, sensors: Sensors, drafts: Sequence[float]) -> None:
+    lift = Levels(drafts, sensors.unlogged, in_heave=False).push(log)
+    above = float(np.nanmedian(altitude - sensors.antennas[0].position[2] - lift.rise - lift.tide))
+    if abs(above) > 3 * math.hypot(np.median(lift.doubt), 2 * sensors.antennas[0].accuracy) + 1:
+        raise InputError(
+            f"its altitudes put the hull {above:+.1f} m from where it should float. Check that `origin.altitude` is "
+            "on the receiver's geoid or ellipsoid. If it is the tide or the draft, give them, or raise `unlogged`"
+        )
+
+
+def check_log(log: xr.Dataset, sensors: Sensors, heading: float | None, drafts: Sequence[float]) -> None:
     """Refuse a whole log that does not fit its sensors' description."""
     check_sensors(sensors, heading)
     described = filter(None, (sensors.motion_unit, sensors.compass, *sensors.antennas))
@@ -32,7 +43,9 @@ def check_log(log: xr.Dataset, sensors: Sensors, heading: float | None) -> None:
         if len(time := times_of(log)[np.isfinite(values).all(axis=1)]) >= 2:
             if (rate := 1 / usual_step(time)) < 0.8 * sensor.rate:
                 raise InputError(f"{name} is logged at {rate:.3g} Hz, but described with {sensor.rate:g} Hz")
-        elif name.startswith("antenna") and np.isfinite(values_of(log, channels[0])).any():
+            if name == "antenna 1" and sensors.has_altitude:
+                _check_altitude(log, values[:, 2], sensors, drafts)
+        elif name.startswith("antenna") and all(log[channel].notnull().any() for channel in channels):
             raise InputError(
                 f"no fix of {name} lies within {FURTHEST_FIX / 1e3:g} km of the origin. Check `sensors.origin`, and "
                 "that the log has decimal degrees, negative to the south and the west"
@@ -64,6 +77,7 @@ class MotionFeed:
         self._levels = Levels(drafts or (), sensors.unlogged, in_heave=step is not None)
         self._time: Floats = np.empty(0)  # of the rows that wait
         self._lift = Lift(rise=self._time, tide=self._time, doubt=self._time)
+        self._stated: Floats = np.empty(0)  # the uncertainty of their positions
         self._latest: Floats = np.empty(0)
 
     def push(self, chunk: xr.Dataset) -> Samples:
@@ -80,8 +94,11 @@ class MotionFeed:
         check_time(np.append(self._latest, time[:1]))
         self._latest = np.append(self._latest, time)[-1:]
         lift = self._levels.push(chunk if self._uses_levels else chunk.drop_vars(LEVELS, errors="ignore"))
+        stated = np.nan_to_num([values_of(chunk, name) if name in chunk else 0 * time for name in UNCERTAINTIES])
+        lift = replace(lift, doubt=np.hypot(lift.doubt, stated[1]) * (not self._has_height))
+        self._stated = np.append(self._stated, stated[0])
         if isinstance(self._source, Screen):
-            return self._source.push(time, motions_of(chunk)), lift
+            return self._doubted(self._source.push(time, motions_of(chunk)), lift), lift
         self._source.add(chunk)
         self._time, self._lift = np.append(self._time, time), Lift.joined([self._lift, lift])
         return self._fused(int(np.count_nonzero(self._time + self.delay < self._latest)))
@@ -89,14 +106,18 @@ class MotionFeed:
     def _fused(self, count: int) -> tuple[Samples, Lift]:
         assert isinstance(self._source, Fusion)
         (time, self._time), lift, self._lift = np.split(self._time, [count]), self._lift[:count], self._lift[count:]
-        return self._source.at(time, lift.rise, lift.tide), lift
+        return self._doubted(self._source.at(time, lift.rise, lift.tide), lift), lift
+
+    def _doubted(self, rows: Samples, lift: Lift) -> Samples:
+        stated, self._stated = np.split(self._stated, [len(rows)])
+        more = np.column_stack([stated, stated, lift.doubt, np.zeros((len(rows), 3))])
+        return replace(rows, doubt=np.hypot(rows.doubt, more))
 
     def _on_the_hull(self, rows: Samples, lift: Lift) -> Samples:
-        motion, doubt = rows.values.copy(), rows.doubt.copy()
+        motion = rows.values.copy()
         check_tilt(rows.time, motion)
         motion[:, :2] -= self._sensors.datum
         if lift.rise.any():
             motion[:, :3] += rotate(np.outer(lift.rise, [0, 0, 1]), *motion[:, 3:].T)
         motion[:, MOTIONS.index("heave")] += lift.tide
-        doubt[:, 2] = np.hypot(doubt[:, 2], 0 if self._has_height else lift.doubt)
-        return replace(rows, values=motion, doubt=doubt)
+        return replace(rows, values=motion)

@@ -41,5 +41,5 @@ class Screen:
             turns = self._turns + np.cumsum(np.rint(np.diff(angle, prepend=self._last) / math.tau))
             values[known, self._bearing], self._last, self._turns = angle - math.tau * turns, angle[-1], turns[-1]
         mended, doubt, flags = screen(self._channels, np.ascontiguousarray(time), values * self._levers, self._step)
-        values = np.where(flags[:, np.newaxis] > 0, mended / self._levers, values)
+        values = np.where((flags[:, np.newaxis] > 0) | np.isnan(mended), mended / self._levers, values)
         return Samples(time=time, values=values, doubt=doubt / self._levers, flags=flags)

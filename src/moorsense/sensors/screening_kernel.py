@@ -15,6 +15,7 @@ from moorsense.records.flags import Flag
 
 _ORDER = 6
 _LEARNT = 3 * _ORDER  # samples before the predictions are trusted
+_LONGEST_HOLE = 2.0  # s that it predicts across
 _MEMORY = 120.0  # s of the predictor and of its errors
 _RIDGE = 0.01**2  # m2: it is never so sharp that a centimetre of noise would upset it
 _SIGMAS, _SMALLEST = 8.0, 0.15  # an outlier is beyond this many errors, and this many metres
@@ -29,16 +30,17 @@ _CHANNEL = np.dtype(
     [("changes", float, (_ORDER,)), ("weights", float, (_ORDER,)), ("moments", float, (_ORDER, _ORDER + 1))]
     + [(name, float) for name in ("time", "value", "error", "offset", "jumped_at")]
     + [(name, float) for name in ("raw", "raw_time", "still", "speed", "quantum", "direction", "high", "low")]
-    + [(name, np.int64) for name in ("known", "learnt", "outliers", "turns")],
+    + [(name, np.int64) for name in ("known", "learnt", "outliers", "turns", "is_wary")],
     align=True,
 )
 
 
 def fresh_channels(count: int, *, lively: bool) -> Any:
-    """A `lively` channel counts as frozen even if it has never moved."""
+    """A `lively` channel counts as frozen even if it has never moved, and begins once two samples agree."""
     channels = np.zeros(count, _CHANNEL)
     channels["time"] = channels["raw_time"] = channels["raw"] = np.nan
     channels["quantum"] = np.inf
+    channels["is_wary"] = lively
     if lively:
         channels["turns"], channels["speed"], channels["high"] = _LIVELY_TURNS, 2 * _LIVELY_SPEED, 1.0
         channels["quantum"] = _NEVER_MOVED * channels["speed"] / _FROZEN_QUANTA
@@ -108,30 +110,41 @@ def _offset(c: Any, time: float) -> float:
 def _screen_sample(c: Any, time: float, raw: float, step: float) -> tuple[float, int]:
     lag = _watch(c, time, raw, step)
     if _is_frozen(c, step):
-        c.known, c.offset = 0, 0.0
+        c.known = 0
         return np.nan, _FROZEN
     elapsed, offset, flag = time - c.time, _offset(c, time), 0
-    if not elapsed < 3.5 * step or c.known <= _ORDER:  # there is nothing to predict from
-        if abs(raw - offset - c.value) > _SPEED * elapsed + 1:
+    can_predict = c.known > _ORDER and elapsed < min(max(3.5 * step, _LONGEST_HOLE), 8.5 * step)
+    if not can_predict:
+        if c.outliers or abs(raw - c.value) < abs(offset) / 4:  # it was only a spike, or it has come back
+            c.outliers, c.offset, offset = 0, 0.0, 0.0
+        is_wild = abs(raw - offset - c.value) > _SPEED * elapsed + 1
+        if c.is_wary and (is_wild or math.isnan(elapsed)):
+            c.time, c.value = time, raw
+            return np.nan, _SPIKE * is_wild
+        if is_wild:
             return np.nan, _SPIKE
+        c.is_wary = False
         c.known = c.known if elapsed < 1.5 * step else 0
         _remember(c, raw - offset - c.value)
     elif elapsed < 0.4 * step:
-        return (raw - offset, 0) if abs(raw - offset - c.value) < 1 + _SPEED * step else (np.nan, _SPIKE)
+        is_near = abs(raw - offset - c.value) < 1 + _SPEED * step
+        return (raw - offset, _JUMP * (offset != 0)) if is_near else (np.nan, _SPIKE)
     else:
         steps = max(round(elapsed / step), 1)
         for _ in range(steps - 1):
             _remember(c, _next_change(c))
         expected = _next_change(c)
         miss = raw - offset - c.value - expected
-        limit = max(_SIGMAS * steps * math.sqrt(c.error), _SMALLEST + _ACCELERATION * elapsed**2 / 2)
+        limit = max(_SIGMAS * steps * math.sqrt(c.error), _SMALLEST + _ACCELERATION * elapsed * step / 2)
         limit += lag + abs(expected) * abs(elapsed / step - steps) + (c.learnt < _LEARNT) * _SPEED * elapsed
         if abs(miss) > limit / 2 and abs(miss + offset) < min(limit, abs(miss)):  # it has come back
             miss, c.offset = miss + offset, 0.0
         if abs(miss) <= limit:
             c.outliers = 0
-            _learn(c, expected + miss, miss, step)
+            if steps == 1:
+                _learn(c, expected + miss, miss, step)
             _remember(c, expected + miss)
+            c.known *= steps <= 2  # its guesses would spoil the next predictions
         elif c.outliers < 2:
             c.outliers, c.offset, c.jumped_at, flag = c.outliers + 1, offset + miss, time, _SPIKE
             _remember(c, expected)

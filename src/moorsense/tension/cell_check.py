@@ -20,7 +20,7 @@ _SHORTEST_DRIFT = 900.0  # s
 @dataclass(frozen=True, kw_only=True)
 class CellFinding:
     kind: str
-    """dead, frozen, saturated, unresponsive, step or drift."""
+    """dead, frozen, saturated, unresponsive, unlike, step or drift."""
     from_s: float
     to_s: float
     size_kN: float | None = None
@@ -81,13 +81,17 @@ def check_cell(time: Floats, reading: Floats, estimates: Sequence[Floats]) -> tu
     if estimate.std() <= 1e-4 * abs(estimate.mean()):  # nothing moves, so a still cell is right
         faults[faults == Fault.FROZEN] = Fault.NONE
     drivers = np.column_stack([np.interp(time + lag, time, one) for lag in (-1, 0, 1) for one in estimates])
+    is_unlike = np.zeros(len(time), bool)
     for rows in blocks_of(time):
         rows = rows[faults[rows] == Fault.NONE]
         # In a calm, a sound cell shows little but its own noise.
         if len(rows) and not follows(time[rows], reading[rows], drivers[rows]):
             own, due = reading[rows].std(), estimate[rows].std()
-            faults[rows] = Fault.UNRESPONSIVE * (own < 0.5 * due or own > 2 * _LEAST * estimate[rows].mean())
+            faults[rows] = Fault.UNRESPONSIVE * (own < 0.3 * due)
+            is_unlike[rows] = own >= 0.3 * due and own > _LEAST / 2 * estimate[rows].mean()
     findings, is_sound = list(_failures(time, reading, faults)), faults == Fault.NONE
+    if is_unlike.any():
+        findings.append(CellFinding(kind="unlike", from_s=float(time[is_unlike][0]), to_s=float(time[is_unlike][-1])))
     if is_sound.any():
         findings += _changes(time[is_sound], reading[is_sound], estimate[is_sound])
     return sorted(findings, key=lambda finding: finding.from_s), ~is_sound

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
+from moorsense.errors import InputError
 from moorsense.floater.description import Floater, Installation
 from moorsense.learning.sequences import Series
 from moorsense.mooring.description import NO_MOORING, Mooring
@@ -64,6 +65,8 @@ def _unseen(spells: Sequence[Spell]) -> Iterator[Unseen]:
 def _undescribed(records: Sequence[xr.Dataset], floater: Floater | None) -> Installation:
     """Equivalent lines are found for the records' first draft, unless a floater without lines gives one."""
     design = floater.installation if floater else Installation(mooring=NO_MOORING)
+    if design.mooring.turret:
+        raise InputError("equivalent lines turn with the hull, so a turret's lines have to be described")
     logged = [draft for record in records if "draft" in record for draft in record["draft"].dropna("time")[:1].values]
     return design if design.drafts else design.model_copy(update={"drafts": tuple(map(float, logged[:1]))})
 

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from moorsense.arrays import Floats, Mask
+from moorsense.errors import InputError
 from moorsense.floater.description import Installation
 from moorsense.mooring.description import Mooring
 from moorsense.mooring.retensioning import Event
@@ -33,6 +34,7 @@ from moorsense.tension.calibration.spells import Spell, spread_of
 _OFFSET_SPREAD, _CLOCK_SPREAD = 0.04, 1.0  # a share of the mean tension, and s
 _LEAST_OFFSET, _LEAST_CLOCK_OFFSET = 0.1, 0.05  # of those spreads
 _SIGNIFICANT = 3.0  # standard deviations
+_UNBELIEVABLE = 4.5  # spreads
 _SAME_MAKE = 0.8  # correlation beforehand, between the factors of two lines
 _WORK, _MOST = 2.5e8, 4800.0  # steps of one element for a trial of all lines, and seconds of a line
 _AFFORDABLE = 1.2e5  # steps of one element a second, up to which the finer lines are kept
@@ -161,10 +163,18 @@ def as_installed(
     unknowns = [replace(unknown, spread=spread) for unknown, spread in zip(wanted, spreads, strict=False)]
     fit = _fitted(mooring, data, spells, unknowns, prior / np.outer(spreads, spreads), progress)
 
+    for unknown, value, is_applied in zip(unknowns, fit.values, fit.is_applied, strict=True):
+        if is_applied and unknown.name in ("weight", OFFSET) and abs(value) > _UNBELIEVABLE * unknown.spread:
+            change = f"{value / 1e3:+,.0f} kN" if unknown.name == OFFSET else f"{np.expm1(value):+.0%}"
+            raise InputError(
+                f"line {unknown.line} fits its load cell only if its {unknown.name} changes by {change}, which is not "
+                "believable. Check the cell's unit and gain, the numbers of the lines, and the line's description"
+            )
+
     gain = beforehand @ felt.T @ np.linalg.inv(prior)
     covariance, shift = beforehand - gain @ (prior - fit.covariance) @ gain.T, (gain @ fit.values)[datum]
     is_shifted = adjusted == "datum" or (np.abs(shift) > _SIGNIFICANT * np.sqrt(np.diag(covariance))[datum]).any()
     values = np.append(fit.values - is_shifted * felt[:, datum] @ shift, shift)
-    is_applied = np.append(fit.is_applied, [is_shifted] * len(DATUM))
-    findings = findings_of(design, wanted, values, is_applied, covariance, beforehand, data.clock_offset)
-    return _installed(design.model_copy(update={"mooring": fit.mooring}), wanted, is_applied * values, data), findings
+    applied = np.append(fit.is_applied, [is_shifted] * len(DATUM))
+    findings = findings_of(design, wanted, values, applied, covariance, beforehand, data.clock_offset)
+    return _installed(design.model_copy(update={"mooring": fit.mooring}), wanted, applied * values, data), findings

@@ -22,17 +22,21 @@ def clock_offset(cases: Iterable[tuple[Floats, Floats, Readings]], *, blur: floa
     lags, explained, count = np.arange(-reach, reach + 1), np.zeros(2 * reach + 1), 0
     waves = signal.butter(2, 0.03, "highpass", fs=1 / _STEP, output="sos")  # slow drift says little about time
     for time, drivers, readings in cases:
-        if len(grid := np.arange(readings.time[0], readings.time[-1], _STEP)) < 2 * reach:
+        if len(grid := np.arange(readings.time[0], readings.time[-1], _STEP)) < reach / 4:
             continue
+        is_seen = np.abs(lags) < len(grid) / 2
+        within = lags * is_seen
         series = [np.interp(grid, time, column) for column in drivers.T] + [
             np.interp(grid, readings.time, readings.tension)
         ]
         *columns, tension = signal.sosfiltfilt(waves, series)
         basis, sizes, _ = np.linalg.svd(np.transpose(columns), full_matrices=False)
         shares = [
-            signal.correlate(tension, column)[lags + len(grid) - 1] for column in basis.T[sizes > 1e-4 * sizes[0]]
+            signal.correlate(tension, column)[within + len(grid) - 1] for column in basis.T[sizes > 1e-4 * sizes[0]]
         ]
-        explained += np.sum(np.square(shares), axis=0) / (tension @ tension + 1e-9) / (1 - np.abs(lags) / len(grid))
+        explained += (
+            is_seen * np.sum(np.square(shares), axis=0) / (tension @ tension + 1e-9) / (1 - np.abs(within) / len(grid))
+        )
         count += 1
     left = 1.02 * count - np.minimum(explained, count)
     return (

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import xarray as xr
@@ -73,6 +74,10 @@ def training_data(
     if not records:
         raise InputError("fitting needs at least one record")
     mooring, recordings, sources = installation.mooring, [], []
+    spans = sorted(tuple(times_of(record)[[0, -1]]) for record in records)
+    is_undated = any(isinstance(event.at, float) for line in mooring.lines for event in line.retensioned)
+    if is_undated and any(later[0] < earlier[1] for earlier, later in pairwise(spans)):
+        raise InputError("a re-tensioning in seconds needs records on one clock, and these overlap. Use timestamps")
     for done, record in enumerate(records, 1):
         channels = channels_to_learn(record, mooring.moordyn_lines)
         with concerning(name_of(record)):

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import optimize
 
 from moorsense.arrays import Floats, Mask
+from moorsense.errors import InputError
 from moorsense.floater.description import Installation
 from moorsense.mooring.description import Tolerance
 from moorsense.mooring.retensioning import after
@@ -21,6 +22,7 @@ from moorsense.tension.load_cells import blocks_of
 
 _WORK, _MOST = 4e9, 15_000.0  # steps of one element, and seconds of a line
 _LEAST_SWING = 0.001
+_HOPELESS = 0.8  # of the readings' standard deviation
 _WILD = 6.0  # times the usual error of a block
 
 
@@ -108,6 +110,14 @@ def with_tolerances(
         readings, misses, every = Readings.joined(parts), np.concatenate(misses_), Loading.joined(loadings)
         is_sound = is_believable(parts, misses_)
         scored = is_sound & readings.is_held_out if (is_sound & readings.is_held_out).sum() > 20 else is_sound
+        unexplained = np.mean(misses[is_sound] ** 2) - 4 * np.mean(
+            every.noise[is_sound] ** 2 + every.doubt[is_sound] ** 2
+        )
+        if unexplained > _HOPELESS**2 * readings.tension[is_sound].var():
+            raise InputError(
+                f"no fit of line {line} follows its load cell. Check that the column is that line's, the cell's clock, "
+                "the signs of the motions, and whether it was re-tensioned"
+            )
         tolerance = _tolerance(misses[scored], every[scored], every[is_sound])
         lines[numbers.index(line)] = lines[numbers.index(line)].model_copy(update={"tolerance": tolerance})
         design_rmse = None

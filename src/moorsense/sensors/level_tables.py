@@ -1,0 +1,79 @@
+"""Put a fixed draft or water level, or a dated table of one, into a record."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from moorsense.arrays import Floats
+from moorsense.errors import InputError, concerning
+from moorsense.records.cells import DateOrder
+from moorsense.records.channels import LEVELS
+from moorsense.records.reading import ReadOptions, read_record
+from moorsense.records.record import name_of, seconds_on, times_of
+from moorsense.sensors.levels import CHANGE, USUAL
+
+_DAY = 86_400.0  # s
+
+
+def read_levels(path: Path | str, *, date_order: DateOrder | None = None) -> xr.Dataset:
+    """A dated table of `draft`, `water_level` or both. A date with no time stands for its noon."""
+    try:
+        return read_record(path, ReadOptions(date_order=date_order), only=LEVELS)
+    except InputError as error:
+        if "--unit" not in str(error) and "--map" not in str(error):
+            raise
+        headings = "Head its columns 'timestamp' or 'time [s]', and 'draft [m]' or 'water_level [m]'"
+        raise InputError(f"{str(error).rpartition('. ')[0]}. {headings}") from None
+
+
+def _times_on(record: xr.Dataset, table: xr.Dataset) -> Floats:
+    if "timestamp" in table.coords:
+        stamps = pd.Series(pd.to_datetime(table["timestamp"].values, utc="zone" in table["timestamp"].attrs))
+        return seconds_on(record, stamps)
+    if "timestamp" in record.coords and table["time"].attrs.get("column_unit") == "clock":
+        raise InputError("it has times of day but no dates. Give it a column 'date'")
+    return times_of(table)
+
+
+def _from_table(record: xr.Dataset, name: str, table: xr.Dataset) -> tuple[Floats, Floats]:
+    """The level in each row of the record, and its standard deviation."""
+    if name not in table or not (known := np.isfinite(table[name].values)).any():
+        raise InputError(f"it has no column '{name} [m]'")
+    at, values, time = _times_on(record, table)[known], table[name].values[known], times_of(record)
+    usual = np.median(np.diff(at)) if len(at) > 1 else 0
+    if max(at[0] - time[-1], time[0] - at[-1]) > max(usual, _DAY):
+        raise InputError(
+            f"it runs from {at[0]:,.0f} to {at[-1]:,.0f} s on the clock of {name_of(record)}, and misses it"
+        )
+    # Between regular rows, a straight line is as good as the table is straight there. Elsewhere, anything may happen.
+    edges, after = np.concatenate([[-np.inf], at, [np.inf]]), np.searchsorted(at, time) + 1
+    worst = np.full(len(time), max(np.ptp(values) / 2, *USUAL))
+    if len(at) > 2:
+        bend = np.interp(time, at[1:-1], np.abs(np.diff(values, 2))) / 4
+        worst = np.where(edges[after] - edges[after - 1] < 1.5 * usual, bend, worst)
+    return np.interp(time, at, values), np.minimum(
+        CHANGE * np.minimum(edges[after] - time, time - edges[after - 1]), worst
+    )
+
+
+def with_levels(
+    record: xr.Dataset, *, draft: float | xr.Dataset | None = None, water_level: float | xr.Dataset | None = None
+) -> xr.Dataset:
+    """A record with each level [m] as a channel: fixed, or straight between the rows of a `read_levels` table."""
+    for name, level in zip(LEVELS, (draft, water_level), strict=True):
+        if level is not None and name in record and record[name].notnull().any():
+            raise InputError(f"{name_of(record)} has its own {name}. Leave out --{name.replace('_', '-')}")
+        if isinstance(level, xr.Dataset):
+            with concerning(name_of(level)):
+                values, doubt = _from_table(record, name, level)
+            doubt = np.hypot(doubt, np.nan_to_num(record.get("heave_uncertainty", 0)))
+            channels = {name: values, "heave_uncertainty": doubt}
+            record = record.assign({key: ("time", column, {"units": "m"}) for key, column in channels.items()})
+        elif level is not None:
+            if not math.isfinite(level) or (name == "draft" and level <= 0):
+                raise InputError(f"the {name.replace('_', ' ')} cannot be {level:g} m")
+            record = record.assign({name: ("time", np.full(record.sizes["time"], float(level)), {"units": "m"})})
+    return record
