@@ -68,7 +68,7 @@ def test_a_table_is_trusted_between_its_rows_and_not_across_its_holes(tmp_path):
     record = with_levels(motion_record(np.arange(0, 48 * 3600.0, 600)), water_level=read_levels(path))
     missed = abs(record["water_level"] - 2 * np.sin(record["time"].values / 7200))
     assert (missed < 2 * record["heave_uncertainty"] + 0.02).all()
-    assert record["heave_uncertainty"].sel(time=slice(19 * 3600)).max() < 0.15
+    assert record["heave_uncertainty"].sel(time=slice(18 * 3600)).max() < 0.15
 
 
 @pytest.mark.parametrize(

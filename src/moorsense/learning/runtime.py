@@ -1,6 +1,7 @@
 """Run a network with ONNX Runtime."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ class Network:
 
     def __init__(self, graph: bytes, *, shape: Sequence[int], outputs: int, at_once: int = 64) -> None:
         self._at_once = at_once
+        self._recipe = partial(Network, shape=shape, outputs=outputs, at_once=at_once), (graph,)
         try:
             self._session = _session(graph)
             trial = self.run(np.zeros((3, *shape)))
@@ -33,6 +35,10 @@ class Network:
             raise damaged("its network cannot be run") from error
         if trial.shape != (3, outputs) or not np.isfinite(trial).all():
             raise damaged("its network does not fit its manifest")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A session cannot be pickled, so a worker starts its own."""
+        return self._recipe
 
     def run(self, inputs: Floats) -> Floats:
         batches = np.split(inputs.astype(np.float32, copy=False), range(self._at_once, len(inputs), self._at_once))
