@@ -40,7 +40,8 @@ def test_predict_writes_the_promised_columns_on_the_inputs_time_base(run):
     code, output, _ = run(*PREDICT, *BUILT_IN)
     result, motion = pd.read_csv("out.csv"), pd.read_csv("motion.csv")
     assert (code, "by physics (delay 5 s)" in output) == (0, True)
-    assert list(result) == ["time [s]", "tension_1 [kN]", "tension_2 [kN]", "tension_3 [kN]", "flag"]
+    bands = [f"tension_{line}_{end} [kN]" for line in (1, 2, 3) for end in ("low", "high")]
+    assert list(result) == ["time [s]", "tension_1 [kN]", "tension_2 [kN]", "tension_3 [kN]", *bands, "flag"]
     assert result["time [s]"].equals(motion["time [s]"])
     np.testing.assert_allclose(result["tension_1 [kN]"][500:], motion["tension_1 [kN]"][500:], atol=5)
 
@@ -92,7 +93,7 @@ def test_fit_then_evaluate(run, folder):
         ((*PREDICT, *BUILT_IN, "--reference-point", "1,2"), "X,Y,Z"),
         ((*PREDICT[:-1], "./motion.csv", *BUILT_IN), "would replace an input"),
         ((*PREDICT[:-1], "out.xls", *BUILT_IN), "suffix"),
-        (("tension", "fit", "motion.csv", "-o", "m"), "--method"),
+        (("tension", "fit", "motion.csv", "--method", "physics", "-o", "m"), "hybrid"),
         (("tension", "evaluate", "motion.csv"), "give --floater, --model or both"),
         (("inspect", "absent.csv"), "absent.csv: no such file"),
     ],

@@ -38,4 +38,5 @@ def test_the_report_is_whole_offline_and_keeps_names_as_text(storm, volturnus, m
     assert len(figures) == 3 * 5 + 1  # for each line three series and two distributions; then the losses
     assert not any("<" in trace["name"] for figure in figures for trace in figure["data"])
     peak = storm["tension_1"].sel(time=slice(2700, None)).max().item() / 1e3
-    assert max(figures[0]["data"][0]["y"]) == max(figures[1]["data"][0]["y"]) == round(peak, 2)
+    drawn = [max(trace["y"]) for figure in figures[:2] for trace in figure["data"] if trace["name"] == "reference"]
+    assert drawn == [round(peak, 2)] * 2

@@ -83,7 +83,9 @@ def test_own_records_give_bearings_but_nothing_about_a_bow_that_is_unknown(fitte
 
 def test_yaw_turns_the_window_though_the_model_never_saw_any(fitted):
     record = afloat(SEA)
-    turned = record.assign(surge=-record["sway"], sway=record["surge"], yaw=np.pi / 2 + 0.001 * record["heave"])
+    turned = record.assign(
+        surge=-record["sway"], sway=record["surge"], yaw=("time", np.pi / 2 + 0.001 * record["heave"].values)
+    )
     plain, turned = (predict_seastate(one, model=fitted)["wave_from"].item() for one in (record, turned))
     assert np.cos(turned - (plain - np.pi / 2)) > 0.9999
 

@@ -31,7 +31,7 @@ def test_a_mooring_as_drawn_has_a_band_that_allows_for_its_errors(storm, volturn
 def test_it_widens_and_flags_beyond_the_calibration(storm, volturnus):
     record, results = storm.sel(time=slice(600)), []
     for largest in (1e6, 2e4):
-        tolerance = Tolerance(mean=0, swing=0.01, largest_swing=largest)
+        tolerance = Tolerance(mean=0, swing=0.01, usual_swing=largest, largest_swing=largest)
         results.append(predict_tension(record, volturnus.model_copy(update={"tolerance": tolerance})))
     assert band(results[1], record)[1] > 2 * band(results[0], record)[1]
     assert [np.mean(result["flag"][1000:] == "out-of-range") for result in results] == pytest.approx([0, 1], abs=0.02)

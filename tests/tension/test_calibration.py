@@ -96,9 +96,11 @@ def test_a_sound_cell_gets_no_offset(motion, design):
 def test_a_datum_is_found_where_the_lengths_are_known(motion, design):
     record = measured(motion.sel(time=slice(700)), design, lines=(1, 2, 3))
     moved = record.assign(surge=record["surge"] + 4, sway=record["sway"] - 2)
-    floater = calibrate([moved], design, adjusted="datum").floater
-    assert floater.sensors.datum == pytest.approx((4, -2), abs=0.1)
-    assert error(predict_tension(moved, floater), record, 2) < 0.02
+    calibration = calibrate([moved], design, adjusted="datum")
+    assert calibration.floater.sensors.datum == pytest.approx((4, -2), abs=0.1)
+    assert error(predict_tension(moved, calibration.floater), record, 2) < 0.02
+    fit = calibration.findings.lines[0]
+    assert max(fit.rmse_kN, fit.band_kN) < 5 < 100 < fit.design_rmse_kN
 
 
 def test_a_dated_re_tensioning(run, tmp_path, motion, design):

@@ -63,7 +63,7 @@ def test_input_at_another_rate_is_resampled(model, storm, rate):
 
 def test_motion_outside_the_training_range_is_flagged_and_finite(model, storm):
     assert set(predict_tension(storm.sel(time=slice(0, 2000)), model)["flag"].values) == {"", "start"}
-    for wild in (storm.assign(surge=storm["surge"] * 1e4 - 3e4), storm.assign(sway=storm["sway"] + 1)):
+    for wild in (storm.assign(surge=storm["surge"] - 3e4), storm.assign(sway=storm["sway"] + 1)):
         result = predict_tension(wild, model).isel(time=slice(100, None))
         assert set(result["flag"].values) == {"out-of-range"}
         assert np.isfinite(result["tension_1"]).all()

@@ -82,7 +82,7 @@ def test_tension_at_segment_ends_differs_by_the_weight_between(method):
 def test_a_line_pulled_too_far_is_flagged_and_then_refused(volturnus, method):
     time = np.arange(0, 200.0)
     assert "overload" in predict_tension(motion_record(time, surge=70), volturnus, method=method)["flag"][-1].item()
-    with pytest.raises(InputError, match="at 131 s, line 1 cannot reach its fairlead"):
+    with pytest.raises(InputError, match="at 134 s, line 1 cannot reach its fairlead"):  # 5 % past its 850 m
         predict_tension(motion_record(time, surge=0.7 * time), volturnus, method=method)
 
 

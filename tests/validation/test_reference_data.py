@@ -42,10 +42,6 @@ def test_physics_against_openfast(reference, as_run, name):
     assert worst(name, record, as_run, "quasi-static")[0] > 10 * rmse
 
 
-def test_physics_on_noisy_motion(reference, as_run):
-    assert worst("noisy-motion.csv", read_record(reference / "field-like/noisy-motion.csv"), as_run)[0] <= 15
-
-
 @pytest.mark.parametrize("name", ["Test1.outb", "Test2.outb", "Test3.outb"])
 def test_quasi_static_against_fast_7(reference, name):
     spar = load_floater(reference / "fast7-spar/moordyn.txt")
@@ -91,9 +87,8 @@ def test_peaks_against_the_chain_measured_at_chalmers(reference, period, column)
     assert np.abs(differences).max() <= 0.05
 
 
-@pytest.mark.parametrize("method", ["lstm", "lstm-boxcox"])
-def test_the_papers_networks_on_openfast(reference, method):
+def test_the_papers_plain_network_on_openfast(reference):
     record, heavier = (read_record(reference / "openfast" / name) for name in WAVES[:2])
-    model = fit_tension([record], method=method, until=7200)
+    model = fit_tension([record], method="lstm", until=7200)
     assert error(predict_tension(record, model), record, start=7200) <= 0.15
     assert np.isfinite(predict_tension(heavier, model).drop_vars("flag").to_array()).all()

@@ -52,7 +52,9 @@ def results(
 ) -> Iterator[tuple[Job, Result | None]]:
     """Each job once, as it finishes, with `work(shared, job)`. None if it killed several workers in turn."""
     # A task, not scattered data: the scheduler can make it again when the workers that hold it die.
-    held, waiting = client.submit(_same, shared, pure=False), iter(jobs)
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):  # it goes only once
+        held = client.submit(_same, shared, pure=False)
+    waiting = iter(jobs)
     in_flight: dict[Any, Job] = {}
     finished = as_completed(loop=client.loop)
     while True:

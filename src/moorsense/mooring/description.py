@@ -128,10 +128,11 @@ class Tolerance(Description):
     sensors: Coefficient = 1.0
     """Of the error that the sensors' noise is worked out to leave."""
     mean_range: tuple[Force, Force] | None = None
+    usual_swing: Force | None = None
     largest_swing: Force | None = None
-    """Those of the data that it was calibrated on."""
+    """Those of the data that it was calibrated on. The swing passed the usual one a twentieth of the time."""
     beyond: Coefficient = 0.05
-    """Of however far the mean or the swing goes past those."""
+    """Of however far the mean goes past its range, or the swing past the usual one."""
 
 
 class Line(Description):

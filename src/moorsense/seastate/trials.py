@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
-import dask
 import numpy as np
 from distributed import Client
 
@@ -87,12 +86,11 @@ class Bench:
         """Those that have no file yet."""
         due = [trial for trial in trials if not self.path(trial).is_file()]
         progress(job, 1 - len(due) / len(trials))
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):  # the data go once
-            for done, (trial, result) in enumerate(results(self.client, _run, self.parts, due) if due else (), 1):
-                if result is None:
-                    raise InputError(f"{trial.name} killed each worker that tried it. Give them more memory")
-                write_model_file(result, self.path(trial))
-                progress(job, 1 - (len(due) - done) / len(trials))
+        for done, (trial, result) in enumerate(results(self.client, _run, self.parts, due) if due else (), 1):
+            if result is None:
+                raise InputError(f"{trial.name} killed each worker that tried it. Give them more memory")
+            write_model_file(result, self.path(trial))
+            progress(job, 1 - (len(due) - done) / len(trials))
 
     def network(self, trial: NetworkTrial) -> TrainedNetwork:
         with concerning(self.path(trial)):

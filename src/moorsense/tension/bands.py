@@ -56,17 +56,17 @@ class Loading(Stack):
     """That from jumps, and from levels that are not known."""
 
 
-def _excess(tolerance: Tolerance, loading: Loading) -> Floats:
-    """[N] by which a line's loading passes that of its calibration."""
+def _excess(tolerance: Tolerance, loading: Loading, swing: float | None) -> Floats:
+    """[N] by which a line's mean leaves the range of its calibration, and its swing passes this one."""
     low, high = tolerance.mean_range or (-np.inf, np.inf)
-    largest = np.inf if tolerance.largest_swing is None else tolerance.largest_swing
-    return np.hypot(loading.mean - loading.mean.clip(low, high), np.maximum(loading.swing - largest, 0))
+    return np.hypot(loading.mean - loading.mean.clip(low, high), np.maximum(loading.swing - (swing or np.inf), 0))
 
 
 def deviation(tolerance: Tolerance, loading: Loading) -> Floats:
     """[N]: the standard deviation of one line's error."""
     parts = (tolerance.mean * loading.mean, tolerance.swing * loading.swing, tolerance.sensors * loading.noise)
-    return np.sqrt(sum(part**2 for part in (*parts, loading.doubt, tolerance.beyond * _excess(tolerance, loading))))
+    beyond = tolerance.beyond * _excess(tolerance, loading, tolerance.usual_swing)
+    return np.sqrt(sum(part**2 for part in (*parts, loading.doubt, beyond)))
 
 
 class Bands:
@@ -97,5 +97,6 @@ class Bands:
         for line, tolerance in enumerate(self._tolerances):
             reach = REACH * deviation(tolerance, own := loading[:, line])
             ends += [np.maximum(tension[:, line] - reach, 0), tension[:, line] + reach]
-            is_outside |= _excess(tolerance, own) > _OUTSIDE * (tolerance.largest_swing or np.inf)
+            largest = tolerance.largest_swing
+            is_outside |= _excess(tolerance, own, largest) > _OUTSIDE * (largest or np.inf)
         return np.column_stack(ends), is_outside

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -60,9 +60,17 @@ class Spell:
     """They begin with a lead-in, in which the lines settle."""
     start: float
     """[s] at which that ends."""
+    datum: tuple[float, float]
+    """[m] that has been taken off surge and sway."""
     past: frozenset[retensioning.Event]
     readings: dict[int, Readings]
     """By the line's number."""
+
+    def about(self, datum: tuple[float, float]) -> "Spell":
+        if datum == self.datum:
+            return self
+        values = self.samples.values + np.pad(np.subtract(self.datum, datum), (0, 4))
+        return replace(self, samples=replace(self.samples, values=values), datum=datum)
 
     @cached_property
     def _filtered(self) -> tuple[Floats, float]:
@@ -94,6 +102,7 @@ class Recording:
     def __init__(self, record: xr.Dataset, channels: Mapping[int, str], installation: Installation) -> None:
         self._feed, cells = installation.feed(step_of(record, installation)), installation.sensors.load_cells
         check_rate(self._feed.step, "fitting")
+        self._datum = installation.sensors.datum
         rows = Samples.joined([*map(self._feed.push, chunks_of(record)), self._feed.finish()])
         self._samples = rows[whole_rows(rows.values) & (rows.flags & Flag.JUMP == 0)]
         self._events, self._settling = (
@@ -140,7 +149,7 @@ class Recording:
                     some = Readings(time=at, tension=tension[rows], is_held_out=(at - first) // block % _EVERY == 2)
                     if len(some := self._responsive(line, some, own) if checked else some):
                         readings[line] = some
-                yield Spell(feed=self._feed, samples=own, start=start, past=past, readings=readings)
+                yield Spell(feed=self._feed, samples=own, start=start, datum=self._datum, past=past, readings=readings)
 
     def _responsive(self, line: int, readings: Readings, samples: Samples) -> Readings:
         motion = samples.values.T

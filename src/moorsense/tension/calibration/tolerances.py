@@ -22,15 +22,17 @@ from moorsense.tension.load_cells import blocks_of
 
 _WORK, _MOST = 4e9, 15_000.0  # steps of one element, and seconds of a line
 _LEAST_SWING = 0.001
+_USUAL = 0.95  # above this quantile of the swing there are too few held-out readings to vouch for the band
 _HOPELESS = 0.8  # of the readings' standard deviation
 _WILD = 6.0  # times the usual error of a block
 
 
 def plenty_of(data: TrainingData, installation: Installation) -> dict[int, list[Spell]]:
-    """For each line, the spells that are run once or twice, and so can be many."""
+    """For each line, the spells that are run once or twice, and so can be many, about the installation's datum."""
     mooring = installation.mooring
     seconds = min(_WORK / work_of(mooring, range(1, len(mooring.lines) + 1)), _MOST)
-    return {line: spread_of(data.spells, line, seconds) for line in data.lines}
+    spells = [spell.about(installation.sensors.datum) for spell in data.spells]
+    return {line: spread_of(spells, line, seconds) for line in data.lines}
 
 
 def as_tension(
@@ -72,10 +74,9 @@ def _tolerance(misses: Floats, held_out: Loading, every: Loading) -> Tolerance:
     is_enough = lambda factor: np.mean(np.abs(misses) <= REACH * deviation(made(logs, factor), held_out)) >= COVERAGE  # noqa: E731
     best = made(logs, next(filter(is_enough, factors), factors[-1]))
     shares = {name: min(float(f"{getattr(best, name):.3g}"), 100) for name in ("mean", "swing", "sensors")}
-    low, high, largest = np.round(
-        [every.mean.min(), every.mean.max(), every.swing.max()], -2 if every.mean.min() > 1e4 else 3
-    )
-    return Tolerance(mean_range=(low, high), largest_swing=largest, **shares)
+    loads = [every.mean.min(), every.mean.max(), np.quantile(every.swing, _USUAL), every.swing.max()]
+    low, high, usual, largest = np.round(loads, -2 if every.mean.min() > 1e4 else 3)
+    return Tolerance(mean_range=(low, high), usual_swing=usual, largest_swing=largest, **shares)
 
 
 def with_tolerances(
@@ -122,7 +123,8 @@ def with_tolerances(
         lines[numbers.index(line)] = lines[numbers.index(line)].model_copy(update={"tolerance": tolerance})
         design_rmse = None
         if design.mooring.lines:
-            runs = [(s.run(as_designed(design.mooring, line, s.past)), s.readings[line]) for s in own]
+            described = [spell.about(design.sensors.datum) for spell in own]
+            runs = [(s.run(as_designed(design.mooring, line, s.past)), s.readings[line]) for s in described]
             missed = np.concatenate(
                 [np.interp(r.time + data.clock_offset, run.time, run.tension) - r.tension for run, r in runs]
             )

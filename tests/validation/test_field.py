@@ -1,0 +1,51 @@
+"""Tension with what the field brings, against OpenFAST: a mooring unlike its drawings or with none, and real sensors."""
+
+import pytest
+from support import with_sensors
+
+from moorsense import evaluate_tension, fit_tension, load_floater, read_record, sensor_log
+
+
+@pytest.fixture(scope="module")
+def seas(reference):
+    return {hs: read_record(next((reference / "openfast").glob(f"hs{hs}-*"))) for hs in (2.5, 5.5, 6.5)}
+
+
+def scores(record, start=200, **source):
+    found = evaluate_tension([record], start=start, **source).scores
+    found = [score for score in found if score.method != "quasi-static"]
+    assert len(found) == 3
+    return found
+
+
+def test_a_wrong_mooring_fitted_in_a_mild_sea_holds_in_a_storm(reference, seas):
+    designed = load_floater(reference / "field-like/moordyn-as-designed.dat")
+    assert min(score.rmse_percent_of_std for score in scores(seas[6.5], floater=designed)) > 20
+    for score in scores(seas[6.5], models=[fit_tension([seas[2.5]], floater=designed)]):
+        assert score.rmse_percent_of_std <= 5
+        assert abs(score.e_max_percent) <= 1
+        assert score.in_band_percent >= 80
+
+
+def test_with_no_mooring_it_beats_the_papers_network_threefold_and_holds_in_a_storm(seas):
+    ours, theirs = (fit_tension([seas[5.5]], method=method, until=7200) for method in ("hybrid", "lstm-boxcox"))
+    for score, rival in zip(*(scores(seas[5.5], 7200, models=[model]) for model in (ours, theirs)), strict=True):
+        assert 3 * score.rmse_percent_of_std <= rival.rmse_percent_of_std <= 15
+        assert 85 <= score.in_band_percent <= 95
+    for score in scores(seas[6.5], models=[ours]):
+        assert score.rmse_percent_of_std <= 15
+        assert score.in_band_percent >= 80
+
+
+def test_physics_on_noisy_motion(reference, volturnus):
+    for score in scores(read_record(reference / "field-like/noisy-motion.csv"), floater=volturnus):
+        assert score.rmse_percent_of_std <= 8
+        assert 85 <= score.in_band_percent <= 95
+
+
+@pytest.mark.parametrize(("accuracy", "limit"), [(0.05, 10), (1, 100)])
+def test_physics_on_a_log_with_an_antenna_40_m_up(seas, volturnus, accuracy, limit):
+    floater = with_sensors(volturnus, gnss={"accuracy": accuracy})
+    for score in scores(sensor_log(seas[5.5], floater), floater=floater):
+        assert score.rmse_percent_of_std <= limit
+        assert 85 <= score.in_band_percent <= 95
