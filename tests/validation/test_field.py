@@ -1,4 +1,4 @@
-"""Tension with what the field brings, against OpenFAST: a mooring unlike its drawings or with none, and real sensors."""
+"""Tension in the field, against OpenFAST: a mooring unlike its drawings, no drawings at all, and real sensors."""
 
 import pytest
 from support import with_sensors
