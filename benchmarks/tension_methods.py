@@ -47,6 +47,7 @@ def report(title, records, start=200, **sources):
         errors, peak = [score.rmse_percent_of_std for score in own], max(abs(score.e_max_percent) for score in own)
         shown = ", ".join(f"{error:.2f}" for error in (errors if len(errors) <= 3 else (min(errors), max(errors))))
         text = f"  {method:13} RMSE {shown} % ({max(s.rmse_kN for s in own):.1f} kN), peaks {peak:.2f} %"
+        text += f", damage {min(s.damage_ratio for s in own):.2f} to {max(s.damage_ratio for s in own):.2f}"
         if own[0].band_width_kN is not None:
             covered, widths = np.transpose([(score.in_band_percent, score.band_width_kN) for score in own])
             text += (

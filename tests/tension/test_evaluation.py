@@ -4,7 +4,7 @@ from support import error
 
 from moorsense import InputError, evaluate_tension, predict_tension
 from moorsense.tension.reference import measured_channels
-from moorsense.tension.scores import extreme_error, improvement_ratio
+from moorsense.tension.scores import damage_ratio, extreme_error, improvement_ratio
 
 
 def test_e_max_is_positive_for_an_under_predicted_peak():
@@ -13,6 +13,12 @@ def test_e_max_is_positive_for_an_under_predicted_peak():
 
 def test_the_improvement_ratio_of_the_papers_table_6():
     assert improvement_ratio(49.22, 14.60) == pytest.approx(70.33, abs=0.01)
+
+
+def test_damage_goes_with_the_cube_of_the_range_and_not_with_the_mean():
+    tension = 10 + np.sin(np.arange(100.0))
+    assert damage_ratio(tension, 1.1 * tension + 5) == pytest.approx(1.331)
+    assert damage_ratio(0 * tension, tension) is None
 
 
 def test_scores_by_line_and_method(storm, volturnus, model):

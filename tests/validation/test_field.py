@@ -40,6 +40,7 @@ def test_with_no_mooring_it_beats_the_papers_network_threefold_and_holds_in_a_st
 def test_physics_on_noisy_motion(reference, volturnus):
     for score in scores(read_record(reference / "field-like/noisy-motion.csv"), floater=volturnus):
         assert score.rmse_percent_of_std <= 8
+        assert score.damage_ratio == pytest.approx(1, abs=0.1)
         assert 85 <= score.in_band_percent <= 95
 
 

@@ -13,12 +13,13 @@ WAVES = ["hs5.5-tp9.5.outb", "hs6.5-tp13.outb", "hs2.5-tp7.5.out", "hs3.0-tp10-o
 
 
 def worst(label, record, floater, method="physics"):
-    """The largest RMSE and peak error [%] among the lines, after the first 200 s."""
+    """The largest RMSE, peak error and error in fatigue damage [%] among the lines, after the first 200 s."""
     scores = evaluate_tension([record], floater=floater, methods=[method], start=record["time"][0].item() + 200).scores
     assert len(scores) == 3
     rmse, peak = max(s.rmse_percent_of_std for s in scores), max(abs(s.e_max_percent) for s in scores)
-    print(f"\n{label}, {method}: RMSE {rmse:.2f} %, peak {peak:.3f} %")
-    return rmse, peak
+    damage = max(100 * abs(s.damage_ratio - 1) for s in scores)
+    print(f"\n{label}, {method}: RMSE {rmse:.2f} %, peak {peak:.3f} %, damage {damage:.2f} %")
+    return rmse, peak, damage
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +35,10 @@ def test_the_built_in_is_the_published_mooring(reference, volturnus, storm):
 @pytest.mark.parametrize("name", WAVES)
 def test_physics_against_openfast(reference, as_run, name):
     record = read_record(reference / "openfast" / name)
-    rmse, peak = worst(name, record, as_run)
+    rmse, peak, damage = worst(name, record, as_run)
     assert rmse <= 2
     assert peak <= 0.5
+    assert damage <= 3
     assert worst(f"{name} at 1 Hz", record.isel(time=slice(None, None, 5)), as_run)[0] <= 3
     assert worst(f"{name} at 0.5 Hz", record.isel(time=slice(None, None, 10)), as_run)[0] <= 15
     assert worst(name, record, as_run, "quasi-static")[0] > 10 * rmse

@@ -13,6 +13,7 @@ _HEADINGS = (
     "RMSE [kN]",
     "RMSE/std [%]",
     "E_max [%]",
+    "damage",
     "improvement [%]",
     "in band [%]",
     "band [kN]",
@@ -27,6 +28,7 @@ def _row(score: Score) -> tuple[str, ...]:
         figure(score.rmse_kN, ".2f" if score.rmse_kN >= 1 else ".3g"),
         figure(score.rmse_percent_of_std, ".2f"),
         figure(score.e_max_percent, ".2f"),
+        figure(score.damage_ratio, ".3f"),
         figure(score.improvement_percent, ".1f"),
         figure(score.in_band_percent, ".1f"),
         figure(score.band_width_kN, ".3g" if (score.band_width_kN or 0) < 100 else ".0f"),
@@ -56,6 +58,7 @@ def score_tables(evaluation: Evaluation) -> Iterator[TextTable]:
             notes += [
                 f"Scored from {min(ends):.12g} to {max(ends):.12g} s. "
                 "E_max is positive where the peak is under-predicted.",
+                "Damage is the fatigue of chain by the estimate, over that by the reference.",
                 f"Improvement is the fall in RMSE from {' or '.join(dict.fromkeys(s.baseline for s in scores))}.",
             ]
         notes += [_sentence(line.line, finding) for line in lines for finding in line.cell] or [

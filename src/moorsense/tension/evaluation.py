@@ -23,7 +23,7 @@ from moorsense.tension.lstm import LstmModel
 from moorsense.tension.models import TensionModel
 from moorsense.tension.prediction import FLOATER_METHODS, estimator_for, run_estimator
 from moorsense.tension.reference import fingerprint, measured_channels
-from moorsense.tension.scores import extreme_error, improvement_ratio, rmse
+from moorsense.tension.scores import damage_ratio, extreme_error, improvement_ratio, rmse
 
 _BASELINES = ("lstm", "quasi-static")  # in order of preference; failing those, the first method
 
@@ -38,6 +38,7 @@ class Score:
     rmse_kN: float
     rmse_percent_of_std: float | None
     e_max_percent: float | None
+    damage_ratio: float | None
     improvement_percent: float | None
     baseline: str
     in_band_percent: float | None
@@ -180,6 +181,7 @@ def _compare(record: xr.Dataset, line: int, runs: Sequence[_Run], start: float) 
             rmse_kN=errors[run.label] / 1e3,
             rmse_percent_of_std=None if skew is None else 100 * errors[run.label] / float(reference.std()),
             e_max_percent=extreme_error(reference, estimates[run.label]),
+            damage_ratio=damage_ratio(reference, estimates[run.label]),
             improvement_percent=None
             if run.label == baseline
             else improvement_ratio(errors[baseline], errors[run.label]),

@@ -1,0 +1,1 @@
+"""From tension to the life that it uses."""
