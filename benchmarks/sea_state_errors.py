@@ -19,7 +19,7 @@ from moorsense.seastate.shipped import shipped_model
 
 def between_drafts(fpso):
     """At 18 m, with coefficients of its own, and loaded halfway between its drafts of 21 and 15 m."""
-    halfway = {"draft": 18.0, "centre_of_gravity": (-0.61, 0, -3.25), "radii_of_gyration": (19.5, 80, 81)}
+    halfway = {"draft": 18.0, "centre_of_gravity": (-0.61, 0.0, -3.25), "radii_of_gyration": (19.5, 80.0, 81.0)}
     loadings = (fpso.body.other_drafts[0].model_copy(update=halfway),)
     return at_draft(fpso.model_copy(update={"body": fpso.body.model_copy(update={"other_drafts": loadings})}), 18)
 
