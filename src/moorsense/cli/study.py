@@ -35,7 +35,7 @@ def seastate(
     budget: Annotated[
         Literal["quick", "standard", "paper"],
         typer.Option(
-            help="quick only shows that it runs. standard takes 90 minutes on 2 cores. paper needs a cluster."
+            help="quick only shows that it runs. standard takes over an hour on 2 cores. paper needs a cluster."
         ),
     ] = "standard",
     scheduler: options.Scheduler = None,
