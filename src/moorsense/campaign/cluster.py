@@ -18,6 +18,7 @@ _FEWEST_IN_FLIGHT = 16
 _CONNECT_TIME = 10  # s
 # By default Dask has glibc hand back every freed array, and workers then spend a third of their time in page faults.
 _KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 2**29, "MALLOC_MMAP_THRESHOLD_": 2**25}
+_NO_PROFILER = {"distributed.worker.profile.enabled": False}  # its history grows by 10 MB a minute in each worker
 
 
 @contextmanager
@@ -26,7 +27,8 @@ def connected(scheduler: str | None, workers: int) -> Iterator[Client]:
     with ExitStack() as stack:
         if scheduler is None:
             environment = "distributed.nanny.pre-spawn-environ"
-            stack.enter_context(dask.config.set({environment: dask.config.get(environment) | _KEEP_FREED_MEMORY}))
+            settings = {environment: dask.config.get(environment) | _KEEP_FREED_MEMORY, **_NO_PROFILER}
+            stack.enter_context(dask.config.set(settings))
             local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR}
             options = {"scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}, "memory_limit": None}
             cluster = stack.enter_context(LocalCluster(n_workers=workers, threads_per_worker=1, **local, **options))
