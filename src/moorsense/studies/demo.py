@@ -1,4 +1,4 @@
-"""The demo: simulate a storm, then estimate its tension by every method."""
+"""The demo: simulate a storm, then estimate its tension by every method but `hybrid`."""
 
 from pathlib import Path
 
