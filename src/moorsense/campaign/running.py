@@ -19,6 +19,7 @@ from moorsense.errors import InputError
 from moorsense.files import sha256
 from moorsense.floater.description import Floater
 from moorsense.floater.drafts import at_draft
+from moorsense.floater.fingerprint import FOR_ASSESSMENT
 from moorsense.floater.hydrodynamics import input_files
 from moorsense.ocean.climate import weather_of
 from moorsense.progress import Progress, silent
@@ -61,7 +62,8 @@ def _simulate(shared: _Shared, job: Mapping[str, Any]) -> tuple[Floats | None, s
 def _fingerprint(floaters: Sequence[Floater], runs: pd.DataFrame, options: CampaignOptions) -> str:
     """Of all that decides the data. Other files count by their contents, and the weather to nine digits."""
     without_paths: Any = {"hull": {"mesh": {"path"}}, "hydrodynamics": {"table": True, "wamit": {"root"}}}
-    described = [f.model_dump(mode="json", exclude=without_paths, exclude_defaults=True) for f in floaters]
+    left_out = without_paths | FOR_ASSESSMENT
+    described = [f.model_dump(mode="json", exclude=left_out, exclude_defaults=True) for f in floaters]
     files = [sha256(path) for path in input_files(floaters[0]) if path.is_file()]
     inputs = [described, files, options.model_dump(exclude_defaults=True), runs.to_csv(float_format="%.9g")]
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()

@@ -18,6 +18,7 @@ from moorsense.mooring.description import (
     Line,
     LineType,
     Mooring,
+    Name,
     Retensioning,
     Seabed,
     Segment,
@@ -38,6 +39,7 @@ class _LineEntry(Description):
     fairlead: Point
     anchor: Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
     segments_from_anchor: Annotated[list[_SegmentEntry], Field(max_length=MAX_SEGMENTS)]
+    name: Name | None = None
     moordyn_line: int | None = None
     retensioned: Annotated[tuple[Retensioning, ...], Field(max_length=MAX_RETENSIONINGS)] = ()
     tolerance: Tolerance | None = None

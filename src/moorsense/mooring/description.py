@@ -20,6 +20,7 @@ _VOLUME_PER_NOMINAL_DIAMETER = {"studless": 1.80, "studlink": 1.89}
 
 
 Force = Annotated[float, measured_in("N", example="2400 kN"), Field(ge=0, le=1e12)]
+Name = Annotated[str, Field(min_length=1, max_length=100, coerce_numbers_to_str=True)]
 Stiffness = Annotated[float, measured_in("N", example="3270 MN"), Field(ge=1e-3, le=1e13)]
 
 
@@ -31,6 +32,36 @@ class Seabed(Description):
     axial_friction: Coefficient = 0.0
     lateral_friction: Coefficient = 0.0
     slip_speed: Annotated[float, measured_in("m/s"), Field(gt=0)] = 0.005
+
+
+class FatigueCurve(Description):
+    """A range of R times the breaking load is survived constant / R^exponent times."""
+
+    exponent: Annotated[float, Field(ge=1, le=20)]
+    constant: Annotated[float, Field(gt=0, le=1e30)]
+
+
+class Strength(Description):
+    """What an assessment needs to know of a line type. Tension needs none of it."""
+
+    breaking_load: Annotated[Force, Field(gt=0)] | None = None
+    grade: Literal["ORQ", "R3", "R3S", "R4", "R4S", "R5"] | None = None
+    """Of chain, in place of the breaking load."""
+    construction: Literal["studless", "studlink", "stranded", "spiral-strand"] | None = None
+    """For chain, its `material` will do."""
+    diameter: Annotated[float, measured_in("m", example="120 mm"), Field(ge=1e-4, le=0.5)] | None = None
+    """If it is not the `nominal_diameter`."""
+    corrosion: Annotated[float, measured_in("m", example="8 mm"), Field(ge=0, le=0.1)] | None = None
+    """What a chain's diameter is allowed to lose in its life."""
+    curve: FatigueCurve | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.grade and self.breaking_load:
+            raise ValueError("give breaking_load or grade, not both")
+        if self.curve and not (self.grade or self.breaking_load):
+            raise ValueError("a curve needs the breaking_load, of which its ranges are shares")
+        return self
 
 
 class LineType(Description):
@@ -49,6 +80,7 @@ class LineType(Description):
     axial_drag: Coefficient = 0.0
     added_mass: Coefficient = 1.0
     axial_added_mass: Coefficient = 0.0
+    strength: Strength = Strength()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -65,7 +97,22 @@ class LineType(Description):
             raise ValueError("dynamic_stiffness must not be below stiffness")
         if self.damping is not None and "damping_ratio" in self.model_fields_set:
             raise ValueError("give damping or damping_ratio, not both")
+        if (self.strength.grade or self.strength.corrosion) and not (self.is_chain and self.bar_diameter):
+            raise ValueError("a grade or corrosion is for chain, and needs its material and nominal_diameter")
         return self
+
+    @property
+    def construction(self) -> str | None:
+        return self.strength.construction or (self.material if self.material in _VOLUME_PER_NOMINAL_DIAMETER else None)
+
+    @property
+    def is_chain(self) -> bool:
+        return self.construction in _VOLUME_PER_NOMINAL_DIAMETER
+
+    @property
+    def bar_diameter(self) -> float | None:
+        """[m]: the nominal one, of a chain's bar or of a wire."""
+        return self.strength.diameter or self.nominal_diameter
 
     @property
     def diameter(self) -> float:
@@ -141,6 +188,7 @@ class Line(Description):
     fairlead: Point
     anchor: Point
     segments_from_anchor: Annotated[tuple[Segment, ...], Field(min_length=1, max_length=MAX_SEGMENTS)]
+    name: Name | None = None
     moordyn_line: Annotated[int, Field(ge=1)] | None = None
     """The N of the FAIRTEN<N> channel that holds this leg's fairlead tension in OpenFAST's output."""
     retensioned: Annotated[tuple[Retensioning, ...], Field(max_length=MAX_RETENSIONINGS)] = ()

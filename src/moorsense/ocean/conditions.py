@@ -93,4 +93,17 @@ class Current(Given):
         return self.speed * np.outer(share, [math.cos(towards), math.sin(towards), 0])
 
 
+class Change(Given):
+    """From `at` [s], the weather turns smoothly into another, which takes `over` seconds. What is None stays."""
+
+    at: Annotated[float, measured_in("s")]
+    over: Annotated[float, measured_in("s"), Field(ge=10)]
+    waves: tuple[SeaState, ...] | None = None
+    wind: Wind | None = None
+    current: Current | None = None
+
+    def progress(self, time: Floats) -> Floats:
+        return np.sin(np.pi / 2 * np.clip((time - self.at) / self.over, 0, 1)) ** 2
+
+
 Waves = SeaState | RegularWaves | RecordedWaves

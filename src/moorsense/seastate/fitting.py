@@ -16,6 +16,7 @@ from moorsense.descriptions import Given
 from moorsense.errors import InputError
 from moorsense.floater.description import Floater
 from moorsense.floater.drafts import at_draft
+from moorsense.floater.fingerprint import floater_fingerprint
 from moorsense.learning.sequences import require_training
 from moorsense.ocean.climate import UNITS, campos
 from moorsense.progress import Progress, silent
@@ -29,7 +30,6 @@ from moorsense.seastate.hull_family import HullFamily, hull_family
 from moorsense.seastate.labels import Labels
 from moorsense.seastate.model import SPECTRAL, SeaStateManifest, SeaStateModel, Target
 from moorsense.seastate.scores import score
-from moorsense.seastate.shipped import floater_fingerprint
 from moorsense.seastate.spoiling import with_usual_noise
 from moorsense.seastate.training_range import TrainingRange
 from moorsense.seastate.trials import Bench, NetworkTrial

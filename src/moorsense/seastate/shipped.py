@@ -1,25 +1,13 @@
 """The `spectral` models that come with the built-in floaters."""
 
-import hashlib
-import json
 from functools import cache
 from pathlib import Path
 
 from moorsense.floater.description import Floater
+from moorsense.floater.fingerprint import floater_fingerprint
 from moorsense.seastate.model import SeaStateModel, load_seastate_model
 
 _FOLDER = Path(__file__).parent / "models"
-
-
-def floater_fingerprint(floater: Floater) -> str:
-    """Of all that decides its motion at its present draft, to nine digits."""
-    described = floater.model_dump_json(
-        include={"body", "hull", "hydrodynamics", "raos", "mooring"}, exclude_defaults=True
-    )
-    rounded = json.loads(
-        described, parse_float=lambda text: f"{float(text):.9g}", parse_int=lambda text: f"{int(text):.9g}"
-    )
-    return hashlib.sha256(json.dumps(rounded, sort_keys=True).encode()).hexdigest()[:16]
 
 
 @cache

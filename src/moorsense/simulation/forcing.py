@@ -1,9 +1,11 @@
 """All that the weather does to a hull and that does not depend on its motion, worked out before a run."""
 
+import copy
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +15,8 @@ from moorsense.arrays import Floats
 from moorsense.errors import InputError
 from moorsense.floater.body import DragArea, Rotor
 from moorsense.hydro.coefficients import FADE
-from moorsense.ocean.conditions import Current, Wind, wave_relative
+from moorsense.mooring.tables import current_drag
+from moorsense.ocean.conditions import Change, Current, Wind, wave_relative
 from moorsense.ocean.spectra import wind_at_height
 from moorsense.ocean.synthesis import LEAD_IN, Timeline, WaveTrain, wind_speeds
 from moorsense.ocean.water import orbital_velocity
@@ -21,7 +24,9 @@ from moorsense.records.frames import rotate
 from moorsense.simulation.drift import DriftMethod, drift_load, drift_method, mean_drift_load
 from moorsense.simulation.hull_kernel import CURRENT, DRAG, DRIFT, FLOWS, HUB_WIND, THRUST, WAVE_LOAD
 from moorsense.simulation.hull_model import HullModel
+from moorsense.simulation.statics import line_load
 
+Part = TypeVar("Part")
 AIR_DENSITY = 1.225
 MAX_VALUES = 500_000_000
 _RAMP = LEAD_IN / 2  # s
@@ -39,6 +44,22 @@ class Weather:
     trains: Sequence[WaveTrain]
     wind: Wind | None
     current: Current | None
+    changes: Sequence[Change] = ()
+    later_trains: Sequence[Sequence[WaveTrain] | None] = ()
+    """For each change."""
+
+    def spells(self, first: Part | None, later: Sequence[Part | None], time: Floats) -> list[tuple[Part, Floats]]:
+        """The states of its waves, wind or current, each with its share (time,) of the load."""
+        spells: list[tuple[Part, Floats]] = [] if first is None else [(first, np.ones(len(time)))]
+        for change, state in zip(self.changes, later, strict=True):
+            if state is not None:
+                share = change.progress(time)
+                spells = [*((earlier, own * (1 - share)) for earlier, own in spells), (state, share)]
+        return spells
+
+    @property
+    def has_wind(self) -> bool:
+        return bool(self.wind) or any(change.wind for change in self.changes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,11 +71,14 @@ class Forcing:
     """A DRAG for each flow in the rows."""
     drift: Sequence[DriftMethod]
 
-    def ramp_up(self, start: float) -> None:
+    def ramp_up(self, start: float, first_change: float | None) -> None:
         """Hold everything at its mean until `start` [s], then let it grow smoothly."""
         early = self.rows[: np.searchsorted(self.timeline.times, start + _RAMP)]
         share = np.clip((self.timeline.times[: len(early)] - start) / _RAMP, 0, 1)
         mean = self.rows.mean(axis=0, dtype=float)
+        if first_change is not None:
+            steady = self.rows[: np.searchsorted(self.timeline.times, first_change)]
+            mean = np.average(steady, axis=0, weights=np.hanning(len(steady)))
         mean[THRUST] = early[:, THRUST].mean(dtype=float)  # the rotor may stop later
         early[:] = mean + (share**3 * (10 - 15 * share + 6 * share**2))[:, np.newaxis] * (early - mean)
 
@@ -76,9 +100,10 @@ def _check_covered(model: HullModel, trains: Sequence[WaveTrain]) -> None:
 
 def _check_exposed(model: HullModel, weather: Weather) -> None:
     body = model.body
-    if weather.wind and not (body.windage or body.rotor):
+    if weather.has_wind and not (body.windage or body.rotor):
         raise InputError("wind cannot act on it: its body has neither windage nor a rotor")
-    if weather.current and not (body.current_areas or model.strips or body.quadratic_damping_si.keys() & {11, 22}):
+    has_current = weather.current or any(change.current for change in weather.changes)
+    if has_current and not (body.current_areas or model.strips or body.quadratic_damping_si.keys() & {11, 22}):
         raise InputError("current cannot act on it: its body has no current_areas, members or quadratic damping")
 
 
@@ -104,20 +129,58 @@ def _thrust_coefficient(rotor: Rotor, speed: Floats, timeline: Timeline, shutdow
     return np.interp(felt, speeds, thrusts) / felt**2 * running
 
 
-def _add_wind(
+def _add_waves(
+    rows: Floats, model: HullModel, whole: WaveTrain, share: Floats, timeline: Timeline, yaw: float, drift: DriftMethod
+) -> None:
+    """`share` is that of the waves' energy."""
+    coefficients, water = model.coefficients, model.floater.mooring.water
+    highest, size = FADE * coefficients.highest_frequency, np.sqrt(share)
+    turn = rotate(np.eye(3), np.zeros(1), np.zeros(1), np.array([yaw]))
+    train = whole.below(highest).met_at(yaw, coefficients.excitation.covers)
+    amplitudes = model.wave_load(train.frequency, train.direction).T * train.amplitude
+    # Waves too short to move the hull still push it, by being reflected.
+    slow = share * drift_load(coefficients, whole.below(2 * highest), drift, timeline, yaw)
+    rows[:, WAVE_LOAD : WAVE_LOAD + 6] += (size * timeline.series(train.harmonics, amplitudes)).T
+    rows[:, WAVE_LOAD + 2 : WAVE_LOAD + 6] += slow[2:].T
+    rows[:, DRIFT : DRIFT + 2] += slow[:2].T @ (turn[:2, :2] if drift == "newman" else np.eye(2))
+    for index, strip in enumerate(model.strips):
+        velocity = orbital_velocity(train.frequency, train.direction, strip.point, water) @ turn
+        flow = size * timeline.series(train.harmonics, velocity.T * train.amplitude)
+        rows[:, FLOWS + 3 * index : FLOWS + 3 * index + 3] += flow.T
+
+
+def _add_currents(rows: Floats, model: HullModel, weather: Weather, timeline: Timeline, drags: NDArray[Any]) -> None:
+    """The lines stay in the first current. What a later one adds to their drag acts on the hull."""
+    mooring, later = model.floater.mooring, [change.current for change in weather.changes]
+    depths = np.append(0, drags["point"][: len(model.strips) + len(model.body.current_areas), 2])
+    for current, share in weather.spells(weather.current, later, timeline.times):
+        velocity = partial(current.velocity, depth=mooring.water.depth, heading=weather.heading)
+        surface, *below = velocity(depths)
+        rows[:, CURRENT : CURRENT + 2] += np.outer(share, surface[:2])
+        rows[:, FLOWS : FLOWS + 3 * len(below)] += np.outer(share, below)
+        if any(later):
+            forces = [current_drag(line, mooring, np.array(line.fairlead), velocity) for line in mooring.lines]
+            load = np.outer(share - share[0], line_load(model, np.zeros((1, 6)), np.array([forces])))
+            rows[:, DRIFT : DRIFT + 2] += load[:, :2]
+            rows[:, WAVE_LOAD + 2 : WAVE_LOAD + 6] += load[:, 2:]
+
+
+def _add_winds(
     rows: Floats, model: HullModel, weather: Weather, timeline: Timeline, shutdown: float, random: np.random.Generator
 ) -> None:
-    wind, rotor, windage = weather.wind, model.body.rotor, model.body.windage
-    assert wind
-    towards = wave_relative(weather.heading, wind.wind_from)
-    direction = np.array([math.cos(towards), math.sin(towards), 0])
+    """They all have the same gusts, which would otherwise cancel as one wind turns into the next."""
+    rotor, windage = model.body.rotor, model.body.windage
     heights = np.array([*(area.point[2] for area in windage), *([rotor.hub[2]] if rotor else [])])
-    speeds = wind_speeds(wind, heights, timeline, random)
-    for first, speed in zip(range(rows.shape[1] - 3 * len(windage), rows.shape[1], 3), speeds, strict=False):
-        rows[:, first : first + 3] = np.outer(speed, direction)
-    if rotor and rotor.thrust[0][0] <= wind_at_height(wind.speed, rotor.hub[2]) <= rotor.thrust[-1][0]:
-        rows[:, HUB_WIND : HUB_WIND + 2] = np.outer(speeds[-1], direction[:2])
-        rows[:, THRUST] = _thrust_coefficient(rotor, speeds[-1], timeline, shutdown)
+    for wind, share in weather.spells(weather.wind, [change.wind for change in weather.changes], timeline.times):
+        towards = wave_relative(weather.heading, wind.wind_from)
+        direction = np.array([math.cos(towards), math.sin(towards), 0])
+        speeds = wind_speeds(wind, heights, timeline, copy.deepcopy(random))
+        for first, speed in zip(range(rows.shape[1] - 3 * len(windage), rows.shape[1], 3), speeds, strict=False):
+            rows[:, first : first + 3] += np.outer(share * speed, direction)
+        if rotor:
+            rows[:, HUB_WIND : HUB_WIND + 2] += np.outer(share * speeds[-1], direction[:2])
+            if rotor.thrust[0][0] <= wind_at_height(wind.speed, rotor.hub[2]) <= rotor.thrust[-1][0]:
+                rows[:, THRUST] += share * _thrust_coefficient(rotor, speeds[-1], timeline, shutdown)
 
 
 def forcing(
@@ -131,42 +194,29 @@ def forcing(
     random: np.random.Generator,
 ) -> Forcing:
     """Waves act at the hull's undisplaced position and mean `yaw`. The rotor begins to stop at `shutdown` [s]."""
-    _check_covered(model, weather.trains)
+    for trains in (weather.trains, *weather.later_trains):
+        _check_covered(model, trains or ())
     _check_exposed(model, weather)
-    water, highest = model.floater.mooring.water, FADE * model.coefficients.highest_frequency
-    timeline, drags = timeline.resolving(highest), _drags(model, model.body.windage if weather.wind else ())
+    highest = FADE * model.coefficients.highest_frequency
+    timeline, drags = timeline.resolving(highest), _drags(model, model.body.windage if weather.has_wind else ())
     if (values := timeline.count * (FLOWS + 3 * len(drags))) > MAX_VALUES:
         raise InputError(
             f"its loads over this duration make {values:,} values and the limit is {MAX_VALUES:,}. Shorten the run"
         )
     rows, methods = np.zeros((timeline.count, FLOWS + 3 * len(drags)), np.float32), []
-    coefficients, turn = model.coefficients, rotate(np.eye(3), np.zeros(1), np.zeros(1), np.array([yaw]))
-    for whole in (train for train in weather.trains if train.frequency[0] < highest):
-        train = whole.below(highest).met_at(yaw, coefficients.excitation.covers)
-        amplitudes = model.wave_load(train.frequency, train.direction).T * train.amplitude
-        methods.append(drift_method(coefficients, whole, drift))
-        # Waves too short to move the hull still push it, by being reflected.
-        slow = drift_load(coefficients, whole.below(2 * highest), methods[-1], timeline, yaw)
-        rows[:, WAVE_LOAD : WAVE_LOAD + 6] += timeline.series(train.harmonics, amplitudes).T
-        rows[:, WAVE_LOAD + 2 : WAVE_LOAD + 6] += slow[2:].T
-        rows[:, DRIFT : DRIFT + 2] += slow[:2].T @ (turn[:2, :2] if methods[-1] == "newman" else np.eye(2))
-        for index, strip in enumerate(model.strips):
-            velocity = orbital_velocity(train.frequency, train.direction, strip.point, water) @ turn
-            flow = timeline.series(train.harmonics, velocity.T * train.amplitude)
-            rows[:, FLOWS + 3 * index : FLOWS + 3 * index + 3] += flow.T
-    if weather.current:
-        depths = np.append(0, drags["point"][: len(model.strips) + len(model.body.current_areas), 2])
-        surface, *below = weather.current.velocity(depths, depth=water.depth, heading=weather.heading)
-        rows[:, CURRENT : CURRENT + 2] = surface[:2]
-        rows[:, FLOWS : FLOWS + 3 * len(below)] += np.ravel(below)
-    if weather.wind:
-        _add_wind(rows, model, weather, timeline, shutdown, random)
+    for trains, share in weather.spells(weather.trains, weather.later_trains, timeline.times):
+        for train in (train for train in trains if train.frequency[0] < highest):
+            methods.append(drift_method(model.coefficients, train, drift))
+            _add_waves(rows, model, train, share, timeline, yaw, methods[-1])
+    _add_currents(rows, model, weather, timeline, drags)
+    _add_winds(rows, model, weather, timeline, shutdown, random)
     return Forcing(timeline=timeline, rows=rows, drags=drags, drift=methods)
 
 
 def mean_forcing(model: HullModel, weather: Weather, drift: DriftMethod | None) -> Forcing:
     """With no waves or gusts but their mean drift, on a hull that has not yawed."""
-    steady = replace(weather, trains=(), wind=weather.wind and weather.wind.model_copy(update={"gusts": "none"}))
+    wind = weather.wind and weather.wind.model_copy(update={"gusts": "none"})
+    steady = Weather(heading=weather.heading, trains=(), wind=wind, current=weather.current)
     moment, unused = Timeline(start=0, period=_CONTROL_TIME), np.random.default_rng(0)
     mean = forcing(model, steady, moment, yaw=0, drift=drift, shutdown=math.inf, random=unused)
     for train in weather.trains:

@@ -12,7 +12,7 @@ from scipy.interpolate import CubicSpline
 from moorsense.arrays import Floats
 from moorsense.errors import InputError, concerning
 from moorsense.floater.description import Floater
-from moorsense.ocean.conditions import Current, RecordedWaves, Waves, Wind
+from moorsense.ocean.conditions import Change, Current, RecordedWaves, SeaState, Waves, Wind
 from moorsense.ocean.recorded import recorded_elevation
 from moorsense.ocean.synthesis import LEAD_IN, Timeline, WaveTrain, synthesise
 from moorsense.progress import Progress, silent
@@ -30,6 +30,7 @@ Initial = Literal["equilibrium", "zero"]
 STEP = 0.2
 MAX_DURATION = 7 * 86_400
 MAX_ROWS = 5_000_000
+MAX_CHANGES = 100
 _STEPS_PER_CALL = 5000
 _LARGE_YAW = math.radians(15)
 _FAULTS = {
@@ -70,6 +71,28 @@ def _check_events(floater: Floater, time: Floats, line_breaks: Mapping[int, floa
             raise InputError(f"{at:g} s is outside the run, which lasts from {time[0]:g} to {time[-1]:g} s")
 
 
+def _check_changes(waves: Sequence[Waves], changes: Sequence[Change], time: Floats) -> None:
+    starts = [change.at for change in changes]
+    if len(starts) > MAX_CHANGES or starts != sorted(starts) or not all(time[0] <= at <= time[-1] for at in starts):
+        raise InputError(f"give at most {MAX_CHANGES} changes of the weather, in order and within the run")
+    if any(change.waves for change in changes) and not all(isinstance(system, SeaState) for system in waves):
+        raise InputError("regular or recorded waves cannot change into others")
+
+
+def _trains(
+    waves: Sequence[Waves], changes: Sequence[Change], heading: float, duration: float, random: np.random.Generator
+) -> tuple[Timeline, Sequence[WaveTrain], list[Sequence[WaveTrain] | None]]:
+    """The first waves, and those of each change."""
+    systems = [*waves, *(sea for change in changes for sea in change.waves or ())]
+    timeline, trains = synthesise(systems, heading=heading, duration=duration, random=random)
+    later = iter(trains[len(waves) :])
+    return (
+        timeline,
+        trains[: len(waves)],
+        [None if c.waves is None else [next(later) for _ in c.waves] for c in changes],
+    )
+
+
 def _release(offsets: Mapping[str, float]) -> Floats:
     if wrong := [name for name in offsets if name not in MOTIONS]:
         raise InputError(f"--release: '{wrong[0]}' is not one of {', '.join(MOTIONS)}")
@@ -79,13 +102,14 @@ def _release(offsets: Mapping[str, float]) -> Floats:
     return release
 
 
-def _elevation(waves: Sequence[Waves], trains: Sequence[WaveTrain], timeline: Timeline, time: Floats) -> Floats:
+def _elevation(waves: Sequence[Waves], weather: Weather, timeline: Timeline, time: Floats) -> Floats:
     if waves and isinstance(waves[0], RecordedWaves):
         return CubicSpline(*recorded_elevation(waves[0]))(time)
     elevation = np.zeros(len(time))
-    for train in trains:
-        fine = timeline.resolving(train.frequency.max())
-        elevation += CubicSpline(fine.times, fine.series(train.harmonics, train.amplitude))(time)
+    for trains, share in weather.spells(weather.trains, weather.later_trains, time):
+        for train in trains:
+            fine = timeline.resolving(train.frequency.max())
+            elevation += np.sqrt(share) * CubicSpline(fine.times, fine.series(train.harmonics, train.amplitude))(time)
     return elevation
 
 
@@ -123,6 +147,7 @@ def simulate(
     duration: float | None = None,
     wind: Wind | None = None,
     current: Current | None = None,
+    changes: Sequence[Change] = (),
     step: float | None = None,
     seed: int = 0,
     mooring: MooringModel = "dynamic",
@@ -138,7 +163,8 @@ def simulate(
     From `equilibrium`, the weather has been building up for five minutes before the first row. From `zero`, it
     meets the undisplaced hull at once. `release` displaces the hull [m, rad] at the first row, for a free decay.
     `line_breaks` gives the time [s] at which a line parts, by its number, and `shutdown` that at which the rotor
-    stops. The attribute `warnings` says if the run went beyond what the model is good for.
+    stops. `changes` alter the weather during the run. The attribute `warnings` says if the run went beyond what the
+    model is good for.
     """
     waves, line_breaks = [waves] if isinstance(waves, Waves) else list(waves), line_breaks or {}
     for value, choices in ((mooring, MooringModel), (drift or "none", DriftMethod), (initial, Initial)):
@@ -147,7 +173,8 @@ def simulate(
     if not 0 <= seed < 2**63:
         raise InputError(f"the seed must be from 0 to {2**63 - 1}")
     time, duration = _times(waves, duration, step)
-    offset, has_weather = _release(release or {}), bool(waves or wind or current)
+    offset, has_weather = _release(release or {}), bool(waves or wind or current or changes)
+    _check_changes(waves, changes, time)
     model = floater if isinstance(floater, HullModel) else hull_model(floater, progress)
     floater, interval = model.floater, float(np.ptp(time)) / (len(time) - 1)
     heading = model.check_heading() if has_weather else 0.0
@@ -157,14 +184,14 @@ def simulate(
     progress(job, 0)
 
     for_waves, for_wind = np.random.default_rng(seed).spawn(2)
-    timeline, trains = synthesise(waves, heading=heading, duration=duration, random=for_waves)
-    elevation = _elevation(waves, trains, timeline, time)
+    timeline, trains, later = _trains(waves, changes, heading, duration, for_waves)
+    weather = Weather(heading=heading, trains=trains, wind=wind, current=current, changes=changes, later_trains=later)
+    elevation = _elevation(waves, weather, timeline, time)
     from_equilibrium = initial == "equilibrium"
     lead_in = int(LEAD_IN / interval) if from_equilibrium and has_weather and not offset.any() else 0
     with concerning(floater.name):
-        weather = Weather(heading=heading, trains=trains, wind=wind, current=current)
         stop = math.inf if shutdown is None else shutdown
-        model = with_mean_drift(model) if trains and drift != "none" else model
+        model = with_mean_drift(model) if (trains or any(later)) and drift != "none" else model
         yaw = mean_yaw(model, mean_forcing(model, weather, drift)) if trains and from_equilibrium else 0.0
         loads = forcing(model, weather, timeline, yaw=yaw, drift=drift, shutdown=stop, random=for_wind)
         every = math.ceil(interval / longest_step(model, is_dynamic=mooring == "dynamic"))
@@ -178,7 +205,7 @@ def simulate(
             current=partial(current.velocity, depth=floater.mooring.water.depth, heading=heading) if current else None,
         )
         if from_equilibrium:
-            loads.ramp_up(time[0] - LEAD_IN)
+            loads.ramp_up(time[0] - LEAD_IN, changes[0].at if changes else None)
         system = assemble(model, loads, setup)
         output = _run(system, time, lead_in, every, job, progress)
 

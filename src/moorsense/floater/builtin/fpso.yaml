@@ -62,9 +62,9 @@ water:
 mooring:
   line_types:
     chain: {material: studless, nominal_diameter: 120 mm, mass: 288 kg/m, stiffness: 1230 MN, drag: 1.33,
-            axial_drag: 0.2, axial_added_mass: 0.5}
+            axial_drag: 0.2, axial_added_mass: 0.5, strength: {grade: R4}}  # an assumed grade
     polyester: {material: rope, volume_diameter: 0.168 m, mass: 30.5 kg/m, stiffness: 160 MN,
-                dynamic_stiffness: 300 MN, drag: 1.5}
+                dynamic_stiffness: 300 MN, drag: 1.5, strength: {breaking_load: 12300 kN}}  # assumed too
   lines:  # 1 to 5 at the port bow, 6 to 9 at the port quarter, and 18 to 10 mirror them
     - {fairlead: [128, 19.5, -15], anchor: [1364.97, 1133.27], segments_from_anchor: &leg [
         {type: chain, length: 400 m}, {type: polyester, length: 1550 m}, {type: chain, length: 150 m}]}

@@ -44,10 +44,11 @@ water:
 
 mooring:
   line_types:
-    # Drag is 2.4 on the chain's 0.25 m and 1.2 on the wire's 0.225 m.
+    # Drag is 2.4 on the chain's 0.25 m and 1.2 on the wire's 0.225 m. Constructions and strengths are assumed.
     chain: {volume_diameter: 0.472 m, mass: 1365 kg/m, stiffness: 35000 MN, drag: 1.27, axial_drag: 0.2,
-            axial_added_mass: 0.5}
-    wire: {material: wire, volume_diameter: 0.1708 m, mass: 178.6 kg/m, stiffness: 4580 MN, drag: 1.58}
+            axial_added_mass: 0.5, strength: {construction: studless, diameter: 250 mm, grade: R3}}
+    wire: {material: wire, volume_diameter: 0.1708 m, mass: 178.6 kg/m, stiffness: 4580 MN, drag: 1.58,
+           strength: {construction: spiral-strand, diameter: 225 mm, breaking_load: 30000 kN}}
   lines:  # 1 to 4 run from bow to stern on the port side, and 8 to 5 mirror them
     - {fairlead: [35.25, 34.75, -5], anchor: [969.18, 573.96], segments_from_anchor: &leg [
         {type: chain, length: 900 m}, {type: wire, length: 280 m}, {type: chain, length: 20 m}]}

@@ -62,6 +62,7 @@ mooring:
       axial_drag: 0.4
       added_mass: 0.82
       axial_added_mass: 0.27
+      strength: {grade: R3}
   lines:
     - fairlead: [-58, 0, -14]
       anchor: [-837.6, 0]

@@ -1,0 +1,23 @@
+"""Tell whether two descriptions are of a floater that moves alike."""
+
+import hashlib
+import json
+from collections.abc import Set
+from typing import Any
+
+from moorsense.floater.description import Floater
+
+HULL_PARTS = frozenset({"body", "hull", "hydrodynamics", "raos"})
+FOR_ASSESSMENT: Any = {
+    "mooring": {"lines": {"__all__": {"name": True, "segments_from_anchor": {"__all__": {"type": {"strength"}}}}}}
+}
+"""The fields that change no motion."""
+
+
+def floater_fingerprint(floater: Floater, parts: Set[str] = HULL_PARTS | {"mooring"}) -> str:
+    """Of all that decides its motion at its present draft, to nine digits."""
+    described = floater.model_dump_json(include=set(parts), exclude=FOR_ASSESSMENT, exclude_defaults=True)
+    rounded = json.loads(
+        described, parse_float=lambda text: f"{float(text):.9g}", parse_int=lambda text: f"{int(text):.9g}"
+    )
+    return hashlib.sha256(json.dumps(rounded, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""The assessment of a mooring: life used, extremes and line failure."""

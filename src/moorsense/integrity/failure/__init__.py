@@ -1,0 +1,1 @@
+"""Line failure from motion alone. docs/line-failure.md gives the method."""
