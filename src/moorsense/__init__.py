@@ -11,12 +11,18 @@ if TYPE_CHECKING:
     from moorsense.floater.hydrodynamics import build_floater
     from moorsense.floater.loading import built_in_floaters, init_floater, load_floater, write_floater
     from moorsense.floater.sensing import fuse, sensor_log
-    from moorsense.ocean.conditions import Current, RecordedWaves, RegularWaves, SeaState, Wind
+    from moorsense.integrity.failure.fitting import fit_failure
+    from moorsense.integrity.failure.model import load_failure_model
+    from moorsense.integrity.failure.scores import failure_score
+    from moorsense.integrity.failure.trials import TrialOptions, try_detector
+    from moorsense.integrity.options import AssessOptions
+    from moorsense.ocean.conditions import Change, Current, RecordedWaves, RegularWaves, SeaState, Wind
     from moorsense.ocean.metocean import read_metocean
     from moorsense.records.reading import ReadOptions, read_record
     from moorsense.records.record import make_record
     from moorsense.records.summary import inspect_record
     from moorsense.records.writing import write_record
+    from moorsense.report.assessment.assessing import assess
     from moorsense.report.evaluation import write_evaluation_report
     from moorsense.report.floater import write_floater_report
     from moorsense.report.seastate import write_seastate_report
@@ -41,7 +47,9 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the command line answers at once.
 _HOMES = {
+    "AssessOptions": "integrity.options",
     "CampaignOptions": "campaign.plan",
+    "Change": "ocean.conditions",
     "Current": "ocean.conditions",
     "InputError": "errors",
     "ReadOptions": "records.reading",
@@ -49,18 +57,23 @@ _HOMES = {
     "RegularWaves": "ocean.conditions",
     "SeaState": "ocean.conditions",
     "SeaStateFit": "seastate.fitting",
+    "TrialOptions": "integrity.failure.trials",
     "Wind": "ocean.conditions",
+    "assess": "report.assessment.assessing",
     "build_floater": "floater.hydrodynamics",
     "built_in_floaters": "floater.loading",
     "calibrate": "tension.calibration.calibrating",
     "compare_seastate": "seastate.evaluation",
     "evaluate_tension": "tension.evaluation",
+    "failure_score": "integrity.failure.scores",
+    "fit_failure": "integrity.failure.fitting",
     "fit_seastate": "seastate.fitting",
     "fit_tension": "tension.fitting",
     "fuse": "floater.sensing",
     "init_floater": "floater.loading",
     "inspect_record": "records.summary",
     "linear_response": "simulation.response",
+    "load_failure_model": "integrity.failure.model",
     "load_floater": "floater.loading",
     "load_model": "tension.models",
     "load_seastate_model": "seastate.model",
@@ -80,6 +93,7 @@ _HOMES = {
     "seastate_scores": "seastate.scores",
     "sensor_log": "floater.sensing",
     "simulate": "simulation.simulate",
+    "try_detector": "integrity.failure.trials",
     "with_levels": "sensors.level_tables",
     "write_evaluation_report": "report.evaluation",
     "write_floater": "floater.loading",
@@ -89,7 +103,9 @@ _HOMES = {
     "write_spectra": "seastate.directional",
 }
 __all__ = [
+    "AssessOptions",
     "CampaignOptions",
+    "Change",
     "Current",
     "InputError",
     "ReadOptions",
@@ -97,18 +113,23 @@ __all__ = [
     "RegularWaves",
     "SeaState",
     "SeaStateFit",
+    "TrialOptions",
     "Wind",
+    "assess",
     "build_floater",
     "built_in_floaters",
     "calibrate",
     "compare_seastate",
     "evaluate_tension",
+    "failure_score",
+    "fit_failure",
     "fit_seastate",
     "fit_tension",
     "fuse",
     "init_floater",
     "inspect_record",
     "linear_response",
+    "load_failure_model",
     "load_floater",
     "load_model",
     "load_seastate_model",
@@ -128,6 +149,7 @@ __all__ = [
     "seastate_scores",
     "sensor_log",
     "simulate",
+    "try_detector",
     "with_levels",
     "write_evaluation_report",
     "write_floater",

@@ -6,8 +6,10 @@ from typing import Annotated
 import typer
 
 from moorsense.cli import (
+    assess,
     campaign,
     demo,
+    failure,
     floater,
     fuse,
     inspect,
@@ -25,11 +27,13 @@ from moorsense.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(demo.demo)
+app.command()(assess.assess)
 app.command()(inspect.inspect)
 app.command()(fuse.fuse)
 app.command()(simulate.simulate)
 app.command()(campaign.campaign)
 app.add_typer(floater.app, name="floater")
+app.add_typer(failure.app, name="failure")
 app.add_typer(study.app, name="study")
 
 tension = typer.Typer(no_args_is_help=True, help="Mooring-line tension from platform motion.")

@@ -28,16 +28,16 @@ class Rainflow:
     """It carries the turning points that have not yet closed a cycle from each chunk to the next, and across gaps."""
 
     def __init__(self) -> None:
-        self._residue: Floats = np.empty(0)
+        self.residue: Floats = np.empty(0)
 
     def push(self, values: Floats) -> Cycles:
         """The cycles that these values close."""
-        ends, self._residue = close_cycles(np.concatenate([self._residue, values]))
+        ends, self.residue = close_cycles(np.concatenate([self.residue, values]))
         return Cycles.between(ends[:, 0], ends[:, 1], 1.0)
 
     def open_cycles(self) -> Cycles:
         """The half cycles that count as well if the signal ends here."""
-        return Cycles.between(self._residue[:-1], self._residue[1:], 0.5)
+        return Cycles.between(self.residue[:-1], self.residue[1:], 0.5)
 
 
 def count_cycles(values: Floats) -> Cycles:

@@ -45,8 +45,8 @@ def write_model_file(model: ModelFile, path: Path) -> None:
             archive.writestr(zipfile.ZipInfo(name, _EPOCH), content, zipfile.ZIP_DEFLATED)
 
 
-def read_model_file(path: Path, estimates: str) -> ModelFile:
-    """`estimates` is what the model has to be for. A manifest that does not say is for tension."""
+def read_any_model_file(path: Path) -> tuple[str, ModelFile]:
+    """With what it estimates. A manifest that does not say is for tension."""
     check_input(path, max_bytes=MAX_BYTES)
     try:
         with zipfile.ZipFile(path) as archive:
@@ -63,6 +63,12 @@ def read_model_file(path: Path, estimates: str) -> ModelFile:
         raise InputError(
             f"the model has format {version}, and this version of moorsense reads format {FORMAT_VERSION}. Upgrade it"
         )
-    if (purpose := manifest.pop("estimates", "tension")) != estimates:
-        raise InputError(f"this model is for {str(purpose)[:40]}, not for {estimates}")
-    return ModelFile(manifest=manifest, graphs=graphs)
+    return str(manifest.pop("estimates", "tension"))[:40], ModelFile(manifest=manifest, graphs=graphs)
+
+
+def read_model_file(path: Path, estimates: str) -> ModelFile:
+    """`estimates` is what the model has to be for."""
+    purpose, file = read_any_model_file(path)
+    if purpose != estimates:
+        raise InputError(f"this model is for {purpose}, not for {estimates}")
+    return file

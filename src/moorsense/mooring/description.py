@@ -16,6 +16,8 @@ MAX_LINES = 100
 MAX_SEGMENTS = 100
 MAX_ELEMENTS = 1000
 MAX_RETENSIONINGS = 200
+THICKEST_BAR = 0.3
+"""[m]. Beyond it, the formula for the strength of chain turns down."""
 _VOLUME_PER_NOMINAL_DIAMETER = {"studless": 1.80, "studlink": 1.89}
 
 
@@ -99,6 +101,10 @@ class LineType(Description):
             raise ValueError("give damping or damping_ratio, not both")
         if (self.strength.grade or self.strength.corrosion) and not (self.is_chain and self.bar_diameter):
             raise ValueError("a grade or corrosion is for chain, and needs its material and nominal_diameter")
+        if (self.strength.corrosion or 0) > 0.5 * (self.bar_diameter or 0):
+            raise ValueError("its corrosion takes more than half of its diameter")
+        if self.is_chain and (self.bar_diameter or 0) > THICKEST_BAR and self.strength != Strength():
+            raise ValueError(f"the strength of chain is known up to a diameter of {THICKEST_BAR:g} m")
         return self
 
     @property

@@ -1,5 +1,7 @@
 """Where a line's model stops describing a real line."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from moorsense.arrays import Floats, Mask
@@ -32,7 +34,7 @@ def overloaded(line: Line, tensions: Floats) -> Mask:
     return (tensions.max(axis=2) > breaking_tensions(line)).any(axis=1)
 
 
-def check_reach(mooring: Mooring, fairleads: Floats, time: Floats | None = None) -> None:
+def check_reach(mooring: Mooring, fairleads: Floats, time: Floats | None = None, numbers: Sequence[int] = ()) -> None:
     """Refuse fairlead positions (samples, lines, 3) that a line cannot reach. Without `time`, they are at rest."""
     for index, line in enumerate(mooring.lines):
         distance = np.linalg.norm(fairleads[:, index] - line.anchor, axis=1)
@@ -48,7 +50,8 @@ def check_reach(mooring: Mooring, fairleads: Floats, time: Floats | None = None)
         if time is not None:
             when = f"at {time[wrong[0]]:.12g} s"
             remedy = "Check the units of the motions, and that they are displacements from the position at rest"
-        raise InputError(f"{when}, line {index + 1} cannot reach its fairlead, {fault}. {remedy}")
+        number = numbers[index] if numbers else index + 1
+        raise InputError(f"{when}, line {number} cannot reach its fairlead, {fault}. {remedy}")
 
 
 def check_at_rest(mooring: Mooring) -> None:

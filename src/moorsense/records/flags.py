@@ -29,6 +29,8 @@ class Flag(IntFlag):
     """A channel has jumped and not come back. The jump is taken out, and then let in slowly."""
     FROZEN = auto()
     """A channel has stopped changing, so it is left out."""
+    DAMAGED = auto()
+    """A line has parted. Its tension is 0, and the others are those of the damaged mooring."""
 
     @property
     def label(self) -> str:

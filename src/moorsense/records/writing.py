@@ -29,7 +29,13 @@ def in_file_units(record: xr.Dataset) -> xr.Dataset:
     return shown
 
 
-def _frame(shown: xr.Dataset) -> pd.DataFrame:
+def as_text(text: str) -> str:
+    """For a cell of a CSV file: a spreadsheet does not take it for a formula."""
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
+
+
+def as_table(shown: xr.Dataset) -> pd.DataFrame:
+    """Of a record in file units, with each unit in its heading."""
     table = pd.DataFrame({"time [s]": shown["time"].values})
     if "timestamp" in shown.coords:
         table["timestamp"] = pd.to_datetime(shown["timestamp"].values, utc="zone" in shown["timestamp"].attrs)
@@ -40,6 +46,11 @@ def _frame(shown: xr.Dataset) -> pd.DataFrame:
     point = zip("xyz", shown.attrs.get("reference_point", ()), strict=False)
     columns |= {f"reference_point_{axis} [m]": np.full(len(table), float(value)) for axis, value in point}
     return pd.concat([table, pd.DataFrame(columns)], axis="columns")
+
+
+def shortened(table: pd.DataFrame) -> pd.DataFrame:
+    """Seven digits are plenty, except for time and place."""
+    return table.astype({name: np.float32 for name in table.select_dtypes(float) if not str(name).startswith(_LONG)})
 
 
 def write_record(record: xr.Dataset, path: Path | str) -> None:
@@ -53,10 +64,9 @@ def write_record(record: xr.Dataset, path: Path | str) -> None:
         if path.suffix.lower() == ".nc":
             shown.to_netcdf(draft, engine="h5netcdf")
             return
-        table = _frame(shown)
+        table = as_table(shown)
         if path.suffix.lower() == ".parquet":
             table.attrs = shown.attrs
             table.to_parquet(draft, index=False)
-        else:  # seven digits are plenty, except for time and place
-            short = {n: np.float32 for n in table.select_dtypes(float) if not str(n).startswith(_LONG)}
-            table.astype(short).to_csv(draft, index=False, date_format="%Y-%m-%dT%H:%M:%S.%f%z")
+        else:
+            shortened(table).to_csv(draft, index=False, date_format="%Y-%m-%dT%H:%M:%S.%f%z")

@@ -1,43 +1,46 @@
-"""The demo: simulate a storm, then estimate its tension by every method but `hybrid`."""
+"""The demo: simulate a storm in which a line parts, and assess the mooring from the motion alone."""
 
 from pathlib import Path
 
+import numpy as np
+
 from moorsense.files import check_folder
 from moorsense.floater.loading import load_floater
-from moorsense.learning.sequences import can_train
-from moorsense.ocean.conditions import SeaState
+from moorsense.integrity.assessment import Assessment
+from moorsense.integrity.options import AssessOptions
+from moorsense.ocean.conditions import Change, Current, SeaState, Wind
 from moorsense.progress import Progress, silent
-from moorsense.records.reading import read_record
 from moorsense.records.writing import write_record
-from moorsense.report.evaluation import write_evaluation_report
+from moorsense.report.assessment.assessing import assess
 from moorsense.simulation.simulate import simulate
-from moorsense.tension.evaluation import Evaluation, evaluate_tension
-from moorsense.tension.fitting import fit_tension
-from moorsense.tension.prediction import predict_tension
 
-REPORT = "report.html"
-_STORM = SeaState(hs=7.5, tp=11.7, gamma=2.3, wave_from=0)
-_DURATION, _TRAINED_UNTIL = 5400.0, 4200.0  # s
-_EPOCHS = 50
+_DURATION, _LINE, _PARTS_AT = 14_400.0, 2, 10_500.0  # s
 _NOTE = (
-    "The built-in semisub in head seas of Hs 7.5 m and Tp 11.7 s. The last 20 of 90 minutes are scored, and lines 5 "
-    "to 8 mirror those shown. Motion and reference tension come from moorsense's own simulator, not from measurements. "
-    "The physics method shares its line model with that simulator, so it does better here than it can at sea."
+    f"This is a demonstration on a simulated storm, in which line {_LINE} was made to part at {_PARTS_AT:,.0f} s. The "
+    "assessment saw only the motion. It shares its model of the lines with the simulator, so it does better than at "
+    "sea."
 )
 
 
-def run_demo(folder: Path | str, *, progress: Progress = silent) -> Evaluation:
-    """Write the record, its estimated tension, the report and, if PyTorch is there, two fitted models."""
+def _weather(hs: float, tp: float, wind: float, bearing: float) -> dict[str, object]:
+    sea = SeaState(hs=hs, tp=tp, gamma=2.3, spreading=15, wave_from=np.radians(bearing))
+    return {"waves": (sea,), "wind": Wind(speed=wind, wind_from=np.radians(bearing - 10))}
+
+
+def run_demo(folder: Path | str, *, progress: Progress = silent) -> Assessment:
+    """Write the record, storm.csv, and beside it all that `assess` writes."""
     folder, floater = Path(folder), load_floater("semisub")
     check_folder(folder)
-    write_record(simulate(floater, _STORM, duration=_DURATION, step=0.32, progress=progress), folder / "storm.csv")
-    record = read_record(folder / "storm.csv")
-    write_record(predict_tension(record, floater, progress=progress), folder / "tension.csv")
-    record, models = record.drop_vars([f"tension_{line}" for line in range(5, 9)]), []
-    if can_train():
-        for method in ("lstm", "lstm-boxcox"):
-            models.append(fit_tension([record], method=method, until=_TRAINED_UNTIL, epochs=_EPOCHS, progress=progress))
-            models[-1].save(folder / f"{method}.model")
-    evaluation = evaluate_tension([record], floater=floater, models=models, start=_TRAINED_UNTIL, progress=progress)
-    write_evaluation_report(evaluation, folder / REPORT, note=_NOTE)
-    return evaluation
+    record = simulate(
+        floater,
+        **_weather(3.5, 9, 14, 345),  # type: ignore[arg-type]
+        changes=[Change(at=600, over=9000, **_weather(8.5, 12.5, 27, 310))],
+        current=Current(speed=0.5, current_to=np.radians(140)),
+        duration=_DURATION,
+        step=0.32,
+        line_breaks={_LINE: _PARTS_AT},
+        progress=progress,
+    )
+    write_record(record, folder / "storm.csv")
+    options = AssessOptions(safety_factor=1.67, fatigue_factor=3, watch_circle=30, load_cells=False)
+    return assess(folder / "storm.csv", floater, folder, options=options, note=_NOTE, progress=progress)

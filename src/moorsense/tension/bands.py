@@ -10,7 +10,7 @@ from scipy import ndimage
 from moorsense.arrays import Floats, Mask, Stack
 from moorsense.mooring import sensitivity
 from moorsense.mooring.catenary import tensions_at_rest
-from moorsense.mooring.description import Mooring, Tolerance
+from moorsense.mooring.description import Line, Mooring, Tolerance
 from moorsense.sensors.error_budget import Gains
 from moorsense.sensors.filter_bank import tension_gain
 from moorsense.sensors.slow_kernel import fresh_state, running_mean
@@ -18,6 +18,7 @@ from moorsense.sensors.slow_kernel import fresh_state, running_mean
 COVERAGE, REACH = 0.9, 1.645
 """A band reaches this many standard deviations to each side."""
 _MEMORY, _WAVE = 30.0, 4.0  # s: of the mean and the swing, and of what is too slow to be swing
+_RIPPLE_AT_REST, _RIPPLE = 0.015, 0.3  # fitted to lines with four times as many elements
 _OUTSIDE = 0.25  # of the largest swing, past which a row is out of range
 
 
@@ -69,10 +70,26 @@ def deviation(tolerance: Tolerance, loading: Loading) -> Floats:
     return np.sqrt(sum(part**2 for part in (*parts, loading.doubt, beyond)))
 
 
+def _element_weight(line: Line, mooring: Mooring) -> float:
+    """[N] at the seabed. Nil where the elements are part of the description, or calibration has measured the error."""
+    first = line.segments_from_anchor[0]
+    if first.elements or line.tolerance:
+        return 0.0
+    return abs(first.type.wet_weight(mooring.water)) * first.length / line.element_counts[0]
+
+
+def ripple(element_weight: float, loading: Loading) -> Floats:
+    """[N]: the standard deviation of the error that comes from landing whole elements on the seabed."""
+    return element_weight * np.sqrt(
+        _RIPPLE_AT_REST**2 + _RIPPLE**2 * loading.swing / (loading.mean + loading.swing + 1)
+    )
+
+
 class Bands:
     def __init__(self, mooring: Mooring, usual: Tolerance) -> None:
         self._tolerances: Sequence[Tolerance] = [line.tolerance or usual for line in mooring.lines]
         self._levers = _levers(mooring)
+        self._element_weights = [_element_weight(line, mooring) for line in mooring.lines]
         self._means, self._slow, self._variances = (fresh_state(len(mooring.lines)) for _ in range(3))
         self._stiffness = [sensitivity.static_stiffness(line, mooring) for line in mooring.lines]
         rests = zip(self._stiffness, tensions_at_rest(mooring), strict=True)
@@ -95,7 +112,9 @@ class Bands:
         """The low and high ends (rows, 2 * lines) in turn, and which rows lie beyond the calibration."""
         ends, is_outside = [], np.zeros(len(tension), bool)
         for line, tolerance in enumerate(self._tolerances):
-            reach = REACH * deviation(tolerance, own := loading[:, line])
+            reach = REACH * np.hypot(
+                deviation(tolerance, own := loading[:, line]), ripple(self._element_weights[line], own)
+            )
             ends += [np.maximum(tension[:, line] - reach, 0), tension[:, line] + reach]
             largest = tolerance.largest_swing
             is_outside |= _excess(tolerance, own, largest) > _OUTSIDE * (largest or np.inf)

@@ -85,14 +85,22 @@ class Estimator:
 
     def push(self, chunk: xr.Dataset) -> xr.Dataset:
         """Take the next rows, and return the rows of tension that are now complete."""
-        samples = self._feed.push(chunk)
-        if self._events is None and chunk.sizes["time"]:
-            self._events = retensioning.event_times(self._mooring, chunk)
-        return self._as_record(self._estimate(samples))
+        return self._as_record(self.rows(chunk))
 
     def finish(self) -> xr.Dataset:
         """Return the rows that were still waiting for later motion."""
-        return self._as_record([*self._estimate(self._feed.finish()), self._completed(self._method.flush())])
+        return self._as_record(self.rows(None))
+
+    def rows(self, chunk: xr.Dataset | None) -> Rows:
+        """`push` or, with None, `finish`, as arrays with a column for each of the declared channels."""
+        if chunk is None:
+            parts = [*self._estimate(self._feed.finish()), self._completed(self._method.flush())]
+        else:
+            samples = self._feed.push(chunk)
+            if self._events is None and chunk.sizes["time"]:
+                self._events = retensioning.event_times(self._mooring, chunk)
+            parts = self._estimate(samples)
+        return Rows.joined([Rows.none(len(self.declaration.channels)), *parts])
 
     def _estimate(self, samples: Samples) -> list[Rows]:
         self._waiting, parts = Samples.joined([self._waiting, samples]), []
@@ -114,8 +122,7 @@ class Estimator:
             flags, tension = flags | is_outside * int(Flag.OUT_OF_RANGE), np.hstack([tension, ends])
         return Rows(time=rows.time, tension=tension, flags=flags)
 
-    def _as_record(self, parts: Sequence[Rows]) -> xr.Dataset:
-        rows = Rows.joined([Rows.none(len(self.declaration.channels)), *parts])
+    def _as_record(self, rows: Rows) -> xr.Dataset:
         tensions = dict(zip(self.declaration.channels, rows.tension.T, strict=True))
         record = make_record(rows.time, tensions, method=self.declaration.method, delay_s=self.declaration.delay)
         return record.assign(flag=("time", labels(rows.flags)))

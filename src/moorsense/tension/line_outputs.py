@@ -20,10 +20,10 @@ class LineOutputs:
     """
 
     def __init__(self, mooring: Mooring, *, ends: bool, numbers: Sequence[int] = (), is_real: bool = True) -> None:
-        self._mooring, self._is_real, self._numbers = mooring, is_real, numbers or range(1, len(mooring.lines) + 1)
-        self._places = {tension_channel(number): (i, -1, 1) for i, number in enumerate(self._numbers)}
+        self._mooring, self._is_real, self.numbers = mooring, is_real, numbers or range(1, len(mooring.lines) + 1)
+        self._places = {tension_channel(number): (i, -1, 1) for i, number in enumerate(self.numbers)}
         for i, line in enumerate(mooring.lines if ends else ()):
-            name = tension_channel(self._numbers[i])
+            name = tension_channel(self.numbers[i])
             self._places[f"{name}_anchor"] = (i, 0, 0)
             for joint in range(1, len(line.segments_from_anchor)):
                 self._places[f"{name}_segment_{joint}_top"] = (i, joint - 1, 1)

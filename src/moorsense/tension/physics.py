@@ -1,6 +1,7 @@
 """`physics`: dynamic lumped-mass lines, led by the filtered motion."""
 
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Protocol
@@ -69,7 +70,7 @@ class _DynamicLines:
         self._mooring, self._outputs, self._mender = mooring, outputs, mender
         self.step, self.output_step = feed.step, feed.step / NoiseFilter.phases(feed.step)
         self._lines = []
-        for number, line in enumerate(mooring.lines, 1):
+        for number, line in zip(outputs.numbers, mooring.lines, strict=True):
             with concerning(f"line {number}"):
                 self._lines.append(LumpedLine(line, mooring, interval=self.output_step))
         self._filter, self.delay = noise_filter(feed, tension_gains(mooring))
@@ -78,7 +79,7 @@ class _DynamicLines:
         self._done = 0
 
     def check(self, time: Floats, motion: Floats) -> None:
-        check_reach(self._mooring, self._mooring.fairleads(motion), time)
+        check_reach(self._mooring, self._mooring.fairleads(motion), time, self._outputs.numbers)
 
     def push(self, motion: Floats) -> Rows:
         return self._follow(self._filter.push(motion))
@@ -104,7 +105,8 @@ class _DynamicLines:
                 line.start(path[0, index], velocity[0, index])
             response = line.follow(path[:, index], velocity[:, index])
             if not np.isfinite(response.tensions).all():
-                raise InputError(f"line {index + 1} became unstable. Check the motion for jumps, and the line's data")
+                number = self._outputs.numbers[index]
+                raise InputError(f"line {number} became unstable. Check the motion for jumps, and the line's data")
             return response
 
         with ThreadPoolExecutor(min(len(self._lines), os.cpu_count() or 1)) as pool:
@@ -126,5 +128,6 @@ def dynamic_lines(
     return Stretches(outputs.declaration(method, lines.delay), lines, step=feed.step, bands=bands)
 
 
-def physics(installation: Installation, feed: MotionFeed, *, ends: bool = False) -> Method:
-    return dynamic_lines("physics", installation, LineOutputs(installation.mooring, ends=ends), feed)
+def physics(installation: Installation, feed: MotionFeed, *, ends: bool = False, numbers: Sequence[int] = ()) -> Method:
+    """`numbers` are those of its lines, if they are only some of a floater's."""
+    return dynamic_lines("physics", installation, LineOutputs(installation.mooring, ends=ends, numbers=numbers), feed)

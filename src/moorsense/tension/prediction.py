@@ -1,6 +1,6 @@
 """Tension for a whole record: choose the estimator and feed it chunks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import xarray as xr
@@ -49,6 +49,15 @@ def make_estimator(
         return _moored(source.installation, source.method, step)
     feed = MotionFeed(Sensors(), step=step)
     return Estimator(feed, lambda _: source.method(feed.step))
+
+
+def physics_of_lines(
+    installation: Installation, numbers: Sequence[int], *, step: float | None, ends: bool
+) -> Estimator:
+    """For only these of its lines, as when the others have parted."""
+    mooring = installation.mooring.with_lines(installation.mooring.lines[number - 1] for number in numbers)
+    method = partial(physics, ends=ends, numbers=numbers)
+    return _moored(installation.model_copy(update={"mooring": mooring}), method, step)
 
 
 def estimator_for(

@@ -1,0 +1,185 @@
+"""From the ledgers of all cases to what is said of each line. Fields are as in summary.json."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import xarray as xr
+
+from moorsense.fatigue.curves import lacks_for_fatigue, lacks_for_strength
+from moorsense.integrity.bins import Bins
+from moorsense.integrity.cases import Case
+from moorsense.integrity.events import Event
+from moorsense.integrity.extremes import three_hour_extreme
+from moorsense.integrity.ledger import Ledger, Peak
+from moorsense.integrity.losses import Losses
+from moorsense.integrity.methods import Methods
+from moorsense.integrity.options import AssessOptions
+
+YEAR = 365.25 * 86_400
+_WATCHED_ENOUGH = 0.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseResult:
+    case: Case
+    ledger: Ledger
+    losses: Losses
+    tension: Bins
+    offsets: Bins
+    seastate: xr.Dataset | None
+    events: Sequence[Event]
+
+    def in_place(self, line: int) -> float:
+        """[s] of the case for which a line was there."""
+        return min(self.case.duration, self.losses.lost_at.get(line, np.inf) - self.case.start)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentFinding:
+    segment: int
+    """From 1 at the anchor."""
+    max_tension_kN: float | None = None
+    breaking_load_kN: float | None = None
+    utilisation: float | None = None
+    curve: str | None = None
+    damage: float | None = None
+    damage_a_year: float | None = None
+    worst_at: str | None = None
+    equivalent_load_kN: float | None = None
+    """The range that does the same damage at one cycle a second."""
+    exponent: float | None = None
+    strength_needs: str | None = None
+    fatigue_needs: str | None = None
+    """What to add, for it to be assessed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LineFinding:
+    line: int
+    name: str | None
+    max_tension_kN: float | None
+    damage: float | None
+    failure: Literal["found", "none", "not assessed"]
+    failed_at_s: float | None
+    failure_note: str
+    watched_share: float
+    method: str
+    covered_share: float
+    measured_share: float
+    """Of the covered time."""
+    utilisation: float | None
+    three_hour_maximum_kN: float | None
+    three_hour_interval_kN: tuple[float, float] | None
+    slack_events: int
+    snap_events: int
+    damage_in_gaps: float | None
+    prior_damage: float
+    damage_a_year: float | None
+    life_left_years: float | None
+    segments: Sequence[SegmentFinding]
+
+
+def highest_peak(results: Sequence[CaseResult], line: int) -> tuple[Case, Peak] | None:
+    peaks = [(result.case, result.ledger.peaks[line]) for result in results if line in result.ledger.peaks]
+    return max(peaks, key=lambda pair: pair[1].tension, default=None)
+
+
+def _rate(results: Sequence[CaseResult], place: int, totals: Sequence[float]) -> float:
+    """Of a total in each case, per second: by the cases' weights, or else by their lengths."""
+    covered = np.array([result.ledger.covered[place] for result in results])
+    weights = covered if results[0].case.weight is None else np.array([r.case.weight for r in results]) * (covered > 0)
+    return float(weights @ (totals / covered.clip(min=1e-9)) / (weights.sum() or np.nan))
+
+
+def _segments(
+    results: Sequence[CaseResult], methods: Methods, options: AssessOptions, line: int
+) -> Iterator[SegmentFinding]:
+    places = results[0].ledger.places
+    for number, segment in enumerate(methods.floater.mooring.lines[line - 1].segments_from_anchor, 1):
+        ends = [i for i, place in enumerate(places) if (place.line, place.segment) == (line, number)]
+        sums = {i: _rate(results, i, [r.ledger.tallies[i].miner_sum for r in results]) for i in ends}
+        if not (known := [i for i in ends if np.isfinite(sums[i])]):
+            lack = "data" if ends else f"physics in place of {methods.method_of(line)}, which knows only the fairlead"
+            yield SegmentFinding(segment=number, strength_needs=lack, fatigue_needs=lack)
+            continue
+        damages = {i: [result.ledger.tallies[i].damage or 0.0 for result in results] for i in known}
+        worst = max(known, key=lambda i: (_rate(results, i, damages[i]), sums[i]))
+        place, exponent = places[worst], results[0].ledger.tallies[worst].exponent
+        highest = float(np.nanmax([result.ledger.highest[known] for result in results]))
+        yield SegmentFinding(
+            segment=number,
+            max_tension_kN=highest / 1e3,
+            breaking_load_kN=place.breaking_load and place.breaking_load / 1e3,
+            utilisation=place.breaking_load and options.safety_factor * highest / place.breaking_load,
+            curve=place.curve.name if place.curve else None,
+            damage=max(map(sum, damages.values())) if place.curve else None,
+            damage_a_year=YEAR * _rate(results, worst, damages[worst]) if place.curve else None,
+            worst_at=place.name,
+            equivalent_load_kN=sums[worst] ** (1 / exponent) / 1e3,
+            exponent=exponent,
+            strength_needs=lacks_for_strength(segment.type),
+            fatigue_needs=lacks_for_fatigue(segment.type, options.curves),
+        )
+
+
+def _failure(
+    results: Sequence[CaseResult], methods: Methods, options: AssessOptions, line: int, watched: float
+) -> tuple[Literal["found", "none", "not assessed"], float | None, str]:
+    if line in options.lost_lines:
+        return "not assessed", None, "it was given as lost before the records"
+    if not methods.failure:
+        return "not assessed", None, "no detector is set up for this floater"
+    alarms = [(result.case, failure) for result in results for failure in result.losses.failures]
+    for case, failure in (alarm for alarm in alarms if line in alarm[1].lines):
+        chance = f"; {failure.chances[line]:.0%} that it is this line" * (len(failure.chances) > len(failure.lines))
+        return "found", failure.at, f"at {case.when(failure.at)}{f' in {case.name}' * (len(results) > 1)}{chance}"
+    for _, failure in (alarm for alarm in alarms if line in alarm[1].chances):
+        return "not assessed", None, f"{failure.chances[line]:.0%} that it parted in place of line {failure.lines[0]}"
+    if any(line in result.losses.suspects for result in results):
+        return "not assessed", None, "from the start, the hull lies as if a line of its group were missing"
+    if watched < _WATCHED_ENOUGH:
+        return "not assessed", None, f"its loss would have been seen in only {watched:.0%} of the data"
+    return "none", None, ""
+
+
+def _most(values: Iterator[float | None]) -> float | None:
+    return max((value for value in values if value is not None), default=None)
+
+
+def line_finding(results: Sequence[CaseResult], methods: Methods, options: AssessOptions, line: int) -> LineFinding:
+    segments, peak = list(_segments(results, methods, options, line)), highest_peak(results, line)
+    covered, due = sum(r.ledger.covered[line - 1] for r in results), sum(r.in_place(line) for r in results)
+    with_motion = sum(result.offsets.seconds[:, 0].sum() for result in results)
+    watched = min(sum(result.losses.watched[line - 1] for result in results) / (with_motion or 1), 1)
+    failure, failed_at, note = _failure(results, methods, options, line, watched)
+    damage, rate = _most(s.damage for s in segments), _most(s.damage_a_year for s in segments)
+    in_gaps = None if rate is None else rate * max(due - covered, 0) / YEAR
+    left = 1 / options.fatigue_factor - options.prior(line) - (damage or 0) - (in_gaps or 0)
+    extremes = (three_hour_extreme(result.tension, line, result.case.start) for result in results)
+    extreme = max(filter(None, extremes), key=lambda one: one.most_probable, default=None)
+    kinds = [event.kind for result in results for event in result.events if event.line == line]
+    return LineFinding(
+        line=line,
+        name=methods.floater.mooring.lines[line - 1].name,
+        max_tension_kN=peak[1].tension / 1e3 if peak else None,
+        damage=damage,
+        failure=failure,
+        failed_at_s=failed_at,
+        failure_note=note,
+        watched_share=float(watched),
+        method=methods.method_of(line),
+        covered_share=float(min(covered / due, 1)) if due > 0 else 0.0,
+        measured_share=float(sum(result.ledger.measured[line - 1] for result in results) / (covered or 1)),
+        utilisation=_most(segment.utilisation for segment in segments),
+        three_hour_maximum_kN=extreme.most_probable / 1e3 if extreme else None,
+        three_hour_interval_kN=(extreme.low / 1e3, extreme.high / 1e3) if extreme else None,
+        slack_events=kinds.count("slack"),
+        snap_events=kinds.count("snap"),
+        damage_in_gaps=in_gaps,
+        prior_damage=options.prior(line),
+        damage_a_year=rate,
+        life_left_years=max(left, 0) / rate if rate and failure != "found" else None,
+        segments=segments,
+    )

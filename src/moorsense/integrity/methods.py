@@ -1,0 +1,117 @@
+"""Which method gives what, and the places on the lines at which tension is known."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import xarray as xr
+
+from moorsense.errors import InputError, concerning
+from moorsense.fatigue.curves import Curve, Standard, breaking_load, fatigue_curve
+from moorsense.floater.description import Floater
+from moorsense.integrity.failure.model import ESTIMATES, FailureModel, failure_model_for, load_failure_model
+from moorsense.learning.model_file import read_any_model_file
+from moorsense.mooring.catenary import tensions_at_rest
+from moorsense.records.channels import line_of, tension_channel
+from moorsense.seastate.model import SeaStateModel, load_seastate_model
+from moorsense.tension.estimator import Estimator
+from moorsense.tension.hybrid import HybridModel
+from moorsense.tension.models import TensionModel, load_model
+from moorsense.tension.prediction import estimator_for, make_estimator, physics_of_lines
+
+Model = TensionModel | SeaStateModel | FailureModel
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """One end of a segment."""
+
+    channel: str
+    line: int
+    segment: int
+    """From 1 at the anchor."""
+    name: str
+    at_rest: float
+    """[N]"""
+    curve: Curve | None
+    breaking_load: float | None
+
+
+def load_any_model(path: Path | str) -> Model:
+    with concerning(path):
+        purpose = read_any_model_file(Path(path))[0]
+    if purpose == ESTIMATES:
+        return load_failure_model(path)
+    return load_model(path) if purpose == "tension" else load_seastate_model(path)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Methods:
+    floater: Floater
+    tension: TensionModel | None
+    modelled: tuple[int, ...]
+    """The lines that it gives. `physics` gives the others."""
+    seastate: SeaStateModel | None
+    failure: FailureModel | None
+
+    @classmethod
+    def of(cls, floater: Floater, models: Sequence[Model]) -> "Methods":
+        floater.check_moored()
+        tension = [model for model in models if isinstance(model, TensionModel)]
+        seastate = [model for model in models if isinstance(model, SeaStateModel)]
+        failure = [model for model in models if isinstance(model, FailureModel)]
+        if max(len(tension), len(seastate), len(failure)) > 1:
+            raise InputError("give at most one model each for tension, sea state and line failure")
+        channels = make_estimator(tension[0], step=0.2).declaration.channels if tension else ()
+        modelled = tuple(line for name in channels if (line := line_of(name)))
+        if max(modelled, default=0) > (count := len(floater.mooring.lines)):
+            raise InputError(f"the tension model has a line {max(modelled)}, but {floater.name} has {count} lines")
+        return cls(
+            floater=floater,
+            tension=next(iter(tension), None),
+            modelled=modelled,
+            seastate=next(iter(seastate), None),
+            failure=failure_model_for(floater, next(iter(failure), None)),
+        )
+
+    @property
+    def lines(self) -> range:
+        return range(1, len(self.floater.mooring.lines) + 1)
+
+    def method_of(self, line: int) -> str:
+        return self.tension.manifest.method if self.tension and line in self.modelled else "physics"
+
+    def places(self, standard: Standard) -> list[Place]:
+        """The fairleads first, in the order of their lines."""
+        places = [place for line in self.lines for place in self._places(line, standard)]
+        return sorted(places, key=lambda place: place.name != "fairlead")
+
+    def _places(self, number: int, standard: Standard) -> Iterator[Place]:
+        mooring, fairlead = self.floater.mooring, tension_channel(number)
+        line = mooring.lines[number - 1]
+        at_rest, top = tensions_at_rest(mooring.with_lines([line]))[0], len(line.segments_from_anchor)
+        for index, segment in enumerate(line.segments_from_anchor, 1):
+            for end, name in enumerate(("bottom", "top")):
+                channel = f"{fairlead}_segment_{index}_{name}"
+                ends = {(1, 0): (f"{fairlead}_anchor", "anchor"), (top, 1): (fairlead, "fairlead")}
+                channel, name = ends.get((index, end), (channel, name))
+                if name == "fairlead" or number not in self.modelled:
+                    yield Place(
+                        channel=channel,
+                        line=number,
+                        segment=index,
+                        name=name,
+                        at_rest=float(at_rest[index - 1, end]),
+                        curve=fatigue_curve(segment.type, standard),
+                        breaking_load=breaking_load(segment.type),
+                    )
+
+    def estimators(self, record: xr.Dataset, step: float | None, lost: frozenset[int]) -> list[Estimator]:
+        """A model knows only the intact mooring. Once a line is lost, `physics` takes over on the best lines known."""
+        installation, model = self.floater.installation, self.tension
+        is_calibrated = isinstance(model, HybridModel) and not model.manifest.is_equivalent
+        if lost and isinstance(model, HybridModel) and is_calibrated and list(self.modelled) == list(self.lines):
+            installation = model.installation
+        rest = [line for line in self.lines if line not in (lost or self.modelled)]
+        estimators = [estimator_for(record, model)] if model and not lost else []
+        return estimators + ([physics_of_lines(installation, rest, step=step, ends=True)] if rest else [])

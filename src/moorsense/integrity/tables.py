@@ -1,0 +1,50 @@
+"""Rows of several cases and shifts as one CSV file."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import xarray as xr
+from pyarrow import csv
+
+from moorsense.integrity.cases import Case
+from moorsense.records.writing import as_table, as_text, in_file_units, shortened
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """The columns that say where a row belongs."""
+
+    has_timestamps: bool
+    has_cases: bool
+    reference_point: Sequence[float] | None
+
+    def write(self, record: xr.Dataset, case: Case, file: BinaryIO) -> None:
+        """With a header, if they are the first rows in the file."""
+        attrs = {"reference_point": self.reference_point} if self.reference_point else {}
+        shown = in_file_units(record.drop_vars("timestamp", errors="ignore").drop_attrs(deep=False))
+        table = shortened(as_table(shown.assign_attrs(attrs)))
+        table["flag"] = table["flag"].where(table["flag"] != "")
+        if self.has_timestamps:
+            stamps = case.timestamps(record["time"].values)
+            table.insert(1, "timestamp", None if stamps is None else pd.to_datetime(stamps, utc=case.sources[0].is_utc))
+        if self.has_cases:
+            table["case"] = as_text(case.name)
+        if not file.tell():
+            file.write(",".join(table.columns).encode() + b"\n")
+        csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), file, csv.WriteOptions(include_header=False))
+
+
+def join_parts(parts: Iterable[Path], whole: Path) -> None:
+    """Under the first header. Each part is deleted as it goes in, so that the disk holds the rows once."""
+    with whole.open("wb") as joined:
+        for part in parts:
+            with part.open("rb") as file:
+                header = file.readline()
+                joined.write(b"" if joined.tell() else header)
+                shutil.copyfileobj(file, joined)
+            part.unlink()

@@ -1,0 +1,1 @@
+"""What `assess` writes: the report, its summary and its tables."""
