@@ -31,6 +31,11 @@ class CaseResult:
     seastate: xr.Dataset | None
     events: Sequence[Event]
 
+    def states(self) -> list[Bins]:
+        """The tension of the intact mooring, and after each loss."""
+        state = np.searchsorted(sorted(self.losses.lost_at.values()), self.tension.time, side="right")
+        return [self.tension[state == one] for one in np.unique(state)]
+
     def in_place(self, line: int) -> float:
         """[s] of the case for which a line was there."""
         return min(self.case.duration, self.losses.lost_at.get(line, np.inf) - self.case.start)
@@ -104,8 +109,9 @@ def _segments(
             lack = "data" if ends else f"physics in place of {methods.method_of(line)}, which knows only the fairlead"
             yield SegmentFinding(segment=number, strength_needs=lack, fatigue_needs=lack)
             continue
-        damages = {i: [result.ledger.tallies[i].damage or 0.0 for result in results] for i in known}
-        worst = max(known, key=lambda i: (_rate(results, i, damages[i]), sums[i]))
+        counted = [i for i in known if places[i].name != "anchor"]  # the model is weakest there, and friction helps
+        damages = {i: [result.ledger.tallies[i].damage or 0.0 for result in results] for i in counted}
+        worst = max(counted, key=lambda i: (_rate(results, i, damages[i]), sums[i]))
         place, exponent = places[worst], results[0].ledger.tallies[worst].exponent
         highest = float(np.nanmax([result.ledger.highest[known] for result in results]))
         yield SegmentFinding(
@@ -157,7 +163,7 @@ def line_finding(results: Sequence[CaseResult], methods: Methods, options: Asses
     damage, rate = _most(s.damage for s in segments), _most(s.damage_a_year for s in segments)
     in_gaps = None if rate is None else rate * max(due - covered, 0) / YEAR
     left = 1 / options.fatigue_factor - options.prior(line) - (damage or 0) - (in_gaps or 0)
-    extremes = (three_hour_extreme(result.tension, line, result.case.start) for result in results)
+    extremes = (three_hour_extreme(bins, line, result.case.start) for result in results for bins in result.states())
     extreme = max(filter(None, extremes), key=lambda one: one.most_probable, default=None)
     kinds = [event.kind for result in results for event in result.events if event.line == line]
     return LineFinding(

@@ -28,6 +28,8 @@ class Block(Stack):
     flags: Integers
     tension: Floats
     """(rows, places), the fairleads first."""
+    smooth: Floats
+    """The same, for counting cycles."""
     low: Floats
     high: Floats
     """(rows, lines): the band, or the reading again."""
@@ -58,7 +60,7 @@ def _slack_and_snap(block: Block, places: Sequence[Place], line: int) -> Iterato
     """Places that carry next to nothing at rest, such as an anchor behind a long length on the seabed, do not count."""
     at_rest, fairlead = np.array([place.at_rest for place in places]), block.tension[:, line - 1]
     own = [i for i, place in enumerate(places) if place.line == line and at_rest[i] > SLACK * at_rest[line - 1]]
-    for rows, start, end in runs(block.time, (block.tension[:, own] < SLACK * at_rest[own]).any(axis=1)):
+    for rows, start, end in runs(block.time, (block.smooth[:, own] < SLACK * at_rest[own]).any(axis=1)):
         yield Event(kind="slack", start=start, end=end, line=line)
         after = slice(rows.stop - 1, np.searchsorted(block.time, end + SNAP_TIME))
         if (highest := np.nan_to_num(fairlead[after]).max()) > SNAP * at_rest[line - 1]:
@@ -81,7 +83,7 @@ class Ledger:
         self.bins: list[Bins] = []
 
     def push(self, block: Block, *, bin_width: float, origin: float) -> None:
-        for tally, tension in zip(self.tallies, block.tension.T, strict=True):
+        for tally, tension in zip(self.tallies, block.smooth.T, strict=True):
             tally.push(tension)
         self.highest = np.fmax(self.highest, np.fmax.reduce(block.tension))
         self.covered += block.seconds @ np.isfinite(block.tension)

@@ -114,4 +114,4 @@ class Methods:
             installation = model.installation
         rest = [line for line in self.lines if line not in (lost or self.modelled)]
         estimators = [estimator_for(record, model)] if model and not lost else []
-        return estimators + ([physics_of_lines(installation, rest, step=step, ends=True)] if rest else [])
+        return estimators + ([physics_of_lines(installation, rest, step=step)] if rest else [])

@@ -11,7 +11,7 @@ import xarray as xr
 from moorsense.arrays import Floats, Mask
 from moorsense.errors import InputError
 from moorsense.integrity.cells import CellJudge
-from moorsense.integrity.events import Event, runs
+from moorsense.integrity.events import Event
 from moorsense.integrity.ledger import Block, Ledger
 from moorsense.integrity.methods import Place
 from moorsense.integrity.shifts import LONGEST_LEAD, Shift, seconds_of
@@ -22,10 +22,10 @@ from moorsense.records.flags import Flag, labels
 from moorsense.records.record import chunks_of, make_record
 from moorsense.tension.estimator import Estimator, Rows
 from moorsense.tension.lstm import LstmModel
+from moorsense.tension.ringing import smooth_channel
 
 _LEAD, _TAIL = 1200.0, 30.0  # s: of steel lines and the noise filter, and beyond any estimator's delay
 _BLOCK = 3600.0  # s
-_ROUGH = 10.0  # s after a start, in which dynamic lines are not yet right
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,8 +55,10 @@ class _Side:
         self._waiting, tension = [rows[count:] for rows in ready], np.full((count, len(self._channels)), np.nan)
         for estimator, rows in zip(self._estimators, ready, strict=True):
             for name, values in zip(estimator.declaration.channels, rows.tension[:count].T, strict=True):
-                if name in self._channels:
-                    tension[:, self._channels[name]] = values
+                # A method without smooth channels has its own values counted. Else they come later, and replace these.
+                tension[:, [self._channels[n] for n in (name, smooth_channel(name)) if n in self._channels]] = values[
+                    :, np.newaxis
+                ]
         flags = np.bitwise_or.reduce([rows.flags[:count] for rows in ready])
         return Rows(time=ready[0].time[:count], tension=tension, flags=flags)
 
@@ -97,27 +99,27 @@ def _hours(parts: Iterator[Rows], shift: Shift, channels: int) -> Iterator[Rows]
         yield waiting
 
 
-def is_rough(rows: Rows, longest: float) -> Mask:
-    """The first `longest` seconds of each start."""
-    result = np.zeros(len(rows), bool)
-    for own, start, _ in runs(rows.time, rows.flags & (Flag.START | Flag.RESTART) > 0):
-        result[own] = rows.time[own] - start < longest
-    return result
-
-
 def _block(rows: Rows, seconds: Floats, readings: Floats, rough: Mask, judges: Sequence[CellJudge]) -> Block:
-    """The rows have the places, then the two ends of the bands. `readings` (rows, lines) are left with the healthy."""
+    """The rows have the places twice, then the bands. `readings` (rows, lines) are left with the healthy."""
     lines = readings.shape[1]
-    tension, low, high = np.hsplit(np.where(rough[:, np.newaxis], np.nan, rows.tension), [-2 * lines, -lines])
+    both, low, high = np.hsplit(np.where(rough[:, np.newaxis], np.nan, rows.tension), [-2 * lines, -lines])
+    tension, smooth = np.hsplit(both, 2)
     for judge in judges:
         own = judge.line - 1
         estimate = rows.tension[:, own]
         readings[:, own] = judge.healthy(rows.time, readings[:, own], estimate, rows.tension[:, own - lines] - estimate)
     is_measured = np.isfinite(readings)
-    for values in (tension[:, :lines], low, high):
+    for values in (tension[:, :lines], smooth[:, :lines], low, high):
         values[is_measured] = readings[is_measured]
     return Block(
-        time=rows.time, seconds=seconds, flags=rows.flags, tension=tension, low=low, high=high, is_measured=is_measured
+        time=rows.time,
+        seconds=seconds,
+        flags=rows.flags,
+        tension=tension,
+        smooth=smooth,
+        low=low,
+        high=high,
+        is_measured=is_measured,
     )
 
 
@@ -141,11 +143,12 @@ def reckon(reckoning: Reckoning, job: tuple[int, Shift]) -> Ledger:
     time, fairleads = record["time"].values, [tension_channel(line) for line in methods.lines]
     channels = [
         *(place.channel for place in reckoning.places),
+        *(smooth_channel(place.channel) for place in reckoning.places),
         *(f"{n}_{end}" for end in ("low", "high") for n in fairleads),
     ]
     seconds, refusals = seconds_of(time, shift.step), list[Event]()
     judges = [CellJudge(line) for line in methods.lines if tension_channel(line) in record and line not in shift.lost]
-    rough = np.inf if isinstance(methods.tension, LstmModel) and not shift.lost else _ROUGH
+    settling = (Flag.START | Flag.RESTART) * (isinstance(methods.tension, LstmModel) and not shift.lost)
     estimates = _estimates(
         record, partial(methods.estimators, record, shift.motion_step, shift.lost), channels, refusals
     )
@@ -154,7 +157,7 @@ def reckon(reckoning: Reckoning, job: tuple[int, Shift]) -> Ledger:
             own, readings = np.searchsorted(time, rows.time), np.full((len(rows), len(fairleads)), np.nan)
             for judge in judges:
                 readings[:, judge.line - 1] = record[tension_channel(judge.line)].values[own]
-            block = _block(rows, seconds[own], readings, is_rough(rows, rough), judges)
+            block = _block(rows, seconds[own], readings, rows.flags & settling > 0, judges)
             ledger.push(block, bin_width=reckoning.setting.bin_width, origin=shift.clock.start)
             reckoning.layout.write(_shown(reckoning, shift, rows, readings), shift.clock, file)
     ledger.events += [event for event in refusals if event.end >= shift.start and event.start < shift.end]

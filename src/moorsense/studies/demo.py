@@ -42,5 +42,5 @@ def run_demo(folder: Path | str, *, progress: Progress = silent) -> Assessment:
         progress=progress,
     )
     write_record(record, folder / "storm.csv")
-    options = AssessOptions(safety_factor=1.67, fatigue_factor=3, watch_circle=30, load_cells=False)
+    options = AssessOptions(safety_factor=1.67, fatigue_factor=3, watch_circle=35, load_cells=False)
     return assess(folder / "storm.csv", floater, folder, options=options, note=_NOTE, progress=progress)

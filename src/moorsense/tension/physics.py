@@ -1,7 +1,6 @@
 """`physics`: dynamic lumped-mass lines, led by the filtered motion."""
 
 import os
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Protocol
@@ -128,6 +127,5 @@ def dynamic_lines(
     return Stretches(outputs.declaration(method, lines.delay), lines, step=feed.step, bands=bands)
 
 
-def physics(installation: Installation, feed: MotionFeed, *, ends: bool = False, numbers: Sequence[int] = ()) -> Method:
-    """`numbers` are those of its lines, if they are only some of a floater's."""
-    return dynamic_lines("physics", installation, LineOutputs(installation.mooring, ends=ends, numbers=numbers), feed)
+def physics(installation: Installation, feed: MotionFeed, *, ends: bool = False) -> Method:
+    return dynamic_lines("physics", installation, LineOutputs(installation.mooring, ends=ends), feed)

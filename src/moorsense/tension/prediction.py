@@ -18,6 +18,7 @@ from moorsense.tension.lstm import LstmModel
 from moorsense.tension.models import TensionModel
 from moorsense.tension.physics import physics
 from moorsense.tension.quasi_static import QuasiStatic
+from moorsense.tension.ringing import physics_for_counting
 
 FLOATER_METHODS: dict[str, Callable[..., Method]] = {"physics": physics, "quasi-static": QuasiStatic}
 """The methods that need only a mooring. The first is the default."""
@@ -51,12 +52,10 @@ def make_estimator(
     return Estimator(feed, lambda _: source.method(feed.step))
 
 
-def physics_of_lines(
-    installation: Installation, numbers: Sequence[int], *, step: float | None, ends: bool
-) -> Estimator:
-    """For only these of its lines, as when the others have parted."""
+def physics_of_lines(installation: Installation, numbers: Sequence[int], *, step: float | None) -> Estimator:
+    """For an assessment of only these of its lines, as when the others have parted."""
     mooring = installation.mooring.with_lines(installation.mooring.lines[number - 1] for number in numbers)
-    method = partial(physics, ends=ends, numbers=numbers)
+    method = partial(physics_for_counting, numbers=numbers)
     return _moored(installation.model_copy(update={"mooring": mooring}), method, step)
 
 

@@ -16,7 +16,7 @@ from moorsense.report.assessment.plan import upright
 from moorsense.report.assessment.words import kilonewtons, label, length_of_time
 from moorsense.report.figures import COLOURS, GREY, INK, Figure, band, bars, curve, peak_preserving, plot, points
 
-_POINTS, _TRACK_POINTS, _SEA_POINTS = 400, 1500, 1500
+_POINTS, _TRACK_POINTS, _SEA_POINTS = 200, 1500, 1500
 _SECTORS = 16
 _BLUES = ("#c6dff0", "#7fb9dc", "#2f8cc4", "#005a8f", INK)
 
@@ -82,9 +82,9 @@ def _tension_over_time(assessment: Assessment, axis: TimeAxis, bins: Bins, line:
     )
     traces = [
         *_shaded(bins.time, low, high, "90 % band", COLOURS[0]),
-        _dotted(bins.time, own, "highest", COLOURS[0]),
-        curve(bins.time, mean, "mean", INK, width=1),
         curve(bins.time, lowest, "lowest", GREY, width=0.8),
+        curve(bins.time, mean, "mean", INK, width=1),
+        _dotted(bins.time, own, "highest", COLOURS[0]),
     ]
     top = line.segments[-1].breaking_load_kN
     if top and (limit := top / assessment.options.safety_factor) < 1.5 * (line.max_tension_kN or 0):
@@ -156,9 +156,13 @@ def _rose(bearings: Floats, hs: Floats, is_compass: bool) -> Figure:
         for step, colour in enumerate(_BLUES)
         if (hs // size == step).any()
     ]
+    emptiest = (90 - 90 * int(np.bincount((sectors + 2) // 4 % 4, minlength=4).argmin()) + 20) % 360
     names = list("NESW") if is_compass else ["bow", "starboard", "stern", "port"]
     compass = {"direction": "clockwise", "tickvals": [0, 90, 180, 270], "ticktext": names}
-    polar = {"angularaxis": compass, "radialaxis": {"ticksuffix": " %", "angle": 135, "tickangle": 135, "nticks": 4}}
+    polar = {
+        "angularaxis": compass,
+        "radialaxis": {"ticksuffix": " %", "angle": emptiest, "tickangle": emptiest, "nticks": 4},
+    }
     layout = plot([], x="", y="", height=380)["layout"] | {"polar": polar, "showlegend": True, "legend": {}}
     return {"data": traces, "layout": layout}
 
@@ -221,8 +225,7 @@ def damage(assessment: Assessment) -> Figure | None:
                     names,
                     values,
                     f"segment {index + 1}",
-                    COLOURS[len(traces) % len(COLOURS)],
-                    hatched=len(traces) % 2 == 1,
+                    COLOURS[index % len(COLOURS)],
                 )
             )
     figure = plot(traces, x="Line", y="Damage")

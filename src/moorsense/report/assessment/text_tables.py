@@ -106,7 +106,8 @@ def segments(assessment: Assessment) -> TextTable:
         ),
         rows=rows,
         notes=[
-            "Each has the worse of its two ends. The 1 Hz load is the range that does the same damage at one cycle a "
+            "Each has the worse of its two ends, but cycles are not counted at the anchor. The 1 Hz load is the "
+            "range that does the same damage at one cycle a "
             "second, for the exponent m."
         ],
         text_columns=3,
