@@ -108,12 +108,8 @@ def test_without_pytorch_fit_says_what_to_install_and_the_demo_still_runs(run, f
     monkeypatch.setattr("moorsense.learning.sequences.find_spec", lambda name: None)
     assert "pip install '.[train]'" in run("tension", "fit", "motion.csv", "--method", "lstm", "-o", "m")[2]
     code, output, _ = run("demo", "-o", "demo")
-    assert (code, "quasi-static" in output) == (0, True)
-    assert {path.name for path in (folder / "demo").iterdir()} == {
-        "report.html",
-        "tension.csv",
-        "storm.csv",
-    }
+    assert (code, "Line 2 parted at 10," in output) == (0, True)
+    assert {"report.html", "summary.json", "storm.csv"} < {path.name for path in (folder / "demo").iterdir()}
 
 
 def imported_by(*arguments):

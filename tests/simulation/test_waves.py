@@ -7,6 +7,8 @@ import pytest
 from support import changed, error
 
 from moorsense import (
+    Change,
+    Current,
     InputError,
     RegularWaves,
     SeaState,
@@ -133,3 +135,21 @@ def test_waves_meet_the_hull_at_its_mean_heading():
     assert askew["yaw"].item() == pytest.approx(expected, rel=0.05)
     assert along["yaw"] < 0.1 * askew["yaw"]
     assert along["roll"] < 0.25 * along["pitch"]
+
+
+def test_weather_that_changes_ends_as_the_new_weather_would_have_it():
+    fpso, run = load_floater("fpso"), {"duration": 9000, "step": 1, "mooring": "quasi-static"}
+    old, new = (
+        {
+            "waves": (SeaState(hs=hs, tp=9, wave_from=bearing),),
+            "wind": Wind(speed=5 * hs, wind_from=bearing, gusts="none"),
+            "current": Current(speed=0.25 * hs, current_to=bearing + 3),
+        }
+        for hs, bearing in ((1, 0.5), (3, 3.2))
+    )
+    changing = simulate(fpso, **old, changes=[Change(at=2000, over=1000, **new)], **run)
+    for weather, rows in ((old, slice(2000)), (new, slice(6000, None))):
+        steady, part = simulate(fpso, **weather, **run), changing.sel(time=rows)
+        assert 4 * part["elevation"].std() == pytest.approx(weather["waves"][0].hs, rel=0.1)  # of half an hour
+        for name in ("surge", "sway"):
+            assert part[name].values.mean() == pytest.approx(steady[name].values.mean(), rel=0.1, abs=0.03)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import band, white_noise, with_lines, with_noise, with_sensors
 
-from moorsense import predict_tension, sensor_log
+from moorsense import SeaState, load_floater, predict_tension, sensor_log, simulate
 from moorsense.mooring.description import Tolerance
 from moorsense.mooring.retensioning import lengthened
 
@@ -35,3 +35,17 @@ def test_it_widens_and_flags_beyond_the_calibration(storm, volturnus):
         results.append(predict_tension(record, volturnus.model_copy(update={"tolerance": tolerance})))
     assert band(results[1], record)[1] > 2 * band(results[0], record)[1]
     assert [np.mean(result["flag"][1000:] == "out-of-range") for result in results] == pytest.approx([0, 1], abs=0.02)
+
+
+def test_it_allows_for_the_ripple_of_the_elements():
+    """Against the same line with four times as many."""
+    semisub = load_floater("semisub")
+    record = simulate(semisub, SeaState(hs=4, tp=10, wave_from=0), duration=500, mooring="quasi-static")
+    line = semisub.mooring.lines[0]
+    first, *rest = line.segments_from_anchor
+    finer = line.model_copy(update={"segments_from_anchor": (first.model_copy(update={"elements": 240}), *rest)})
+    usual, fine = (
+        predict_tension(record, semisub.model_copy(update={"mooring": semisub.mooring.with_lines([one])}))
+        for one in (line, finer)
+    )
+    assert 0.85 < band(usual, fine)[0] < 0.99

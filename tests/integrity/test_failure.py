@@ -1,0 +1,150 @@
+"""The detector, on our own simulator. `moorsense failure evaluate` gives its rates."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import changed, with_sensors
+
+import moorsense
+from moorsense import Change, InputError, SeaState, Wind, load_floater, simulate, with_levels
+from moorsense.floater.sensing import fuse
+from moorsense.integrity.failure.evidence import line_groups
+from moorsense.integrity.failure.fitting import USUAL_ACCURACY, slow_motion, with_errors
+from moorsense.integrity.failure.model import failure_model_for
+from moorsense.integrity.failure.trials import Trial
+from moorsense.integrity.failure.watch import Failure, FailureWatch
+from moorsense.integrity.losses import with_cells
+
+SEA = SeaState(hs=2.5, tp=9, spreading=10, wave_from="150 deg")
+ALARM = Failure(lines=(2,), chances={1: 0.3, 2: 0.6, 3: 0.1}, group=(1, 2, 3), at=1000, earliest=990, found_at=1100)
+
+
+@pytest.fixture(scope="module")
+def fpso():
+    return load_floater("fpso")
+
+
+@pytest.fixture(scope="module")
+def semisub():
+    return load_floater("semisub")
+
+
+def noisy(floater, waves=SEA, **run):
+    record = simulate(floater, waves, **{"duration": 4000, "step": 1, "mooring": "quasi-static"} | run)
+    return with_errors(record, USUAL_ACCURACY, np.random.default_rng(0))
+
+
+def watched(record, floater, size=10_000, model=None, **known):
+    watch = FailureWatch(floater.installation, failure_model_for(floater, model), **known)
+    slow = slow_motion(record, floater.installation)
+    for first in range(0, len(slow), size):
+        watch.push(slow[first : first + size])
+    watch.finish()
+    return watch
+
+
+def test_lines_are_grouped_by_corner(fpso, semisub, volturnus):
+    assert set(line_groups(fpso.mooring)) == {(1, 2, 3, 4, 5), (6, 7, 8, 9), (10, 11, 12, 13), (14, 15, 16, 17, 18)}
+    assert [len(set(line_groups(floater.mooring))) for floater in (semisub, volturnus)] == [4, 3]
+
+
+@pytest.mark.parametrize(
+    ("name", "line"), [("semisub", 1), ("semisub", 6), ("fpso", 8), ("fpso", 16), ("volturnus-s", 2)]
+)
+def test_a_failure_is_found_timed_and_named(name, line):
+    floater = load_floater(name)
+    (failure,) = watched(noisy(floater, line_breaks={line: 2000}, wind=Wind(speed=9, wind_from=1)), floater).failures
+    assert failure.at == pytest.approx(2000, abs=20)
+    assert 2000 < failure.found_at < 2400
+    assert line in (failure.chances if name == "fpso" else failure.lines)
+
+
+def test_two_failures_come_out_alike_however_the_motion_is_cut(semisub):
+    record = noisy(semisub, line_breaks={1: 900, 4: 3000})
+    whole, cut = (watched(record, semisub, size).failures for size in (10_000, 7))
+    assert [(f.lines, round(f.at, -2)) for f in whole] == [((1,), 900), ((4,), 3000)]
+    assert [(f.lines, f.at, f.found_at) for f in whole] == [(f.lines, f.at, f.found_at) for f in cut]
+
+
+def test_two_neighbours_at_once(semisub):
+    assert [f.lines for f in watched(noisy(semisub, line_breaks={3: 1500, 4: 1500}), semisub).failures] == [(3, 4)]
+
+
+def test_a_failure_in_a_gap_is_found_after_it(semisub):
+    record = noisy(semisub, line_breaks={5: 2000})
+    (failure,) = watched(record.where((record["time"] < 1500) | (record["time"] > 2600)), semisub).failures
+    assert (failure.lines, failure.earliest < 1500, failure.at > 2600) == ((5,), True, True)
+
+
+def test_a_line_that_was_gone_from_the_start_is_suspected_unless_that_is_known(semisub):
+    record = noisy(semisub, line_breaks={7: 0}).sel(time=slice(600, None))
+    assert (watched(record, semisub).suspects, watched(record, semisub, lost=[7]).suspects) == ((7, 8), ())
+
+
+def test_from_a_sensor_log(semisub):
+    floater = with_sensors(semisub)
+    record = simulate(floater, SEA, duration=1500, mooring="quasi-static", line_breaks={2: 900})
+    assert [f.lines for f in watched(fuse(moorsense.sensor_log(record, floater), floater), floater).failures] == [(2,)]
+
+
+def test_no_alarm_for_a_squall_a_jump_or_a_change_of_draft(fpso):
+    squall = [Change(at=1000, over=90, wind=Wind(speed=28, wind_from="290 deg"))]
+    calm = noisy(fpso)
+    draft = ("time", np.interp(calm["time"], [1000, 3000], [21, 19]), {"units": "m"})
+    jumped = calm.assign(sway=calm["sway"] + 3 * (calm["time"].values > 1500))
+    for record in (with_levels(noisy(fpso, changes=squall), draft=21), calm.assign(draft=draft), jumped):
+        watch = watched(record, fpso)
+        assert (watch.failures, watch.suspects) == ([], ())
+        assert watch.watched.min() > 1000
+
+
+def test_no_alarm_when_a_rotor_stops(volturnus):
+    record = noisy(volturnus, wind=Wind(speed=8.5, wind_from=3), shutdown=2000)
+    assert record["pitch"][:1900].mean() > record["pitch"][2500:].mean() + np.radians(3)
+    assert watched(record, volturnus).failures == []
+
+
+def test_a_declared_retensioning_raises_no_alarm_and_is_not_counted_as_watched(semisub):
+    watch = watched(noisy(semisub, line_breaks={1: 2000}, duration=2400), semisub, retensioned=[2000])
+    assert (watch.failures, watch.watched.max() < 1000) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("after", "lines"), [({3: 0}, (3,)), ({2: 2e6}, (1,)), ({1: 2e6, 2: 2e6, 3: 2e6}, None), ({9: 0}, (2,))]
+)
+def test_load_cells_name_or_clear_a_line(after, lines):
+    cells = pd.DataFrame({line: [1.5e6, tension] for line, tension in after.items()}, [500.0, 1500.0])
+    assert getattr(with_cells(ALARM, cells), "lines", None) == lines
+
+
+def test_it_is_calibrated_for_another_floater_and_stored(semisub, tmp_path, run):
+    floater = changed(semisub, centre_of_gravity=(0.0, 0.0, 0.5)).model_copy(update={"name": "mine"})
+    assert failure_model_for(floater) is None
+    with pytest.raises(InputError, match="fitted for semisub"):
+        failure_model_for(floater, failure_model_for(semisub))
+    moorsense.write_floater(floater, path := tmp_path / "mine.yaml")
+    options = moorsense.CampaignOptions(count=10, duration=3600, seas="unimodal")
+    moorsense.run_campaign(floater := load_floater(path), tmp_path / "runs", options=options, workers=1)
+    assert run("failure", "fit", tmp_path / "runs", "--floater", path, "-o", tmp_path / "m")[0] == 0
+    trials = ("--failures", 3, "--days", 0.25)
+    code, output, _ = run("failure", "evaluate", "--floater", path, "--model", tmp_path / "m", *trials)
+    assert (code, output.count("3 of 3"), "0 in 0.25 days" in output) == (0, 4, True)
+
+
+def test_a_stored_model_of_format_1(semisub):
+    model = moorsense.load_failure_model(Path(__file__).parents[1] / "stored/failure-format-1.model")
+    assert [f.lines for f in watched(noisy(semisub, line_breaks={8: 1200}), semisub, model=model).failures] == [(8,)]
+
+
+def test_the_score_counts_late_and_early_alarms_and_has_exact_intervals():
+    hit, intact = (
+        Trial(number=0, line=2, at=1000, duration=2800, found=[ALARM]),
+        Trial(number=0, line=None, duration=86_400),
+    )
+    score = moorsense.failure_score([*[hit] * 8, replace(hit, line=3), replace(hit, at=1500), *[intact] * 60])
+    assert (score.found.count, score.right_group.count, score.right_line.count, score.false_alarms) == (9, 9, 8, 1)
+    assert (score.found.low_percent, score.found.high_percent) == pytest.approx((55.5, 99.75), abs=0.01)  # from tables
+    assert score.false_alarms_a_year == pytest.approx(np.array([0.0253, 5.572]) * 365.25 / 60, rel=1e-3)

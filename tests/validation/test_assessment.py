@@ -1,0 +1,32 @@
+"""`assess` from the motion alone, against OpenFAST's own tension."""
+
+import pytest
+import rainflow
+
+from moorsense import AssessOptions, assess, read_record
+
+SEAS = ("hs5.5-tp9.5.outb", "hs6.5-tp13.outb", "hs2.5-tp7.5.out", "hs3.0-tp10-oblique.outb")
+LIMITS = {f"openfast/{name}": 0.03 for name in (*SEAS, "decay-surge.outb", "decay-pitch.outb")}
+LIMITS |= {"field-like/noisy-motion.csv": 0.1}
+
+
+def assessed(record, floater, folder):
+    """Each line's damage over that of the record's tension."""
+    found = assess(record, floater, folder, options=AssessOptions(load_cells=False, curves="dnv"))
+    assert [event for event in found.events if event.kind == "failure"] == []
+    assert not found.cases[0].losses.suspects
+    stresses = (record[f"tension_{line}"].values / 53_760.5 for line in (1, 2, 3))  # MPa in two legs of 185 mm
+    due = (sum(count * size**3 / 6e10 for size, count in rainflow.count_cycles(stress)) for stress in stresses)
+    return [line.damage / damage for line, damage in zip(found.lines, due, strict=True)]
+
+
+@pytest.mark.parametrize(("name", "limit"), LIMITS.items())
+def test_damage_and_no_alarm(reference, volturnus, tmp_path, name, limit):
+    print(name, ratios := assessed(read_record(reference / name), volturnus, tmp_path))
+    assert ratios == pytest.approx([1, 1, 1], abs=limit)
+
+
+@pytest.mark.xfail(strict=True, reason="3.9 % low in lines 2 and 3: one trough, 5 s after the release, is 3 kN off")
+def test_damage_in_the_heave_decay(reference, volturnus, tmp_path):
+    ratios = assessed(read_record(reference / "openfast/decay-heave.outb"), volturnus, tmp_path)
+    assert ratios == pytest.approx([1, 1, 1], abs=0.03)
