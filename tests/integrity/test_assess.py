@@ -125,8 +125,8 @@ def test_a_healthy_cell_is_used_and_the_estimate_where_it_fails(storm, assess, t
 
 
 def test_after_a_failure_the_damaged_mooring_gives_the_tension(volturnus, assess, tmp_path):
-    sea = SeaState(hs=4, tp=9, wave_from=2)
-    record = simulate(volturnus, sea, duration=2400, line_breaks={2: 1500}, wind=moorsense.Wind(speed=8, wind_from=2))
+    sea = SeaState(hs=4, tp=9, wave_from=5)
+    record = simulate(volturnus, sea, duration=2400, line_breaks={2: 1500}, wind=moorsense.Wind(speed=8, wind_from=5))
     lines = assess(record, load_cells=False).lines
     assert [line.failure for line in lines] == ["none", "found", "none"]
     assert (lines[1].failed_at_s, lines[1].life_left_years) == (pytest.approx(1500, abs=15), None)

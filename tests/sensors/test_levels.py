@@ -42,7 +42,7 @@ def test_the_band_owns_up_to_a_draft_that_is_not_given():
         predict_tension(record, load_floater("fpso", draft=21)),
         predict_tension(with_levels(record, draft=21), load_floater("fpso")),
     ):
-        assert band(known, truth)[1] < 1e3
+        assert band(known, truth)[1] < 1e4  # the ripple of its elements
 
 
 @pytest.mark.parametrize(

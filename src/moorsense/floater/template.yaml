@@ -19,6 +19,7 @@ mooring:
       mass: 200 kg/m            # in air
       stiffness: 854 MN         # EA; rope may add dynamic_stiffness
       drag: 1.33                # on the volume diameter: 2.4 on the bar, divided by 1.8
+      strength: {grade: R3, corrosion: 0 mm}  # for `assess`. Wire and rope give a breaking_load
   lines:                        # numbered from 1, in this order
     - fairlead: [8, 0, -30]
       anchor: [780, 0]

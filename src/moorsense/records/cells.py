@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError
@@ -46,10 +49,25 @@ def _decimal_marks(text: "pd.Series[str]") -> set[str]:
     }
 
 
+def _with_plain_numbers(cells: pd.DataFrame) -> pd.DataFrame:
+    """Columns of nothing but plain numbers take the quick way, unless a comma leaves their points in doubt."""
+    texts = cells.select_dtypes(exclude=float)
+    if any(column.str.contains(",", regex=False).any() for _, column in texts.items()):
+        return cells
+    cells = cells.copy(deep=False)
+    for position, column in texts.items():
+        with suppress(pa.ArrowInvalid):
+            text = pc.utf8_trim_whitespace(pa.array(column))
+            cells[position] = pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64()).to_pandas().to_numpy()
+    return cells
+
+
 def parse_numbers(cells: pd.DataFrame, labels: Mapping[int, str]) -> dict[int, Floats]:
     """Each column as numbers, with NaN for what is missing. `labels` name the columns in messages."""
+    cells = _with_plain_numbers(cells[list(labels)])
     texts = {
-        position: column.str.strip(' \t"\u00a0')
+        position: column.astype(object)
+        .str.strip(' \t"\u00a0')
         .str.replace(_MINUS, "-")
         .str.replace(_GROUP_MARK, r"\1\2", regex=True)
         .str.replace(_GROUP_MARK, r"\1\2", regex=True)
@@ -121,7 +139,12 @@ def _is_day_first(dates: "pd.Series[str]", order: DateOrder | None) -> bool:
 
 def parse_timestamps(text: "pd.Series[str]", order: DateOrder | None) -> "pd.Series[pd.Timestamp] | Floats":
     """Timestamps, in UTC if they name a zone; or seconds, where there is a time of day but no date."""
-    text = text.str.strip(' \t"')
+    for zone in ("UTC", None):
+        with suppress(pa.ArrowInvalid):  # ISO 8601 takes the quick way
+            stamps = pa.array(text).cast(pa.timestamp("us", zone)).to_pandas().set_axis(text.index)
+            if stamps.dt.year.between(1900, 2200).all() and text.str.contains(":", regex=False).all():
+                return stamps.dt.as_unit("ns")
+    text = text.astype(object).str.strip(' \t"')
     clock = text.str.extract(_CLOCK)
     if (unread := clock[0].isna()).any():
         raise InputError(f"row {unread.idxmax()}: '{text[unread].iloc[0][:40]}' is not a time")

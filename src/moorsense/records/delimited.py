@@ -1,15 +1,16 @@
 """Delimited text: CSV in its dialects, tabs, spaces, and OpenFAST's .out."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from moorsense.errors import InputError
@@ -24,7 +25,7 @@ _HEAD = 300  # lines searched for the header
 _SPACES = " "
 _DELIMITERS = (";", "\t", ",", "|", _SPACES)
 _COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+!)|%|//)+")
-_BLANK = re.compile(r'[\s,;|"]*')
+_BLANK = r'[\s\pZ,;|"]*'
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -89,14 +90,19 @@ def _find_header(head: Sequence[str], delimiter: str) -> tuple[list[Column], int
     return [Column.labelled(str(name), str(unit)) for name, unit, _ in islice(labels, width)], start
 
 
-def _parse(rows: dict[int, str], delimiter: str, width: int, positions: Sequence[int]) -> pd.DataFrame:
-    """Cut rows, keyed by their line numbers, into cells of text."""
-    numbers = list(rows)
+def _joined(rows: "pd.Series[str]") -> pa.Buffer:
+    lines = pa.table({"rows": rows})[0].combine_chunks()
+    whole = pa.LargeListArray.from_arrays([0, len(lines) + 1], pa.concat_arrays([lines, pa.array([""], lines.type)]))
+    return pc.binary_join(whole, pa.scalar("\n", lines.type))[0].as_buffer()
+
+
+def _parse(rows: "pd.Series[str]", delimiter: str, width: int, positions: Sequence[int]) -> pd.DataFrame:
+    """Cut rows, indexed by their line numbers, into cells of text."""
+    numbers = rows.index
     if delimiter == _SPACES:
-        delimiter = "\t"
-        text = "\n".join("\t".join(_split(row, _SPACES) if '"' in row else row.split()) for row in rows.values())
-    else:
-        text = "\n".join(rows.values())
+        delimiter, quoted = "\t", rows[rows.str.contains('"', regex=False)]
+        rows = rows.str.strip().str.replace(r"[\s\pZ]+", "\t", regex=True)
+        rows.update(quoted.map(lambda row: "\t".join(_split(row, _SPACES))))
     ragged: list[arrow_csv.InvalidRow] = []
 
     def note(row: arrow_csv.InvalidRow) -> str:
@@ -106,11 +112,11 @@ def _parse(rows: dict[int, str], delimiter: str, width: int, positions: Sequence
     wanted = [str(position) for position in positions]
     try:
         cells = arrow_csv.read_csv(
-            io.BytesIO(text.encode() + b"\n"),
+            pa.BufferReader(_joined(rows)),
             arrow_csv.ReadOptions(column_names=[str(i) for i in range(width)], use_threads=False),
             arrow_csv.ParseOptions(delimiter=delimiter, invalid_row_handler=note),
             arrow_csv.ConvertOptions(include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())),
-        ).to_pandas()
+        ).to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
     except pa.ArrowInvalid as error:
         if not ragged:
             raise InputError(f"it cannot be cut into cells: {str(error)[:200]}") from error
@@ -122,24 +128,32 @@ def _parse(rows: dict[int, str], delimiter: str, width: int, positions: Sequence
     return cells.set_axis(numbers).set_axis(positions, axis="columns")
 
 
+def _lines(path: Path) -> tuple["pd.Series[str]", bool]:
+    """Those that are not blank, by their numbers, and whether the last was ended. Arrow keeps them small."""
+    lines = pc.split_pattern(pa.array([read_text(path)], pa.large_string()), "\n").flatten()
+    numbered = pd.Series(pd.arrays.ArrowExtensionArray(lines), pd.RangeIndex(1, len(lines) + 1))
+    return numbered[~numbered.str.fullmatch(_BLANK)], not lines[-1].as_py()
+
+
 def read_delimited(path: Path) -> Table:
     check_input(path, max_bytes=MAX_BYTES)
-    text = read_text(path)
-    lines = {n: line for n, line in enumerate(text.split("\n"), 1) if not _BLANK.fullmatch(line)}
-    if max(map(len, lines.values()), default=0) > MAX_LINE_LENGTH:
+    lines, is_ended = _lines(path)
+    if (lines.str.len() > MAX_LINE_LENGTH).any():
         raise InputError(f"it has a line longer than the limit of {MAX_LINE_LENGTH:,} characters")
-    head = list(islice(lines.values(), _HEAD))
+    head = lines.iloc[:_HEAD].tolist()
     delimiter = _find_delimiter(head)
     columns, start = _find_header(head, delimiter)
 
-    header = set(head[:start])  # logs that were joined end to end repeat it
-    rows = {n: s for n, s in islice(lines.items(), start, None) if s not in header and not _COMMENT.match(s)}
-    while rows and not any(map(looks_like_data, _split(rows[next(reversed(rows))], delimiter)[:1])):
-        if _data_share(_split(rows[next(reversed(rows))], delimiter)) >= 0.5:
+    rows = lines.iloc[start:]
+    comments = [number for number, row in rows[rows.str.match(r"\s*[#%/]")].items() if _COMMENT.match(row)]
+    rows = rows[~(rows.isin(head[:start]) | rows.index.isin(comments))]  # logs that were joined repeat the header
+    end = len(rows)
+    while end and not any(map(looks_like_data, (last := _split(rows.iloc[end - 1], delimiter))[:1])):
+        if _data_share(last) >= 0.5:
             break
-        rows.popitem()  # a footer
-    if rows and not text.endswith("\n") and len(_split(rows[next(reversed(rows))], delimiter)) < len(columns):
-        rows.popitem()  # the logger was stopped in the middle of a row
-    if not rows:
+        end -= 1  # a footer
+    if end and not is_ended and len(_split(rows.iloc[end - 1], delimiter)) < len(columns):
+        end -= 1  # the logger was stopped in the middle of a row
+    if not end:
         raise InputError("it has no complete row of numbers")
-    return Table(columns=columns, cells=lambda positions: _parse(rows, delimiter, len(columns), positions))
+    return Table(columns=columns, cells=partial(_parse, rows.iloc[:end], delimiter, len(columns)))
