@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from moorsense.integrity.failure.scores import failure_score
     from moorsense.integrity.failure.trials import TrialOptions, try_detector
     from moorsense.integrity.options import AssessOptions
+    from moorsense.monitor.config import load_monitor_config
+    from moorsense.monitor.export import stored_record
+    from moorsense.monitor.serving import run_monitor
     from moorsense.ocean.conditions import Change, Current, RecordedWaves, RegularWaves, SeaState, Wind
     from moorsense.ocean.metocean import read_metocean
     from moorsense.records.reading import ReadOptions, read_record
@@ -76,6 +79,7 @@ _HOMES = {
     "load_failure_model": "integrity.failure.model",
     "load_floater": "floater.loading",
     "load_model": "tension.models",
+    "load_monitor_config": "monitor.config",
     "load_seastate_model": "seastate.model",
     "make_estimator": "tension.prediction",
     "make_record": "records.record",
@@ -88,11 +92,13 @@ _HOMES = {
     "read_record": "records.reading",
     "run_campaign": "campaign.running",
     "run_demo": "studies.demo",
+    "run_monitor": "monitor.serving",
     "run_seastate_study": "studies.seastate",
     "run_skewness_study": "studies.skewness",
     "seastate_scores": "seastate.scores",
     "sensor_log": "floater.sensing",
     "simulate": "simulation.simulate",
+    "stored_record": "monitor.export",
     "try_detector": "integrity.failure.trials",
     "with_levels": "sensors.level_tables",
     "write_evaluation_report": "report.evaluation",
@@ -132,6 +138,7 @@ __all__ = [
     "load_failure_model",
     "load_floater",
     "load_model",
+    "load_monitor_config",
     "load_seastate_model",
     "make_estimator",
     "make_record",
@@ -144,11 +151,13 @@ __all__ = [
     "read_record",
     "run_campaign",
     "run_demo",
+    "run_monitor",
     "run_seastate_study",
     "run_skewness_study",
     "seastate_scores",
     "sensor_log",
     "simulate",
+    "stored_record",
     "try_detector",
     "with_levels",
     "write_evaluation_report",

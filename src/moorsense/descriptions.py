@@ -20,6 +20,8 @@ from pydantic import (
     ValidationError,
     ValidationInfo,
 )
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from moorsense.errors import InputError
 from moorsense.records.units import si_factor, split_quantity
@@ -110,6 +112,15 @@ def explained(*within: str) -> Iterator[None]:
                 text += f" (got {str(fault['input'])[:60]})"
             findings.append(f"{path}: {text}" if path else text)
         raise InputError("; ".join(findings)) from None
+
+
+def load_yaml(text: str) -> Any:
+    try:
+        return YAML(typ="safe", pure=True).load(text)
+    except (YAMLError, RecursionError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f" at row {mark.line + 1}" if mark else ""
+        raise InputError(f"this is not valid YAML{place}: {str(getattr(error, 'problem', error))[:200]}") from None
 
 
 class Given(Description):

@@ -13,6 +13,7 @@ from moorsense.cli import (
     floater,
     fuse,
     inspect,
+    monitor,
     seastate_evaluate,
     seastate_fit,
     seastate_predict,
@@ -28,6 +29,7 @@ from moorsense.errors import InputError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(demo.demo)
 app.command()(assess.assess)
+app.command()(monitor.monitor)
 app.command()(inspect.inspect)
 app.command()(fuse.fuse)
 app.command()(simulate.simulate)

@@ -14,7 +14,7 @@ _LISTED = 10
 
 
 def inspect(
-    file: Annotated[Path, typer.Argument(help="OpenFAST output, CSV or other delimited text.")],
+    file: Annotated[Path, typer.Argument(help="OpenFAST output, CSV or other delimited text, or telegrams.")],
     as_json: options.Json = False,
     columns: options.Map = None,
     units: options.Unit = None,
@@ -68,3 +68,5 @@ def _print_summary(summary: "RecordSummary") -> None:
     print(f"\nGaps: {_some([f'{gap.from_s:.12g} to {gap.to_s:.12g} s' for gap in summary.gaps])}")
     print(f"Missing motions: {_some(summary.missing_motions)}")
     print(f"Columns not used: {_some(summary.unused_columns)}")
+    if summary.telegrams:
+        print(f"Telegrams: {summary.telegrams}. Signs are the sensor's own")

@@ -3,11 +3,12 @@
 import numpy as np
 import xarray as xr
 
-from moorsense.errors import concerning
+from moorsense.errors import InputError, concerning
 from moorsense.floater.description import Floater, Installation
 from moorsense.records.channels import MOTIONS, UNCERTAINTIES, is_geographic
 from moorsense.records.flags import labels
 from moorsense.records.record import chunks_of, make_record, name_of, times_of, usual_step
+from moorsense.sensors.description import Sensors
 from moorsense.sensors.feed import check_log, is_log
 from moorsense.sensors.screening import Samples
 from moorsense.sensors.simulated_log import simulated_log
@@ -32,11 +33,16 @@ def fuse(log: xr.Dataset, floater: Floater) -> xr.Dataset:
     motions = {name: values for name, values in zip(MOTIONS, rows.values.T, strict=True) if np.isfinite(values).any()}
     motions |= dict(zip(UNCERTAINTIES, (rows.doubt[:, :2].max(axis=1), rows.doubt[:, 2]), strict=True))
     rest = log.drop_vars([name for name in log if name in (*MOTIONS, *UNCERTAINTIES) or is_geographic(str(name))])
-    return make_record(rows.time, motions, **log.attrs).merge(rest).assign(flag=("time", labels(rows.flags)))
+    attrs = {name: value for name, value in log.attrs.items() if name != "telegrams"}  # whose signs are gone
+    return make_record(rows.time, motions, **attrs).merge(rest).assign(flag=("time", labels(rows.flags)))
 
 
 def as_motions(record: xr.Dataset, floater: Floater | None) -> xr.Dataset:
     """A sensor log is fused and gets a row for each sample of its motion unit. Any other record stays as it is."""
+    if floater is None and is_log(record, Sensors()) and "telegrams" in record.attrs:
+        raise InputError(
+            f"{name_of(record)}: telegrams have their sensor's signs. Make motions of them with `moorsense fuse`"
+        )
     if floater is None or not is_log(record, floater.sensors):
         return record
     return fuse(record, floater).isel(time=np.isfinite(record["roll"].values))

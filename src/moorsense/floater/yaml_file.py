@@ -6,9 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
-from moorsense.descriptions import Coordinate, Description, FileContext, Point, explained
+from moorsense.descriptions import Coordinate, Description, FileContext, Point, explained, load_yaml
 from moorsense.errors import InputError
 from moorsense.floater.description import Floater, Particulars
 from moorsense.mooring.description import (
@@ -66,12 +65,7 @@ class _File(Particulars):
 
 
 def _load(text: str) -> dict[str, Any]:
-    try:
-        content = YAML(typ="safe", pure=True).load(text)
-    except (YAMLError, RecursionError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f" at row {mark.line + 1}" if mark else ""
-        raise InputError(f"this is not valid YAML{place}: {str(getattr(error, 'problem', error))[:200]}") from None
+    content = load_yaml(text)
     if not isinstance(content, dict):
         raise InputError("a floater file has the sections 'water' and 'mooring'")
     if content.get("format", FORMAT_VERSION) != FORMAT_VERSION:

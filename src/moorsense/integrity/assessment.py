@@ -29,7 +29,6 @@ from moorsense.integrity.tables import Layout, join_parts
 from moorsense.integrity.tensions import Reckoning, reckon
 from moorsense.progress import Progress
 from moorsense.records.channels import line_of
-from moorsense.seastate.prediction import floater_estimator
 from moorsense.seastate.windows import WINDOW
 
 Job = TypeVar("Job")
@@ -91,22 +90,6 @@ def _numbered(work: Callable[[Any, Job], Result], shared: Any, job: tuple[int, J
     return work(shared, job[1])
 
 
-def _check_lines(methods: Methods, options: AssessOptions) -> None:
-    given = (*options.lost_lines, *(options.prior_damage if isinstance(options.prior_damage, dict) else ()))
-    if wrong := [line for line in given if line not in methods.lines]:
-        raise InputError(f"there is no line {wrong[0]}: {methods.floater.name} has lines 1 to {len(methods.lines)}")
-
-
-def _why_no_seastate(methods: Methods, progress: Progress) -> str:
-    """It also computes the floater's coefficients, once for all shifts."""
-    try:
-        if not methods.seastate:
-            floater_estimator(methods.floater, progress=progress)
-    except InputError as error:
-        return str(error)
-    return ""
-
-
 def _failure_events(losses: Losses) -> Iterator[Event]:
     for failure in losses.failures:
         start = failure.earliest if failure.at - failure.earliest > 60 else failure.at
@@ -160,10 +143,10 @@ def assess_archive(
     files: Sequence[tuple[str, Path | xr.Dataset]], intake: Intake, methods: Methods, options: AssessOptions, crew: Crew
 ) -> Assessment:
     """It leaves tension.csv in the intake's scratch folder, which every worker must be able to reach."""
-    _check_lines(methods, options)
+    options.check_lines(methods.floater)
     weights = check_weights([name for name, _ in files], options.weights)
     sources = without_conflicts(crew.each("Reading", take_in, intake, [(n, *file) for n, file in enumerate(files)]))
-    cases, no_seastate = cases_of(sources, weights), _why_no_seastate(methods, crew.progress)
+    cases, no_seastate = cases_of(sources, weights), methods.why_no_seastate(crew.progress)
     shifts = [shift for number, case in enumerate(cases) for shift in shifts_of(case, number)]
     width = width_for(sum(shift.end - shift.start for shift in shifts))
     setting = Setting(methods=methods, options=options, bin_width=width, has_seastate=not no_seastate)
@@ -181,7 +164,7 @@ def assess_archive(
         reference_point=intake.reading.reference_point,
     )
     cells = sorted({line for case in cases for s in case.sources for name in s.channels if (line := line_of(name))})
-    places = methods.places(options.curves)
+    places = methods.places(options)
     reckoning = Reckoning(setting=setting, places=places, cell_lines=cells, layout=layout, scratch=intake.scratch)
     ledgers = _by_case([part.case for part in parts], crew.each("Tension", reckon, reckoning, list(enumerate(parts))))
     join_parts(map(reckoning.part, range(len(parts))), intake.scratch / TENSION)

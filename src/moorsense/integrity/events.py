@@ -9,7 +9,7 @@ from moorsense.arrays import Floats, Mask
 
 _JOINED_WITHIN = {"slack": 1.0, "snap": 1.0}  # s
 _USUALLY_JOINED_WITHIN = 600.0
-MOORING_KINDS = ("failure", "overload", "snap", "offset", "slack")
+MOORING_KINDS = ("failure", "overload", "limit", "snap", "offset", "slack")
 """The gravest first. All other kinds concern the data."""
 
 
@@ -22,7 +22,7 @@ class Event:
     case: int = 0
     line: int | None = None
     size: float | None = None
-    """The highest tension [N] of a snap, the farthest offset [m], or the change [N] in a load cell."""
+    """The highest tension [N] of a snap or past a limit, the farthest offset [m], or the change [N] in a load cell."""
     text: str = ""
 
 

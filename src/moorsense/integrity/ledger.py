@@ -68,6 +68,13 @@ def _slack_and_snap(block: Block, places: Sequence[Place], line: int) -> Iterato
             yield Event(kind="snap", start=at, end=at, line=line, size=float(highest))
 
 
+def utilisation(tension: Floats, places: Sequence[Place]) -> Floats:
+    """(rows, lines): the highest share of its limit at any place of each line. NaN where none is known."""
+    order = np.argsort(lines := [place.line for place in places])
+    shares = (tension / [place.limit for place in places])[:, order]
+    return np.fmax.reduceat(shares, np.flatnonzero(np.diff(np.sort(lines), prepend=0)), axis=1)
+
+
 class Ledger:
     def __init__(self, places: Sequence[Place]) -> None:
         self.places, self.lines = places, sum(place.name == "fairlead" for place in places)
@@ -96,6 +103,10 @@ class Ledger:
         for index in np.flatnonzero(np.isfinite(fairleads).any(axis=0)).tolist():
             self._keep(index + 1, _peak(block, index))
             self.events += _slack_and_snap(block, self.places, index + 1)
+        for line, shares in enumerate(utilisation(block.tension, self.places).T, 1):
+            for rows, start, end in runs(block.time, shares > 1):
+                size = float(fairleads[rows, line - 1].max())
+                self.events.append(Event(kind="limit", start=start, end=end, line=line, size=size))
         overloads = runs(block.time, block.flags & Flag.OVERLOAD > 0)
         self.events += [Event(kind="overload", start=start, end=end) for _, start, end in overloads]
 

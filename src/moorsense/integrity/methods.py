@@ -1,5 +1,6 @@
 """Which method gives what, and the places on the lines at which tension is known."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,18 +8,24 @@ from pathlib import Path
 import xarray as xr
 
 from moorsense.errors import InputError, concerning
-from moorsense.fatigue.curves import Curve, Standard, breaking_load, fatigue_curve
+from moorsense.fatigue.curves import Curve, breaking_load, fatigue_curve
 from moorsense.floater.description import Floater
+from moorsense.floater.sensing import as_motions
 from moorsense.integrity.failure.model import ESTIMATES, FailureModel, failure_model_for, load_failure_model
+from moorsense.integrity.options import Criteria
+from moorsense.integrity.shifts import LONGEST_LEAD
 from moorsense.learning.model_file import read_any_model_file
 from moorsense.mooring.catenary import tensions_at_rest
+from moorsense.progress import Progress
 from moorsense.records.channels import line_of, tension_channel
 from moorsense.seastate.model import SeaStateModel, load_seastate_model
+from moorsense.seastate.prediction import floater_estimator, predict_seastate
 from moorsense.tension.estimator import Estimator
 from moorsense.tension.hybrid import HybridModel
 from moorsense.tension.models import TensionModel, load_model
-from moorsense.tension.prediction import estimator_for, make_estimator, physics_of_lines
+from moorsense.tension.prediction import make_estimator, physics_of_lines
 
+_LEAD = 1200.0  # s
 Model = TensionModel | SeaStateModel | FailureModel
 
 
@@ -35,6 +42,8 @@ class Place:
     """[N]"""
     curve: Curve | None
     breaking_load: float | None
+    limit: float
+    """[N]: that over the safety factor. NaN if it is not known."""
 
 
 def load_any_model(path: Path | str) -> Model:
@@ -78,15 +87,35 @@ class Methods:
     def lines(self) -> range:
         return range(1, len(self.floater.mooring.lines) + 1)
 
+    @property
+    def lead(self) -> float:
+        """[s] of earlier motion after which an estimator has forgotten its start. Rope takes longest."""
+        types = (segment.type for line in self.floater.mooring.lines for segment in line.segments_from_anchor)
+        return LONGEST_LEAD if any(kind.dynamic_stiffness for kind in types) else _LEAD
+
+    def why_no_seastate(self, progress: Progress) -> str:
+        """Empty if there can be one. It also computes the floater's coefficients, once for all."""
+        try:
+            if not self.seastate:
+                floater_estimator(self.floater, progress=progress)
+        except InputError as error:
+            return str(error)
+        return ""
+
+    def seastates(self, record: xr.Dataset) -> xr.Dataset:
+        if self.seastate:
+            return predict_seastate(as_motions(record, self.floater), model=self.seastate)
+        return predict_seastate(record, self.floater)
+
     def method_of(self, line: int) -> str:
         return self.tension.manifest.method if self.tension and line in self.modelled else "physics"
 
-    def places(self, standard: Standard) -> list[Place]:
+    def places(self, options: Criteria) -> list[Place]:
         """The fairleads first, in the order of their lines."""
-        places = [place for line in self.lines for place in self._places(line, standard)]
+        places = [place for line in self.lines for place in self._places(line, options)]
         return sorted(places, key=lambda place: place.name != "fairlead")
 
-    def _places(self, number: int, standard: Standard) -> Iterator[Place]:
+    def _places(self, number: int, options: Criteria) -> Iterator[Place]:
         mooring, fairlead = self.floater.mooring, tension_channel(number)
         line = mooring.lines[number - 1]
         at_rest, top = tensions_at_rest(mooring.with_lines([line]))[0], len(line.segments_from_anchor)
@@ -102,16 +131,17 @@ class Methods:
                         segment=index,
                         name=name,
                         at_rest=float(at_rest[index - 1, end]),
-                        curve=fatigue_curve(segment.type, standard),
+                        curve=fatigue_curve(segment.type, options.curves),
                         breaking_load=breaking_load(segment.type),
+                        limit=(breaking_load(segment.type) or math.nan) / options.safety_factor,
                     )
 
-    def estimators(self, record: xr.Dataset, step: float | None, lost: frozenset[int]) -> list[Estimator]:
+    def estimators(self, step: float | None, lost: frozenset[int]) -> list[Estimator]:
         """A model knows only the intact mooring. Once a line is lost, `physics` takes over on the best lines known."""
         installation, model = self.floater.installation, self.tension
         is_calibrated = isinstance(model, HybridModel) and not model.manifest.is_equivalent
         if lost and isinstance(model, HybridModel) and is_calibrated and list(self.modelled) == list(self.lines):
             installation = model.installation
         rest = [line for line in self.lines if line not in (lost or self.modelled)]
-        estimators = [estimator_for(record, model)] if model and not lost else []
+        estimators = [make_estimator(model, step=step)] if model and not lost else []
         return estimators + ([physics_of_lines(installation, rest, step=step)] if rest else [])

@@ -9,7 +9,6 @@ import xarray as xr
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError
-from moorsense.floater.sensing import as_motions
 from moorsense.integrity.bins import Bins
 from moorsense.integrity.events import Event, runs
 from moorsense.integrity.failure.slow_motion import SlowMotion, Smoother
@@ -19,7 +18,6 @@ from moorsense.integrity.shifts import LONGEST_TAIL, Shift, seconds_of
 from moorsense.records.channels import line_of
 from moorsense.records.flags import Flag
 from moorsense.records.record import chunks_of, whole_rows
-from moorsense.seastate.prediction import predict_seastate
 from moorsense.sensors.screening import Samples
 
 _LEAD = 900.0  # s, longer than a jump takes to fade
@@ -63,11 +61,8 @@ def _motion(setting: Setting, shift: Shift, record: xr.Dataset) -> Samples:
 
 
 def _seastate(setting: Setting, record: xr.Dataset) -> xr.Dataset | str:
-    floater, model = setting.methods.floater, setting.methods.seastate
     try:
-        if model:
-            return predict_seastate(as_motions(record, floater), model=model)
-        return predict_seastate(record, floater) if setting.has_seastate else ""
+        return setting.methods.seastates(record) if setting.has_seastate else ""
     except InputError as error:
         return str(error)
 

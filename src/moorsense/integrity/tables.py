@@ -1,7 +1,7 @@
 """Rows of several cases and shifts as one CSV file."""
 
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -11,8 +11,23 @@ import pyarrow as pa
 import xarray as xr
 from pyarrow import csv
 
+from moorsense.arrays import Floats, Integers
 from moorsense.integrity.cases import Case
+from moorsense.records.channels import tension_channel
+from moorsense.records.flags import labels
+from moorsense.records.record import make_record
 from moorsense.records.writing import as_table, as_text, in_file_units, shortened
+
+
+def tension_record(
+    time: Floats, fairleads: Sequence[Floats], flags: Integers, measured: Mapping[int, Floats]
+) -> xr.Dataset:
+    """With the columns of `tension predict`, from the tensions (rows, lines) and the two ends of their bands."""
+    (tension, low, high), names = fairleads, [tension_channel(1 + index) for index in range(fairleads[0].shape[1])]
+    channels = dict(zip(names, tension.T, strict=True))
+    channels |= {f"{name}_{end}": v[:, i] for i, name in enumerate(names) for end, v in (("low", low), ("high", high))}
+    channels |= {f"{tension_channel(line)}_measured": readings for line, readings in measured.items()}
+    return make_record(time, channels).assign(flag=("time", labels(flags)))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,6 +27,7 @@ from moorsense.records.frames import motion_at_origin
 from moorsense.records.outb import read_outb
 from moorsense.records.record import check_time, make_record, motions_of
 from moorsense.records.table import Column, Table
+from moorsense.records.telegrams.log_file import is_telegram_log, read_telegram_log
 from moorsense.records.units import si_factor
 
 _FORMATS: dict[str, Callable[[Path], Table]] = {".outb": read_outb}
@@ -53,13 +54,13 @@ class ReadOptions:
 def read_table(path: Path) -> Table:
     if path.suffix.lower() in _NOT_READ:
         raise InputError(f"{path.suffix} files cannot be read. Save it as CSV")
-    return _FORMATS.get(path.suffix.lower(), read_delimited)(path)
+    return (_FORMATS.get(path.suffix.lower()) or (read_telegram_log if is_telegram_log(path) else read_delimited))(path)
 
 
 def read_record(
     path: Path | str, options: ReadOptions | None = None, *, only: Collection[str] | None = None
 ) -> xr.Dataset:
-    """Read OpenFAST output or delimited text. With `only`, other channels are not even parsed."""
+    """Read OpenFAST output, delimited text or telegrams. With `only`, other channels are not even parsed."""
     path, options = Path(path), options or ReadOptions()
     with concerning(path):
         table = read_table(path)
@@ -67,7 +68,7 @@ def read_record(
         chosen = {name: at for name, at in found.items() if only is None or name in (*only, "time")}
         record = _convert(table, chosen, options)
         unused = [c.label for i, c in enumerate(table.columns) if c.label and i not in found.values()]
-        record.attrs.update(source=str(path), sha256=sha256(path), unused_columns=unused)
+        record.attrs.update(table.attrs, source=str(path), sha256=sha256(path), unused_columns=unused)
         return _move_to_origin(record, options.reference_point) if options.reference_point else record
 
 

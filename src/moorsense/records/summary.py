@@ -50,6 +50,8 @@ class RecordSummary:
     missing_motions: list[str]
     gaps: list[Gap]
     unused_columns: list[str]
+    telegrams: str | None
+    """What became of each line, in a log of them."""
 
 
 def skewness(values: Floats) -> float | None:
@@ -98,7 +100,8 @@ def inspect_record(record: xr.Dataset) -> RecordSummary:
     """Summarise a record in file units (m, deg, kN)."""
     with concerning(name_of(record)):
         time = times_of(record)
-        step = usual_step(time)
+        is_log = "surge" not in record and "roll" in record and np.isfinite(record["roll"].values).sum() > 1
+        step = usual_step(time[np.isfinite(record["roll"].values)] if is_log else time)  # that of its motion unit
     shown = in_file_units(record)
     return RecordSummary(
         file=name_of(record),
@@ -112,4 +115,5 @@ def inspect_record(record: xr.Dataset) -> RecordSummary:
         missing_motions=[name for name in MOTIONS if name not in record],
         gaps=_gaps(record, time, step),
         unused_columns=record.attrs.get("unused_columns", []),
+        telegrams=record.attrs.get("telegram_counts"),
     )

@@ -1,8 +1,8 @@
 """What a file format hands over: named columns that nobody has interpreted yet."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -38,3 +38,5 @@ class Table:
     columns: Sequence[Column]
     cells: Callable[[Sequence[int]], pd.DataFrame]
     """Fetch columns by position, as numbers or as text. The index holds the rows' numbers in the file."""
+    attrs: Mapping[str, str] = field(default_factory=dict)
+    """What else the format knows, for the record."""

@@ -19,9 +19,11 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
+def rendered(template: str, **content: Any) -> str:
+    return _TEMPLATES.get_template(template).render(version=version("moorsense"), **content)
+
+
 def write_page(template: str, path: Path, **content: Any) -> None:
-    page = _TEMPLATES.get_template(template).render(
-        plotly=Markup(get_plotlyjs()), version=version("moorsense"), **content
-    )
+    page = rendered(template, plotly=Markup(get_plotlyjs()), **content)
     with written_whole(path) as draft:
         draft.write_text(page, encoding="utf-8")

@@ -12,7 +12,8 @@ from moorsense.errors import InputError
 from moorsense.records.channels import LEVELS, MOTIONS, UNCERTAINTIES
 from moorsense.records.frames import LEVERS, rotate
 from moorsense.records.record import check_tilt, check_time, motions_of, times_of, usual_step, values_of
-from moorsense.sensors.description import Sensors
+from moorsense.records.telegrams.sentences import SIGNS
+from moorsense.sensors.description import MotionUnit, Sensors
 from moorsense.sensors.fusion import FURTHEST_FIX, Fusion, check_sensors, sensor_channels, sensor_values
 from moorsense.sensors.levels import Levels, Lift
 from moorsense.sensors.screening import Samples, Screen
@@ -20,7 +21,9 @@ from moorsense.sensors.screening import Samples, Screen
 
 def is_log(record: xr.Dataset, sensors: Sensors) -> bool:
     """Whether a record holds what sensors read, and not the motions of the origin."""
-    has_sensors = sensors.motion_unit is not None or "latitude" in record
+    has_sensors = (
+        sensors.motion_unit is not None or "latitude" in record or record.attrs.get("telegrams", "JSON") != "JSON"
+    )
     return has_sensors and not {"surge", "sway", "yaw"} & set(record)
 
 
@@ -34,9 +37,17 @@ def _check_altitude(log: xr.Dataset, altitude: Floats, sensors: Sensors, drafts:
         )
 
 
+def check_signs(unit: MotionUnit, telegram: str) -> None:
+    if (signs := SIGNS.get(telegram)) and signs != (unit.roll_positive, unit.pitch_positive, unit.heave_positive):
+        raise InputError(
+            "{} telegrams have roll_positive: {}, pitch_positive: {} and heave_positive: {}. ".format(telegram, *signs)
+            + "Give the floater's motion_unit those signs"
+        )
+
+
 def check_log(log: xr.Dataset, sensors: Sensors, heading: float | None, drafts: Sequence[float]) -> None:
     """Refuse a whole log that does not fit its sensors' description."""
-    check_sensors(sensors, heading)
+    check_signs(check_sensors(sensors, heading), log.attrs.get("telegrams", ""))
     described = filter(None, (sensors.motion_unit, sensors.compass, *sensors.antennas))
     readings = sensor_values(log, sensors, heading or 0)
     for (name, channels), sensor, values in zip(sensor_channels(sensors).items(), described, readings, strict=True):

@@ -30,6 +30,7 @@ STENCIL = 2
 _SETTLING = 60.0  # s
 _ROPE_SETTLING = 120.0  # s, to average a rope's stretch over the slow drift
 _LEAST_LOOK_AHEAD = 2.0  # s
+_WORTH_THREADS = 10.0  # s of motion at a time
 
 
 class Mender(Protocol):
@@ -108,8 +109,11 @@ class _DynamicLines:
                 raise InputError(f"line {number} became unstable. Check the motion for jumps, and the line's data")
             return response
 
-        with ThreadPoolExecutor(min(len(self._lines), os.cpu_count() or 1)) as pool:
-            responses = list(pool.map(follow, range(len(self._lines))))
+        if len(path) * self.output_step < _WORTH_THREADS:
+            responses = list(map(follow, range(len(self._lines))))
+        else:
+            with ThreadPoolExecutor(min(len(self._lines), os.cpu_count() or 1)) as pool:
+                responses = list(pool.map(follow, range(len(self._lines))))
         rows = self._outputs.rows((self._done + np.arange(len(path))) * self.output_step, responses)
         self._done += len(path)
         rows = replace(rows, tension=np.hstack([rows.tension, noise]))

@@ -70,6 +70,8 @@ class FailureWatch:
         self._settled: list[Failure] = []
         self._sightings, self._looks = np.zeros(len(self._is_lost)), 0
         self._watched = 0.0
+        self.is_seen = np.zeros(len(self._is_lost), bool)
+        """For each line, whether its loss would lately have been seen."""
         self.suspects: tuple[int, ...] | None = None
         """The group in which a line seems to have been missing from the start. None until that is known."""
         self.highest = -np.inf
@@ -181,7 +183,8 @@ class FailureWatch:
             if (able := (ends >= fewest_rows(horizon)) & self._is_undisturbed(ends, horizon)).any():
                 steps = windows.steps(ends[able], horizon)
                 odds[able] = np.maximum(odds[able], self._evidence.if_lost(steps, horizon))
-        self._sightings += np.sum(odds - _USUAL_MISFIT >= self._threshold, axis=0)
+        seen = odds - _USUAL_MISFIT >= self._threshold
+        self._sightings, self.is_seen = self._sightings + seen.sum(axis=0), np.vstack([self.is_seen, seen])[-1]
         self._looks += len(ends)
 
     def _onset(self, windows: Windows, end: int, horizon: int, loss: int) -> float:

@@ -1,0 +1,1 @@
+"""The live service. docs/monitor.md is its manual."""

@@ -1,0 +1,85 @@
+"""Who may read the monitor, and from where it may be changed."""
+
+import hashlib
+import hmac
+from urllib.parse import parse_qs
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from moorsense.monitor.config import is_loopback
+from moorsense.report.page import rendered
+
+_COOKIE, _YEAR = "moorsense", 365 * 86_400
+_LONGEST_FORM = 4096
+_HEADERS = {
+    "content-security-policy": "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
+    "frame-ancestors 'none'",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-store",
+}
+
+
+def _refusal(code: int, why: str) -> Response:
+    return JSONResponse({"detail": why}, code, {"www-authenticate": "Bearer"} if code == 401 else None)
+
+
+def _is_same(given: str, due: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), due.encode())
+
+
+def _is_from_another_site(request: Request) -> bool:
+    """Browsers say where a request comes from. Other programs do not, and no site can make them send one."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site != "same-origin"
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("host")
+
+
+class Access:
+    """Without a token, only loopback's own names are served, so that no site can pass its name off as this computer."""
+
+    def __init__(self, app: ASGIApp, token: str | None) -> None:
+        self._app, self._token = app, token
+        self._cookie = hmac.new((token or "").encode(), b"cookie", hashlib.sha256).hexdigest()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        answer = await self._answer(Request(scope, receive)) if scope["type"] == "http" else None
+        await (answer or self._app)(scope, receive, with_headers)
+
+    async def _answer(self, request: Request) -> Response | None:
+        """None if the request may pass."""
+        if request.method not in ("GET", "HEAD") and _is_from_another_site(request):
+            return _refusal(403, "This cannot be done from another site")
+        if not self._token:
+            host = request.headers.get("host", "")
+            name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+            return None if is_loopback(name) else _refusal(403, "Without a token, use 127.0.0.1 or localhost")
+        if (request.method, request.scope["path"]) == ("POST", "/login"):
+            return await self._log_in(request, self._token)
+        has_token = _is_same(request.headers.get("authorization", ""), f"Bearer {self._token}")
+        if has_token or _is_same(request.cookies.get(_COOKIE, ""), self._cookie):
+            return None
+        if request.scope["path"] in ("/", "/docs"):
+            return HTMLResponse(rendered("monitor_login.html", is_wrong=False), 401)
+        return _refusal(401, "Give the token, as 'Authorization: Bearer TOKEN'")
+
+    async def _log_in(self, request: Request, token: str) -> Response:
+        length = request.headers.get("content-length", "")
+        form = (
+            parse_qs((await request.body()).decode(errors="replace"))
+            if length.isdecimal() and int(length) < _LONGEST_FORM
+            else {}
+        )
+        if not _is_same(form.get("token", [""])[0].strip(), token):
+            return HTMLResponse(rendered("monitor_login.html", is_wrong=True), 401)
+        response = RedirectResponse("/", 303)
+        response.set_cookie(_COOKIE, self._cookie, _YEAR, httponly=True, samesite="strict")
+        return response

@@ -1,0 +1,150 @@
+"""The monitor's configuration file."""
+
+import ipaddress
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from moorsense.descriptions import (
+    Coordinate,
+    Description,
+    FileContext,
+    Length,
+    NamedFile,
+    explained,
+    load_yaml,
+    measured_in,
+)
+from moorsense.errors import InputError, concerning
+from moorsense.files import check_input, read_text
+from moorsense.floater.loading import built_in_floaters
+from moorsense.integrity.options import Criteria
+from moorsense.mooring.description import Force
+
+FORMAT_VERSION = 1
+LOOPBACK, TOKEN_VARIABLE = "127.0.0.1", "MOORSENSE_TOKEN"
+_SHORTEST_TOKEN, _MAX_BYTES = 16, 100_000
+_DAY = 86_400.0
+
+
+class HostAndPort(NamedTuple):
+    host: str
+    port: Annotated[int, Field(ge=0, le=65_535)]
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def _split(value: Any) -> Any:
+    if not isinstance(value, str | int):
+        return value
+    host, _, port = str(value).rpartition(":")
+    if not port.isdecimal():
+        raise ValueError("needs HOST:PORT, or a port alone for this computer")
+    return host.strip("[]") or LOOPBACK, int(port)
+
+
+Address = Annotated[HostAndPort, BeforeValidator(_split)]
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host.lower() == "localhost"
+
+
+class Broker(Description):
+    mqtt: Address | None = None
+    topic: Annotated[str, Field(min_length=1)] | None = None
+    username: str | None = None
+    password_file: NamedFile | None = None
+    tls: bool = False
+
+
+class Source(Broker):
+    udp: Address | None = None
+    tcp: Address | None = None
+    serial: str | None = None
+    baud: Annotated[int, Field(ge=300, le=4_000_000)] | None = None
+    replay: NamedFile | None = None
+    speed: Annotated[float, Field(gt=0, allow_inf_nan=True)] = 1.0
+    only: tuple[Literal["PSXN", "PASHR", "PRDID", "TSS1", "GGA", "HDT", "ZDA", "JSON"], ...] = ()
+
+    @property
+    def kinds(self) -> list[str]:
+        return [kind for kind in ("udp", "tcp", "serial", "mqtt", "replay") if getattr(self, kind)]
+
+    @property
+    def name(self) -> str:
+        return f"{self.kinds[0]} {self.replay.name if self.replay else getattr(self, self.kinds[0])}"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(self.kinds) != 1:
+            raise ValueError("give just one of udp, tcp, serial, mqtt and replay")
+        if bool(self.serial) != bool(self.baud) or bool(self.mqtt) != bool(self.topic):
+            raise ValueError("serial goes with baud, and mqtt with topic")
+        return self
+
+
+class MonitorConfig(Criteria):
+    format: int = FORMAT_VERSION
+    floater: str
+    models: tuple[NamedFile, ...] = ()
+    sources: Annotated[tuple[Source, ...], Field(min_length=1, max_length=16)]
+    clock: Literal["arrival", "telegrams"] = "arrival"
+    rate: Annotated[float, measured_in("Hz"), Field(ge=0.5, le=100)] | None = None
+    """Of six motions in JSON, which need no `sensors`."""
+    draft: Length | None = None
+    water_level: Coordinate | None = None
+    tension_limit: Annotated[Force, Field(gt=0)] | None = None
+    hs_limit: Length | None = None
+    database: NamedFile
+    retention: Annotated[float, measured_in("s", example="30 day"), Field(ge=_DAY / 6, le=36_525 * _DAY)] = 30 * _DAY
+    listen: Address = HostAndPort(LOOPBACK, 8080)
+    token_file: NamedFile | None = None
+    publish: Broker | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(self.sources) > 1 and any(source.replay for source in self.sources):
+            raise ValueError("a replay must be the only source")
+        if self.publish and not (self.publish.mqtt and not set("#+") & set(self.publish.topic or "")):
+            raise ValueError("publish needs its mqtt, and a topic without wildcards")
+        return self
+
+    def token(self) -> str | None:
+        """Any address but loopback needs one."""
+        token = secret_in(self.token_file) if self.token_file else os.environ.get(TOKEN_VARIABLE)
+        if (token is not None or not is_loopback(self.listen.host)) and len(token or "") < _SHORTEST_TOKEN:
+            raise InputError(
+                f"listening on {self.listen} takes a token of at least {_SHORTEST_TOKEN} characters. Put it in a "
+                f"file and name that as token_file, or in {TOKEN_VARIABLE}"
+            )
+        return token
+
+
+def secret_in(path: Path) -> str:
+    with concerning(path):
+        check_input(path, max_bytes=_MAX_BYTES)
+        return read_text(path).strip()
+
+
+def load_monitor_config(path: Path | str) -> MonitorConfig:
+    """Other files are named from its folder. By default the database lies beside it."""
+    with concerning(path := Path(path)):
+        check_input(path, max_bytes=_MAX_BYTES)
+        if not isinstance(content := load_yaml(read_text(path)), dict):
+            raise InputError("a monitor's configuration has a 'floater' and 'sources'")
+        if content.get("format", FORMAT_VERSION) != FORMAT_VERSION:
+            raise InputError(
+                f"this version of moorsense reads configurations of format {FORMAT_VERSION} only. Upgrade it"
+            )
+        with explained():
+            fields = {"database": f"{path.stem}.db"} | content
+            config = MonitorConfig.model_validate(fields, context=FileContext(folder=path.parent))
+    is_built_in = config.floater.lower() in built_in_floaters()
+    return config if is_built_in else config.model_copy(update={"floater": str(path.parent / config.floater)})

@@ -1,0 +1,129 @@
+"""Where all sources hand in their lines, and rows of motion come out."""
+
+import math
+import threading
+import time
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from moorsense.arrays import Floats, Integers
+from moorsense.errors import InputError
+from moorsense.monitor.frames import Frame
+from moorsense.monitor.site import Site
+from moorsense.monitor.store import Store
+from moorsense.records.telegrams import sequence
+from moorsense.records.telegrams.own_clock import OwnClock
+from moorsense.records.telegrams.sentences import SECOND, Rejected, Telegram, parse_telegram
+from moorsense.sensors.feed import check_signs
+
+_STEP, _STEADY = 2 * SECOND, 60.0  # of the computer's clock, and s for which it has to last
+_PAUSE = 5 * SECOND  # after the last stored row, if the computer's clock lies before that
+
+
+class ArrivalClock:
+    """[us since 1970]. It runs steadily whatever the computer's clock does, and follows that only forwards."""
+
+    def __init__(self, after: int | None) -> None:
+        self._last = after or 0
+        wall = time.time_ns() // 1000
+        self._offset = (wall if wall > self._last else self._last + _PAUSE) - time.monotonic_ns() // 1000
+        self._behind_since: float | None = None
+
+    def now(self) -> int:
+        self._last = max(time.monotonic_ns() // 1000 + self._offset, self._last + 1)
+        return self._last
+
+    def lead(self) -> int:
+        """Over the computer's clock, or 0. Once that has been ahead for a minute, this one joins it."""
+        lead = time.monotonic_ns() // 1000 + self._offset - time.time_ns() // 1000
+        self._behind_since = (self._behind_since or time.monotonic()) if lead < -_STEP else None
+        if self._behind_since and time.monotonic() - self._behind_since > _STEADY:
+            self._offset -= lead
+        return lead if abs(lead) > _STEP else 0
+
+
+class Intake:
+    def __init__(self, site: Site, store: Store) -> None:
+        self._site, self._store, self._channels = site, store, site.channels
+        self.origin: int | None = store.reader.meta("origin")
+        self.stored_until = store.reader.latest()
+        self.latest = (
+            None if self.origin is None or self.stored_until is None else self.origin + round(1e6 * self.stored_until)
+        )
+        self.counts, self.clock, self.signal = Counter[str](), ArrivalClock(self.latest), threading.Event()
+        self.sequence = sequence.Sequence(self.counts, hold=0, follows_steps=True, after=self.latest)
+        self._own_clock = (
+            OwnClock(self.latest or self.clock.now(), self.counts) if site.config.clock == "telegrams" else None
+        )
+        self._lock, self._given = threading.Lock(), list[tuple[Integers, Floats]]()
+        self.heard: dict[str, float] = {}
+        """When each sensor last gave a sample, on the monotonic clock."""
+        self.wrong_signs = ""
+
+    def _parsed(self, line: str, only: Collection[str]) -> Telegram:
+        telegram = parse_telegram(line)
+        if only and telegram.kind.replace("quality", "PSXN") not in only:
+            raise Rejected("other sentence")
+        if (unit := self._site.floater.sensors.motion_unit) and self.sequence.unit in (None, telegram.kind):
+            try:
+                check_signs(unit, telegram.kind)
+            except InputError as error:
+                self.wrong_signs = str(error)
+                raise Rejected("another sensor") from None
+        return telegram
+
+    def receive(self, lines: Sequence[str], only: Collection[str] = ()) -> None:
+        """Lines that arrived together."""
+        telegrams, rejected = [], []
+        for line in filter(str.strip, lines):
+            try:
+                telegrams.append(self._parsed(line, only))
+            except Rejected as why:
+                rejected.append(str(why))
+        with self._lock:
+            self.counts.update(rejected)
+            now = self.clock.now()
+            for telegram in telegrams:
+                if telegram.stamp is not None or self._own_clock:
+                    self.sequence.hold = sequence.HOLD
+                timed = [replace(telegram, stamp=now)] if telegram.stamp is None else [telegram]
+                for one in self._own_clock.push(telegram) if self._own_clock and telegram.stamp is None else timed:
+                    self.sequence.push(one.stamp or 0, one)
+        if telegrams:
+            self.signal.set()
+
+    def receive_rows(self, stamps: Integers, values: Floats) -> None:
+        """Of a replay, with a column for each of the site's channels."""
+        with self._lock:
+            self._given.append((stamps, values))
+        self.signal.set()
+
+    def tally(self) -> dict[str, int]:
+        with self._lock:
+            return dict(+self.counts)
+
+    def take(self, *, is_end: bool = False) -> Frame | None:
+        with self._lock:
+            for one in self._own_clock.finish() if is_end and self._own_clock else ():
+                self.sequence.push(one.stamp or 0, one)
+            parts, self._given = self._given, []
+            if rows := self.sequence.take(is_end=is_end):
+                table = [[row.get(name, math.nan) for name in self._channels] for _, row in rows]
+                parts.append((np.array([stamp for stamp, _ in rows]), np.array(table)))
+        if not parts:
+            return None
+        stamps, values = (np.concatenate(part) for part in zip(*parts, strict=True))
+        if self.origin is None:
+            self.origin = int(stamps[0])
+            self._store.put_json("meta", "origin", self.origin)
+        for name in ("draft", "water_level"):
+            if (level := getattr(self._site.config, name)) is not None:
+                values[:, self._channels.index(name)] = level
+        for sensor, (channels, _) in self._site.sensors.items():
+            if np.isfinite(values[:, [self._channels.index(name) for name in channels]]).all(axis=1).any():
+                self.heard[sensor] = time.monotonic()
+        self.latest = int(stamps[-1])
+        return Frame(time=(stamps - self.origin) / 1e6, values=values)

@@ -1,0 +1,212 @@
+"""The running monitor. Sources fill the intake, a clerk stores its rows, and the engine works them off.
+
+So input is safe on disk, and a silent sensor is noticed, however long the engine is busy.
+"""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+
+from moorsense.fatigue.tally import Tally
+from moorsense.monitor.alarms import Alarm, Alarms
+from moorsense.monitor.config import MonitorConfig
+from moorsense.monitor.engine import Engine
+from moorsense.monitor.frames import Frame
+from moorsense.monitor.intake import Intake
+from moorsense.monitor.site import Site
+from moorsense.monitor.sources import Listener
+from moorsense.monitor.store import Store
+from moorsense.progress import Progress, silent
+
+STALE_AFTER = 5.0
+"""[s] without input that gave a tension."""
+_STORED_EVERY, _CAUGHT_UP_EVERY, _CHECKED_EVERY = 0.5, 1.0, 30.0  # s
+_FURTHEST_AHEAD = 2400.0  # s of a backlog that the tension may get ahead of the rest
+_GRACE, _STEADY = 30.0, 30.0  # s after the start before a sensor is missed, and for which it has to be back
+_log = logging.getLogger(__name__)
+
+
+def _damage(tallies: list[Tally]) -> float | None:
+    return max((damage for tally in tallies if (damage := tally.damage) is not None), default=None)
+
+
+class Monitor:
+    """It runs between `start` and `stop`. `on_change` and `on_alarm` hold what to call, from any of its threads."""
+
+    def __init__(self, config: MonitorConfig, progress: Progress = silent) -> None:
+        self.site = site = Site.of(config)
+        self.no_seastate, self.store = site.methods.why_no_seastate(progress), Store(config.database)
+        self.on_change, self.on_alarm = list[Callable[[], None]](), list[Callable[[Alarm], None]]()
+        try:
+            self.alarms, self.intake = Alarms(self.store, self._announce), Intake(site, self.store)
+            self.engine = Engine(site, self.store, self.alarms, has_seastate=not self.no_seastate)
+            self.listeners = [Listener(source, site, self.intake, self._backlog) for source in config.sources]
+        except BaseException:
+            self.store.close()
+            raise
+        self._jobs = queue.SimpleQueue[tuple[Frame, float] | Callable[[], None] | None]()
+        self._stopping, self._threads = threading.Event(), list[threading.Thread]()
+        self._handed = self._worked = 0.0  # s of data
+        self._was_silent: dict[str, float] = {}
+        self.started, self.clock_lead = time.monotonic(), 0
+        self.fresh_at: float | None = None
+        """When the input of the newest tension came, on the monotonic clock."""
+        self.damage: list[float | None] = [None] * len(site.methods.lines)
+        self.notices: dict[str, tuple[str, float]] = {}
+        """Passing troubles, each with the monotonic time until which it is reported."""
+
+    def start(self) -> None:
+        self.started = time.monotonic()
+        self._threads = [threading.Thread(target=work, daemon=True) for work in (self._clerk, self._work)]
+        for thread in (*self._threads, *self.listeners):
+            thread.start()
+
+    def stop(self) -> None:
+        """All input that has come is worked off and stored."""
+        for listener in self.listeners:
+            listener.stopping.set()
+        for listener in self.listeners:
+            listener.join()
+        self._stopping.set()
+        self.intake.signal.set()
+        for thread in self._threads:
+            thread.join()
+        self.store.close()
+
+    @property
+    def is_stale(self) -> bool:
+        return self.fresh_at is None or time.monotonic() - self.fresh_at > STALE_AFTER + 2 * self.site.interval
+
+    def silence_of(self, sensor: str) -> float | None:
+        return None if (heard := self.intake.heard.get(sensor)) is None else time.monotonic() - heard
+
+    def is_lost(self, sensor: str) -> bool:
+        if (silence := self.silence_of(sensor)) is None:
+            return time.monotonic() - self.started > _GRACE
+        return silence > STALE_AFTER + 2 / self.site.sensors[sensor][1]
+
+    def notice(self, key: str, text: str, lasting: float = 60) -> None:
+        self.notices[key] = text, time.monotonic() + lasting
+
+    def restore(self, line: int) -> None:
+        self._jobs.put(partial(self.engine.restore, line))
+
+    def _announce(self, alarm: Alarm) -> None:
+        for on_alarm in self.on_alarm:
+            on_alarm(alarm)
+        for on_change in self.on_change:
+            on_change()
+
+    def _backlog(self) -> float:
+        return self._handed - self._worked
+
+    def _clerk(self) -> None:
+        unstored, stored_at, is_end = list[Frame](), 0.0, False
+        while not is_end:
+            self.intake.signal.wait(_STORED_EVERY / 2)
+            self.intake.signal.clear()
+            is_end = self._stopping.is_set() or self.listeners[0].has_ended
+            if frame := self.intake.take(is_end=is_end):
+                unstored.append(frame)
+            if is_due := is_end or time.monotonic() - stored_at > _STORED_EVERY or len(frame or ()) > 100:
+                for piece in Frame.joined(unstored).pieces() if unstored else ():
+                    self.store.put_motion(piece, self.site.channels)
+                unstored, stored_at = [], time.monotonic()
+            if frame:
+                self._handed += frame.seconds(self.site.interval)
+                self._jobs.put((frame, time.monotonic()))
+            if is_due:
+                self.store.commit()
+                self._look_around()
+        self._jobs.put(None)
+        while not self._stopping.wait(_STORED_EVERY):
+            self.store.commit()
+            self._look_around()
+
+    def _look_around(self) -> None:
+        self.clock_lead, now = self.intake.clock.lead(), time.monotonic()
+        silent = {name: f"The {name} has stopped" for name in self.site.sensors if self.is_lost(name)}
+        if self.is_stale and not silent and now - (self.fresh_at or self.started + _GRACE) > _GRACE:
+            silent["tension"] = "The sensors are heard, but give no tension"
+        for name in (*self.site.sensors, "tension"):
+            if name in silent and not self._stopping.is_set():
+                self._was_silent[name] = now
+                self.alarms.set("sensor", name, silent[name].replace("The antenna", "Antenna"), datetime.now(UTC))
+            elif now - self._was_silent.setdefault(name, now) > _STEADY:
+                self.alarms.clear("sensor", name, datetime.now(UTC))
+
+    def _guarded(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except Exception as error:  # a fault of ours in one row must not end months of watch
+            _log.exception("The monitor met an internal error")
+            self.notice("internal", f"An internal error: {error!r:.200}. See the log", 3600)
+
+    def _work(self) -> None:
+        is_resumed, caught_up, checked = False, time.monotonic(), time.monotonic()
+        while True:
+            if not is_resumed and self.intake.origin is not None:
+                self._guarded(partial(self.engine.resume, self.intake.origin, self.intake.stored_until))
+                self._guarded(self._catch_up)
+                is_resumed = True
+            jobs = self._next_jobs()
+            if frames := [job for job in jobs if isinstance(job, tuple)]:
+                if not is_resumed:
+                    self._guarded(partial(self.engine.resume, self.intake.origin or 0, None))
+                    is_resumed = True
+                self._guarded(partial(self._push, Frame.joined([frame for frame, _ in frames]), frames[-1][1]))
+                self._worked += sum(frame.seconds(self.site.interval) for frame, _ in frames)
+            for job in (job for job in jobs if callable(job)):
+                self._guarded(job)
+            patience = (
+                _CAUGHT_UP_EVERY if self._jobs.empty() or (self.fresh_at and not self.is_stale) else _CHECKED_EVERY
+            )
+            if is_resumed and (None in jobs or time.monotonic() - caught_up > patience):
+                self._guarded(partial(self._catch_up, is_end=None in jobs))
+                caught_up = time.monotonic()
+            if time.monotonic() - checked > _CHECKED_EVERY:
+                self._guarded(self.engine.check_sensors)
+                checked = time.monotonic()
+            if None in jobs:
+                return
+
+    def _next_jobs(self) -> list[tuple[Frame, float] | Callable[[], None] | None]:
+        jobs = []
+        try:
+            jobs.append(self._jobs.get(timeout=_CAUGHT_UP_EVERY))
+            while True:
+                jobs.append(self._jobs.get_nowait())
+        except queue.Empty:
+            return jobs
+
+    def _push(self, frame: Frame, came_at: float) -> None:
+        for piece in frame.pieces():
+            before = self.engine.shown
+            self.engine.push(piece)
+            if (shown := self.engine.shown) and shown is not before and self._is_current(shown.block.time[0], piece):
+                self.fresh_at = came_at
+                for callback in self.on_change:
+                    callback()
+            if piece.time[-1] - self.engine.account.booked_until > _FURTHEST_AHEAD:
+                self._catch_up()
+
+    def _is_current(self, time: float, piece: Frame) -> bool:
+        """After a gap, the first rows to come out are those from before it."""
+        return bool(piece.time[-1] - time < self.engine.account.follower.delay + STALE_AFTER)
+
+    def _catch_up(self, *, is_end: bool = False) -> None:
+        account, booked = self.engine.account, self.engine.account.booked_until
+        self.engine.catch_up()
+        if is_end:
+            account.finish()
+        if account.booked_until != booked or self.damage[0] is None:
+            counted = [
+                (p.line, t) for p, t in zip(self.site.places, account.tallies, strict=True) if p.name != "anchor"
+            ]
+            self.damage = [
+                _damage([tally for own, tally in counted if own == line]) for line in self.site.methods.lines
+            ]

@@ -1,0 +1,54 @@
+"""Run a monitor with its web server and its publisher."""
+
+import signal
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import uvicorn
+
+from moorsense.monitor.config import HostAndPort, MonitorConfig
+from moorsense.monitor.outputs import Publisher
+from moorsense.monitor.service import Monitor
+from moorsense.monitor.sources import bound
+from moorsense.monitor.web import make_app
+from moorsense.progress import Progress, silent
+
+
+@dataclass(frozen=True, kw_only=True)
+class Running:
+    monitor: Monitor
+    url: str
+
+
+@contextmanager
+def run_monitor(config: MonitorConfig, progress: Progress = silent) -> Iterator[Running]:
+    """In threads of its own, for as long as the block lasts."""
+    with ExitStack() as stack:
+        token, listener = config.token(), stack.enter_context(bound(config.listen, socket.SOCK_STREAM))
+        monitor = Monitor(config, progress)
+        monitor.start()
+        stack.callback(monitor.stop)
+        if config.publish:
+            (publisher := Publisher(monitor, config.publish)).start()
+            stack.callback(publisher.join)
+            stack.callback(publisher.stopping.set)
+        app = make_app(monitor, token)
+        server = uvicorn.Server(uvicorn.Config(app, log_level="critical", ws="none", timeout_graceful_shutdown=2))
+        (thread := threading.Thread(target=server.run, args=([listener],), daemon=True)).start()
+        try:
+            yield Running(monitor=monitor, url=f"http://{HostAndPort(config.listen.host, listener.getsockname()[1])}")
+        finally:
+            app.state.pushes.is_closing = server.should_exit = True
+            thread.join()
+
+
+def until_interrupted() -> None:
+    """By Ctrl-C, or by SIGTERM as systemd sends it."""
+    interrupted = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: interrupted.set())
+    while not interrupted.wait(1):
+        pass

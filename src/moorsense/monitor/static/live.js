@@ -1,0 +1,100 @@
+// The present state, by push. If the pushes stop, the page blanks its own values.
+import {byId, clock, element, figure, fill, row} from "./parts.js";
+
+const SILENCE = 3500, NEAR = 0.8, LIMIT_AT = 80;  // ms, utilisation, and % of a bar
+const lines = [...document.querySelectorAll(".line")], legs = [...document.querySelectorAll(".leg")];
+const atRest = legs.map(leg => ["x2", "y2"].map(end => +leg.firstElementChild.getAttribute(end)));
+let last = null, heard = 0, stream = null;
+
+function button(text, path, question) {
+  const made = element("button", text);
+  made.onclick = async () => {
+    if (question && !confirm(question)) return;
+    const answer = await fetch(path, {method: "POST"}).catch(() => null);
+    if (!answer?.ok) made.textContent = `${text}: failed`;
+  };
+  return made;
+}
+
+function showLine(line, index, isStale) {
+  const [tension, low, high, share] = isStale ? [] : [line.tension_kN, line.low_kN, line.high_kN, line.utilisation];
+  const state = line.failure === "found" ? "parted" : share > 1 ? "over" : share > NEAR ? "near" : "";
+  const full = line.limit_kN ? line.limit_kN * 100 / LIMIT_AT : 1.25 * Math.max(1, ...last.lines.map(one => one.max_tension_kN));
+  const place = value => Math.min(100 * (value ?? 0) / full, 100), part = name => lines[index].querySelector(name);
+  const used = share == null ? "" : `${figure(100 * share)} %`;
+  lines[index].className = `line ${state}`;
+  legs[index].setAttribute("class", `leg ${state}`);
+  part(".value").textContent = figure(tension);
+  part(".share").textContent = {parted: "✕ PARTED", over: `▲ ${used} OVER`, near: `△ ${used} HIGH`}[state] ?? used;
+  part(".fill").style.width = `${place(tension)}%`;
+  Object.assign(part(".band").style, {left: `${place(low)}%`, width: `${place(high) - place(low)}%`});
+  Object.assign(part(".limit").style, {left: `${LIMIT_AT}%`, display: line.limit_kN ? "" : "none"});
+}
+
+function showPlace(now) {
+  const turn = document.body.dataset.heading * Math.PI / 180, scale = document.body.dataset.scale;
+  const [ahead, port] = [now?.surge_m ?? 0, now?.sway_m ?? 0];
+  const x = scale * (ahead * Math.sin(turn) - port * Math.cos(turn)), y = -scale * (ahead * Math.cos(turn) + port * Math.sin(turn));
+  byId("hull").setAttribute("transform", `translate(${x} ${y})`);
+  legs.forEach((leg, index) => {
+    leg.firstElementChild.setAttribute("x2", atRest[index][0] + x);
+    leg.firstElementChild.setAttribute("y2", atRest[index][1] + y);
+  });
+  byId("offset").textContent = figure(now?.offset_m, 1);
+}
+
+function showSea(sea, isStale) {
+  byId("hs").textContent = figure(sea?.hs_m, 1);
+  byId("tp").textContent = figure(sea?.tp_s, 1);
+  byId("from").textContent = figure(sea?.wave_from_deg);
+  const band = sea?.hs_low_m == null ? "" : `Hs ${figure(sea.hs_low_m, 1)} to ${figure(sea.hs_high_m, 1)} m, `;
+  const words = sea && `${band}in the half hour to ${clock(sea.time).slice(11, 16)}${sea.flag && ". Flagged " + sea.flag}`;
+  byId("sea").textContent = words || (isStale ? "" : byId("sea").dataset.none);
+}
+
+function alarmItem(alarm) {
+  const state = alarm.cleared_at ? "CLEARED" : alarm.acknowledged_at ? "▲ ACTIVE" : "▲ ALARM";
+  const parts = [element("b", state), element("span", alarm.text), element("small", clock(alarm.raised_at))];
+  if (!alarm.acknowledged_at) parts.push(button("Acknowledge", `/api/alarms/${alarm.id}/acknowledge`));
+  return element("li", parts, `${alarm.acknowledged_at ? "" : "new"} ${alarm.cleared_at ? "cleared" : ""}`);
+}
+
+function fatigueRow([line, damage, prior, covered, peak, failure]) {
+  const total = damage == null ? "not assessed" : damage.toExponential(2) + (prior ? ` + ${prior} from before` : "");
+  const question = `Take line ${line} for whole from now on? Do so only once it has been inspected or replaced.`;
+  const mend = failure === "found" ? [" ", button("Back in service", `/api/lines/${line}/restore`, question)] : [];
+  return row([line, total, `${Math.floor(100 * covered + 0.05)} %`, figure(peak), [failure, ...mend]]);
+}
+
+function show() {
+  const isCutOff = performance.now() - heard > SILENCE, isStale = isCutOff || last.stale, now = isStale ? null : last;
+  document.body.classList.toggle("stale", isStale);
+  byId("state").textContent = isCutOff ? "✕ NO CONNECTION" : !isStale ? "● LIVE" : last.time ? "✕ STALE" : "✕ NO DATA";
+  byId("time").textContent = last.time ? `${isStale ? "last value " : ""}${clock(last.time)} UTC${now?.flag ? ", " + now.flag : ""}` : "";
+  last.lines.forEach((line, index) => showLine(line, index, isStale));
+  showPlace(now);
+  showSea(now?.sea_state, isStale);
+  if (fill("alarms", last.alarms, alarmItem)) dispatchEvent(new Event("alarms"));
+  fill("problems", isCutOff ? ["The monitor cannot be reached"] : last.health.problems, text => element("li", `△ ${text}`));
+  fill("sensors", last.sensors.map(sensor => [sensor.name, isCutOff ? "unknown" : sensor.state]), ([name, state]) =>
+    element("li", `${state === "ok" ? "✓" : "✕"} ${name}: ${state}`, state === "ok" ? "" : "lost"));
+  byId("telegrams").textContent = Object.entries(last.telegrams).map(([what, count]) => `${figure(count)} ${what}`).join(", ");
+  const totals = line => [line.line, line.damage, line.prior_damage, line.covered_share, line.max_tension_kN,
+    isCutOff && line.failure === "none" ? "not assessed" : line.failure];
+  fill("fatigue", last.lines.map(totals), fatigueRow);
+}
+
+function connect() {
+  stream?.close();
+  stream = Object.assign(new EventSource("/api/stream"), {since: performance.now()});
+  stream.onmessage = event => {
+    [last, heard] = [JSON.parse(event.data), performance.now()];
+    show();
+  };
+}
+
+connect();
+setInterval(() => {
+  if (last) show();
+  if (performance.now() - Math.max(heard, stream.since) > SILENCE) connect();
+}, 500);

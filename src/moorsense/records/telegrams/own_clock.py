@@ -1,0 +1,58 @@
+"""Times for telegrams that come with no stamp, from those among them that carry one of their own."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from moorsense.records.telegrams.sentences import DAY, SECOND, Telegram
+
+_SAME_EPOCH, _LONGEST_SPACING = 50_000, 2 * SECOND
+_MOST_WAITING = 2000
+
+
+class OwnClock:
+    """Telegrams of one kind are spread evenly from one time mark to the next, so they wait for that one.
+
+    A time of day is put on the date that lies nearest to the last mark, at first `near`.
+    """
+
+    def __init__(self, near: int, counts: Counter[str]) -> None:
+        self._near, self._counts = near, counts
+        self._mark: int | None = None
+        self._waiting: list[Telegram] = []
+        self._spacing: dict[str, float] = {}
+
+    def push(self, telegram: Telegram) -> list[Telegram]:
+        if telegram.time_of_day is None:
+            if self._mark is None or len(self._waiting) >= _MOST_WAITING:
+                self._counts["untimed"] += 1
+            else:
+                self._waiting.append(telegram)
+            return []
+        date = telegram.date if telegram.date is not None else round((self._near - telegram.time_of_day) / DAY) * DAY
+        mark = self._near = date + telegram.time_of_day
+        if self._mark is not None and -_LONGEST_SPACING < mark - self._mark < _SAME_EPOCH:
+            return [replace(telegram, stamp=mark)]
+        spread, self._mark = self.finish(mark), mark
+        return [*spread, replace(telegram, stamp=mark)]
+
+    def finish(self, until: int | None = None) -> list[Telegram]:
+        waiting, self._waiting = self._waiting, []
+        kinds = dict.fromkeys(telegram.kind for telegram in waiting)
+        timed = [one for kind in kinds for one in self._spread([t for t in waiting if t.kind == kind], until)]
+        return sorted(timed, key=lambda telegram: (telegram.stamp or 0, telegram.kind != "quality"))
+
+    def _spread(self, own: list[Telegram], until: int | None) -> Iterator[Telegram]:
+        assert self._mark is not None
+        kind, span = own[0].kind, 0 if until is None else until - self._mark
+        usual = self._spacing.get(kind)
+        if usual and span and (spare := len(own) - max(round(span / usual), 1)) > 0:
+            copies = [number for number, (a, b) in enumerate(pairwise(own), 1) if a == b][:spare]
+            own = [telegram for number, telegram in enumerate(own) if number not in copies]
+            self._counts["repeat"] += len(copies)
+        if 0 < (spacing := span / len(own)) <= _LONGEST_SPACING and (not usual or spacing < 1.5 * usual):
+            self._spacing[kind] = spacing if not usual else 0.8 * usual + 0.2 * spacing
+        else:  # the stream was broken off
+            spacing = usual or 0
+        yield from (replace(one, stamp=self._mark + round(number * spacing)) for number, one in enumerate(own))

@@ -1,0 +1,42 @@
+"""A sensor log as the telegrams that its sensors would send."""
+
+import math
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+import pynmea2
+import xarray as xr
+
+_CHANNELS = ("roll", "pitch", "heave", "heading", "latitude", "longitude")
+
+
+def sentence(*fields: str) -> str:
+    return f"${(body := ','.join(fields))}*{pynmea2.NMEASentence.checksum(body):02X}"
+
+
+def _coordinate(angle: float, width: int, signs: str) -> str:
+    degrees, minutes = divmod(round(abs(math.degrees(angle)) * 60, 6), 60)
+    return f"{degrees:0{width}.0f}{minutes:09.6f},{signs[angle < 0]}"
+
+
+def telegrams_of(log: xr.Dataset, began: datetime) -> Iterator[tuple[datetime, list[str]]]:
+    """$PSXN,23, HDT and GGA for each row, the first of them at `began`. The log must have PSXN's signs."""
+    times = log["time"].values - log["time"].values[0]
+    for time, roll, pitch, heave, heading, north, east in zip(
+        times, *(log[n].values.tolist() for n in _CHANNELS), strict=True
+    ):
+        now, lines = began.astimezone(UTC) + timedelta(seconds=time), []
+        bearing = "" if math.isnan(heading) else f"{math.degrees(heading) % 360:.2f}"
+        if not math.isnan(north):
+            clock = f"{now:%H%M%S}.{now.microsecond // 1000:03}"
+            lines.append(sentence("GPZDA", clock, f"{now:%d,%m,%Y},,"))
+            lines.append(
+                sentence("GPGGA", clock, _coordinate(north, 2, "NS"), _coordinate(east, 3, "EW"), "4,12,0.7,,M,,M,,")
+            )
+        if not math.isnan(roll):
+            lines.append(
+                sentence("PSXN,23", f"{math.degrees(roll):.3f},{math.degrees(pitch):.3f}", bearing, f"{heave:.3f}")
+            )
+        elif bearing:
+            lines.append(sentence("HEHDT", bearing, "T"))
+        yield now, lines
