@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from moorsense import load_floater, read_record
+from moorsense import load_floater, load_monitor_config, read_record
+from moorsense.records.telegrams.sentences import parse_telegram
 
 ROOT = Path(__file__).parents[1]
 
@@ -39,3 +40,9 @@ def test_the_sensors_in_the_docs(tmp_path):
 def test_the_record_in_the_docs(tmp_path):
     (path := tmp_path / "example.csv").write_text(first_block("records.md", "csv"))
     assert read_record(path)["tension_1"][1] == pytest.approx(2483.7e3)
+
+
+def test_the_monitor_in_the_docs(tmp_path):
+    (path := tmp_path / "monitor.yaml").write_text(first_block("monitor.md", "yaml"))
+    assert load_monitor_config(path).retention == 30 * 86_400
+    assert parse_telegram(first_block("telegrams.md", "json")).values["heave"] == 0.31

@@ -113,7 +113,9 @@ class Account:
                 self._take(self.follower.rows(None), end)
 
     def finish(self) -> None:
-        """The input has ended."""
+        """The input has ended. The last rows lack their look-ahead, so a restart will work them out again."""
+        self.book()
+        self._save()
         self._take(self.follower.rows(None), np.inf)
         self.book(is_end=True)
 
@@ -132,7 +134,7 @@ class Account:
         self._pending = [Shown(block=block[count:], fairleads=fairleads[count:])] if count < len(block) else []
         self._count(block[:count], seconds[:count], fairleads[:count])
         self.booked_until = until
-        if is_end or until - self._saved[-1]["until"] >= _SAVED_EVERY:
+        if not is_end and until - self._saved[-1]["until"] >= _SAVED_EVERY:
             self._save()
         return True
 

@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +20,8 @@ from moorsense.records.telegrams.sentences import SECOND, Rejected, Telegram, pa
 from moorsense.sensors.feed import check_signs
 
 _STEP, _STEADY = 2 * SECOND, 60.0  # of the computer's clock, and s for which it has to last
+_GARBAGE = ("unreadable", "partial", "bad checksum", "no unit")
+_RECALLED = 30.0  # s of stored rows at a time
 _PAUSE = 5 * SECOND  # after the last stored row, if the computer's clock lies before that
 
 
@@ -54,14 +56,17 @@ class Intake:
             None if self.origin is None or self.stored_until is None else self.origin + round(1e6 * self.stored_until)
         )
         self.counts, self.clock, self.signal = Counter[str](), ArrivalClock(self.latest), threading.Event()
-        self.sequence = sequence.Sequence(self.counts, hold=0, follows_steps=True, after=self.latest)
+        self.sequence = sequence.Sequence(self.counts, hold=0, recall=self._recall, after=self.latest)
         self._own_clock = (
             OwnClock(self.latest or self.clock.now(), self.counts) if site.config.clock == "telegrams" else None
         )
         self._lock, self._given = threading.Lock(), list[tuple[Integers, Floats]]()
         self.heard: dict[str, float] = {}
         """When each sensor last gave a sample, on the monotonic clock."""
+        self._recalled = math.inf, Frame.none(len(self._channels))
         self.wrong_signs = ""
+        self.lines = self.garbage = 0
+        """All that have come, and those that were damaged or no telegram at all."""
 
     def _parsed(self, line: str, only: Collection[str]) -> Telegram:
         telegram = parse_telegram(line)
@@ -75,6 +80,20 @@ class Intake:
                 raise Rejected("another sensor") from None
         return telegram
 
+    def _recall(self, stamp: int, values: Mapping[str, float]) -> str | None:
+        """A source may send again what has been stored, or what fell into a gap. Neither is a step of its clock."""
+        if self.origin is None or (at := (stamp - self.origin) / 1e6) < -_RECALLED:
+            return None
+        if not self._recalled[0] <= at < self._recalled[0] + _RECALLED:
+            stored = self._store.reader.motion(self._channels, at - 1, at + _RECALLED + 1)
+            self._recalled = at, Frame.joined([Frame.none(len(self._channels)), *stored])
+        near = self._recalled[1][np.abs(self._recalled[1].time - at) < 1]
+        own = {self._channels.index(name): value for name, value in values.items() if name in self._channels}
+        if not len(near):
+            return "late"
+        same = near.values[np.abs(near.time - at) < 1e-3][:, list(own)] == list(own.values())
+        return "repeat" if len(own) > 1 and (same.sum(axis=1) >= min(len(own), 3)).any() else None
+
     def receive(self, lines: Sequence[str], only: Collection[str] = ()) -> None:
         """Lines that arrived together."""
         telegrams, rejected = [], []
@@ -85,6 +104,8 @@ class Intake:
                 rejected.append(str(why))
         with self._lock:
             self.counts.update(rejected)
+            self.lines += len(telegrams) + len(rejected)
+            self.garbage += sum(why in _GARBAGE for why in rejected)
             now = self.clock.now()
             for telegram in telegrams:
                 if telegram.stamp is not None or self._own_clock:

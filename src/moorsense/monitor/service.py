@@ -26,6 +26,7 @@ STALE_AFTER = 5.0
 """[s] without input that gave a tension."""
 _STORED_EVERY, _CAUGHT_UP_EVERY, _CHECKED_EVERY = 0.5, 1.0, 30.0  # s
 _FURTHEST_AHEAD = 2400.0  # s of a backlog that the tension may get ahead of the rest
+_ENOUGH_LINES, _MUCH_GARBAGE = 100, 0.1
 _GRACE, _STEADY = 30.0, 30.0  # s after the start before a sensor is missed, and for which it has to be back
 _log = logging.getLogger(__name__)
 
@@ -51,6 +52,7 @@ class Monitor:
         self._jobs = queue.SimpleQueue[tuple[Frame, float] | Callable[[], None] | None]()
         self._stopping, self._threads = threading.Event(), list[threading.Thread]()
         self._handed = self._worked = 0.0  # s of data
+        self._counted = 0, 0  # lines and garbage
         self._was_silent: dict[str, float] = {}
         self.started, self.clock_lead = time.monotonic(), 0
         self.fresh_at: float | None = None
@@ -129,6 +131,11 @@ class Monitor:
 
     def _look_around(self) -> None:
         self.clock_lead, now = self.intake.clock.lead(), time.monotonic()
+        lines, garbage = self.intake.lines - self._counted[0], self.intake.garbage - self._counted[1]
+        if lines >= _ENOUGH_LINES:
+            self._counted = self._counted[0] + lines, self._counted[1] + garbage
+            if garbage > _MUCH_GARBAGE * lines:
+                self.notice("garbage", f"{garbage:,} of the last {lines:,} lines cannot be used. Check the sources")
         silent = {name: f"The {name} has stopped" for name in self.site.sensors if self.is_lost(name)}
         if self.is_stale and not silent and now - (self.fresh_at or self.started + _GRACE) > _GRACE:
             silent["tension"] = "The sensors are heard, but give no tension"

@@ -50,7 +50,9 @@ class Lines:
 
     def push(self, data: bytes) -> list[str]:
         text = data.decode(errors="replace")
-        *lines, self._rest = re.split(r"[\r\n]+", self._rest + "\n" * text.startswith(("$", '{"')) + text)
+        *lines, self._rest = re.split(
+            r"[\r\n]+", self._rest + "\n" * ("$" in self._rest and text.startswith("$")) + text
+        )
         if len(self._rest) > MAX_LINE or _ENDS_WHOLE.search(self._rest):
             lines, self._rest = [*lines, self._rest], ""
         return lines

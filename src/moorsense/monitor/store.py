@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -118,18 +118,21 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with _opening(path):
-            self._lock_file = sqlite3.connect(f"{path}-lock", timeout=0, check_same_thread=False)
+        with _opening(path), ExitStack() as opened:
+            self._lock_file = opened.enter_context(
+                closing(sqlite3.connect(f"{path}-lock", timeout=0, check_same_thread=False))
+            )
             try:
                 self._lock_file.execute("BEGIN EXCLUSIVE")  # which any system lets go of when the process dies
             except sqlite3.OperationalError:
                 raise InputError(f"{path}: another monitor is using it") from None
-            self.connection = sqlite3.connect(path, timeout=1, check_same_thread=False)
+            self.connection = opened.enter_context(closing(sqlite3.connect(path, timeout=1, check_same_thread=False)))
             if not self.connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
                 self.connection.executescript(_SCHEMA)
             _check(self.connection, path)
             self.connection.execute("PRAGMA journal_mode = WAL")
             self.connection.execute("PRAGMA journal_size_limit = 16000000")
+            self._opened = opened.pop_all()
         self.reader, self.problem, self.given_up = Reader(path), "", 0
         self._waiting, self._lock, self._writing, self._failed_at = (
             deque[Statement](),
@@ -200,5 +203,4 @@ class Store:
 
     def close(self) -> None:
         self.commit(durably=True)
-        self.connection.close()
-        self._lock_file.close()
+        self._opened.close()

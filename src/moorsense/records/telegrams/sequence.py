@@ -1,7 +1,7 @@
 """From timed telegrams, as they come, to the rows of a log. Files and live sources both go this way."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from moorsense.records.telegrams.sentences import DAY, SECOND, Telegram
 
@@ -13,16 +13,21 @@ _HEADING_RANK = {"PSXN": 3, "PASHR": 3, "HDT": 2, "PRDID": 1}
 _TILTS = ("roll", "pitch", "heave")
 _FORGOTTEN, _COPY = 5 * SECOND, 15_000  # a silent sensor or an old report of quality; and between copies of a packet
 _LEAP, _CONFIRMING, _STEPPED_BACK = 30 * SECOND, 5, 3 * SECOND
+_MOST_STRAYS = 10_000
 Row = tuple[int, dict[str, float]]
+Recall = Callable[[int, Mapping[str, float]], str | None]
 
 
 class Sequence:
-    """With `follows_steps`, a clock that steps back is made to carry on. Without, all is late until it catches up."""
+    """`recall` gives what to count a telegram from the past as, or None if it is new.
+
+    A clock that has stepped back is then made to carry on. Without `recall`, all is late until it catches up.
+    """
 
     def __init__(
-        self, counts: Counter[str], *, hold: int, follows_steps: bool = False, after: int | None = None
+        self, counts: Counter[str], *, hold: int, recall: Recall | None = None, after: int | None = None
     ) -> None:
-        self.counts, self.hold, self._follows_steps = counts, hold, follows_steps
+        self.counts, self.hold, self._recall = counts, hold, recall
         self.unit: str | None = None
         """The kind of telegram that gives the attitude: the first, or the first with a heave."""
         self.ahead = 0
@@ -39,13 +44,17 @@ class Sequence:
             self._drop_strays()
             self._place(stamp, telegram)
             return
+        if stamp < self._newest and (known := self._recall(stamp, telegram.values) if self._recall else "late"):
+            self._drop_strays()
+            self.counts[known] += 1
+            return
         # One wild stamp must not make all that follow late, so a leap has to be confirmed.
         if self._strays and abs(stamp - self._strays[-1][0]) > _LEAP:
             self._drop_strays()
         self._strays.append((stamp, telegram))
         first, back = self._strays[0][0], 0
         if stamp < self._newest:
-            if not self._follows_steps or len(self._strays) > 10_000:
+            if len(self._strays) > _MOST_STRAYS:
                 self._drop_strays()
             if stamp - first < _STEPPED_BACK or not self._strays:
                 return

@@ -1,0 +1,56 @@
+"""What the monitor's tests share: a floater with sensors, its telegrams, and ways to feed and watch a monitor."""
+
+import socket
+import time
+from datetime import UTC, datetime
+
+from support import with_sensors
+
+import moorsense
+from moorsense.monitor.config import MonitorConfig
+from moorsense.records.telegrams.writing import telegrams_of
+
+BEGAN = datetime(2026, 3, 1, 23, 50, tzinfo=UTC)
+
+
+def fitted_out(floater):
+    compass = {"rate": 5, "accuracy": "0.1 deg"}
+    return with_sensors(floater, unit={"rate": 5, "latency": 0}, gnss={"latency": 0}, compass=compass)
+
+
+def epochs_of(record, floater, *, stamped=True):
+    """A datagram for each instant of what its sensors send."""
+    timed = telegrams_of(moorsense.sensor_log(record, floater), BEGAN)
+    return ["".join(f"{at.isoformat()} " * stamped + f"{line}\r\n" for line in lines).encode() for at, lines in timed]
+
+
+def configured(folder, floater, **fields):
+    moorsense.write_floater(floater, folder / "floater.yaml")
+    usual = {"floater": str(folder / "floater.yaml"), "database": folder / "monitor.db", "listen": 0}
+    return MonitorConfig.model_validate(usual | {"sources": [{"udp": 0}]} | fields)
+
+
+def until(condition, seconds=60):
+    """Its first true value. The limit is only there to end a test that has failed."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.02)
+    return value
+
+
+def free_port(kind=socket.SOCK_STREAM):
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def send(monitor, datagrams):
+    """Over UDP, as fast as they are taken."""
+    with socket.socket(type=socket.SOCK_DGRAM) as sender:
+        for first in range(0, len(datagrams), 100):
+            before, some = monitor.intake.lines, datagrams[first : first + 100]
+            for datagram in some:
+                sender.sendto(datagram, monitor.listeners[0].socket.getsockname())
+            due = before + sum(datagram.count(b"\n") for datagram in some)
+            until(lambda due=due: monitor.intake.lines >= due)

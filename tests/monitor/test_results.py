@@ -1,0 +1,160 @@
+"""The monitor against `assess`, and across restarts."""
+
+import json
+import shutil
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from live import BEGAN, configured, epochs_of, fitted_out, send, until
+from support import dated
+
+import moorsense
+from moorsense import AssessOptions, InputError, SeaState, read_record, stored_record, write_record
+from moorsense.monitor.alarms import Alarms
+from moorsense.monitor.reporting import latest
+from moorsense.monitor.store import Store
+
+
+def damages(monitor):
+    return [line.damage for line in latest(monitor).lines]
+
+
+def test_over_udp_it_gives_the_tensions_damage_and_alarms_of_assess_on_the_log(running, tmp_path):
+    floater, limits = fitted_out(moorsense.load_floater("semisub")), {"safety_factor": 13, "watch_circle": 10}
+    sea = SeaState(hs=6, tp=11, wave_from="310 deg")
+    record = moorsense.simulate(floater, sea, duration=1900, line_breaks={2: 900}, mooring="quasi-static")
+    (log := tmp_path / "telegrams.log").write_bytes(b"".join(epochs := epochs_of(record, floater)))
+    found = moorsense.assess(log, floater, tmp_path / "out", options=AssessOptions(**limits))
+    with running(floater, hs_limit=5, **limits) as (monitor, _):
+        send(monitor, epochs)
+
+    assert damages(monitor) == pytest.approx([line.damage for line in found.lines], rel=1e-6)
+    due = pd.read_csv(tmp_path / "out/tension.csv")
+    write_record(stored_record(monitor.site.config, "tension"), tmp_path / "live.csv")
+    live = pd.read_csv(tmp_path / "live.csv")
+    pd.testing.assert_frame_equal(*(t.drop(columns="timestamp") for t in (live, due)), check_dtype=False, rtol=1e-6)
+    assert stored_record(monitor.site.config, "seastate")["hs"][0] == pytest.approx(
+        found.cases[0].seastate["hs"].item()
+    )
+
+    raised = [alarm for alarm in monitor.alarms.history(999, 999) if not alarm.text.startswith("Withdrawn")]
+    alarms = {(a.kind, a.subject): (a.raised_at - BEGAN).total_seconds() for a in raised}
+    (failure,) = found.cases[0].losses.failures
+    events = {("tension", str(e.line)): e.start for e in found.events if e.kind == "limit"}
+    events |= {(e.kind, "hull"): e.start for e in found.events if e.kind == "offset"}
+    events |= {("failure", f"{failure.at:.0f}"): failure.found_at, ("sea state", "hs"): 1800}
+    assert ({kind for kind, _ in events}, failure.lines) == ({"tension", "offset", "failure", "sea state"}, (2,))
+    assert {key: at for key, at in alarms.items() if key[0] != "sensor"} == pytest.approx(events, abs=1e-3)
+
+    with running(floater, **limits) as (monitor, api):
+        assert api.get("/api/latest").json()["lines"][1]["failure"] == "found"
+        assert [api.post(f"/api/lines/{line}/restore").status_code for line in (1, 2)] == [404, 202]
+        until(lambda: not monitor.alarms.active("failure", f"{failure.at:.0f}"))
+    assert monitor.engine.account.follower.lost == frozenset()
+
+
+def test_damage_carries_on_over_restarts_and_the_export_gives_it_too(running, epochs, tmp_path, floater, run):
+    for part in (epochs[:1100], epochs[1050:2000], [], epochs[2000:]):
+        with running() as (monitor, _):
+            send(monitor, part)
+    (config := tmp_path / "monitor.yaml").write_text("floater: floater.yaml\nsources: [{udp: 0}]")
+    assert run("monitor", config, "--export", tmp_path / "motion.csv")[0] == 0
+    assert read_record(tmp_path / "motion.csv").sizes["time"] == len(epochs)
+    found = moorsense.assess(tmp_path / "motion.csv", floater, tmp_path / "out")
+    assert damages(monitor) == pytest.approx([line.damage for line in found.lines], rel=1e-4)
+    assert latest(monitor).lines[0].covered_share == pytest.approx(1, abs=0.002)
+    span = ("--from", "2026-03-01T23:55Z", "--to", "2026-03-01T23:56", "--what", "tension")
+    assert "Wrote 300 rows" in run("monitor", config, "--export", tmp_path / "tension.csv", *span)[1]
+
+
+def test_a_replay_of_files_of_six_motions_resumes_and_old_rows_are_pruned(
+    running, storm, volturnus, tmp_path, monkeypatch
+):
+    for number, rows in enumerate((slice(0, 1500), slice(1500, 3000))):
+        write_record(dated(storm).isel(time=rows), tmp_path / f"logs/{number}.csv")
+    for _ in range(2):
+        with running(volturnus, sources=[{"replay": tmp_path / "logs", "speed": float("inf")}]) as (monitor, api):
+            until(lambda: "it has ended" in api.get("/healthz").text)
+    due = moorsense.assess(tmp_path / "logs", volturnus, tmp_path / "out", options=AssessOptions(load_cells=False))
+    assert damages(monitor) == pytest.approx([line.damage for line in due.lines], rel=1e-6)
+    (store := Store(monitor.site.config.database)).prune(200)
+    store.close()
+    assert 200 <= np.ptp(stored_record(monitor.site.config)["time"].values) < 550
+
+
+def test_bare_telegrams_at_any_speed_by_their_own_clock(running, storm, floater):
+    bare = epochs_of(storm.sel(time=slice(100)), floater, stamped=False)
+    with running(clock="telegrams") as (monitor, _):
+        send(monitor, bare)
+    assert np.diff(stored_record(monitor.site.config)["time"]) == pytest.approx(0.2)
+
+
+def test_an_alarm_has_hysteresis_however_its_rows_are_cut(tmp_path):
+    time = np.arange(0.0, 4000)
+    share = np.select([time == 100, time == 300, time < 900, time == 3000], [1.2, 1.3, 0.97, 1.1], 0.5)
+    share[1000:1200] = np.nan
+    for size in (4000, 7):
+        alarms = Alarms(store := Store(tmp_path / f"{size}.db"), lambda _: None)
+        for first in range(0, 4000, size):
+            alarms.follow("tension", "1", "It", time[first : first + size], share[first : first + size])
+        found = [(a.raised_at.timestamp(), a.cleared_at.timestamp(), a.peak) for a in alarms.history(9, 9)]
+        assert found == [(3000, 3600, 1.1), (100, 1799, 1.3)]
+        assert (len(alarms.standing), alarms.acknowledge(2).id, alarms.standing) == (1, 2, [])
+        store.close()
+
+
+def test_a_stored_database_of_format_1(running, floater, tmp_path):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "stored/monitor-format-1.zip") as archive:
+        archive.extractall(tmp_path)
+    config, due = (
+        moorsense.load_monitor_config(tmp_path / "monitor.yaml"),
+        json.loads((tmp_path / "due.json").read_text()),
+    )
+    with moorsense.run_monitor(config) as one:
+        pass
+    assert damages(one.monitor) == pytest.approx(due["damage"], rel=0.01)
+    assert [alarm.model_dump(mode="json") for alarm in one.monitor.alarms.history(9, 9)] == due["alarms"]
+    assert [stored_record(config, what).sizes["time"] for what in ("motion", "tension")] == [due["rows"]] * 2
+
+
+def test_a_database_that_is_not_its_own_is_refused(running, tmp_path, floater):
+    def refusal(own=floater):
+        with pytest.raises(InputError) as error, moorsense.run_monitor(configured(tmp_path, own)):
+            pass
+        return str(error.value)
+
+    with zipfile.ZipFile(Path(__file__).parents[1] / "stored/monitor-format-1.zip") as archive:
+        archive.extract("monitor.db", tmp_path)
+    with running():
+        assert "another monitor is using it" in refusal()
+    assert "other lines or segments" in refusal(fitted_out(moorsense.load_floater("semisub")))
+    with closing(sqlite3.connect(tmp_path / "monitor.db")) as connection:
+        connection.execute("PRAGMA user_version = 2")
+    assert "format 2" in refusal()
+    shutil.copy(__file__, tmp_path / "monitor.db")
+    assert "not a database" in refusal()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("floater: semisub\nsources: [{udp: 0}]", "needs `sensors`"),
+        ("floater: semisub\nsources: [{udp: 0}]\nrate: 5\nlisten: 192.0.2.1:8080", "takes a token"),
+        ("floater: semisub\nsources: [{udp: 0, tcp: 1}]", "just one of"),
+        ("floater: semisub\nsources: [{serial: COM3}]", "goes with baud"),
+        ("floater: semisub\nsources: [{udp: here}]", "HOST:PORT"),
+        ("floater: semisub\nsources: [{udp: 0}]\ntension_limit: 4000", "needs its unit"),
+        ("floater: semisub\nsources: [{udp: 0}]\nretention: 30", "needs its unit"),
+        ("floater: semisub\nsources: [{replay: absent.csv}]\nlisten: 0", "no such file"),
+        ("format: 2", "Upgrade"),
+    ],
+)
+def test_a_mistake_in_the_configuration_exits_2(run, tmp_path, text, message):
+    (path := tmp_path / "monitor.yaml").write_text(text)
+    code, _, errors = run("monitor", path, *(() if "listen" in text else ("--port", 0)))
+    assert (code, message in errors, list(tmp_path.iterdir())) == (2, True, [path])
