@@ -16,13 +16,25 @@ def first_block(page, language):
     return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
 
 
+SAYS = {
+    "campaign_on_a_cluster.py": r"Hs 5 m: the sway reaches \d",
+    "dead_load_cell.py": r"(?s)drawn, the estimate is off by \d{3}\..*calibrated, the estimate is off by \d\.",
+    "live_tension.py": r"84\.\d s  2\d{3} kN",
+    "own_floater.py": r"Line 1 peaks at \d{4} kN. Failure: found",
+    "seastate_from_raos.py": r"(2\.[7-9]|3\.[0-3]) +(9\.[5-9]|10\.[0-5]) +(5[5-9]|6[0-4])\.",
+    "simulate_a_storm.py": r"After the break, line 2 peaks at \d{4} kN",
+}
+
+
 @pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "examples").glob("*.py")))
-def test_example(name, tmp_path, monkeypatch, capsys):
+def test_example(name, tmp_path, monkeypatch, capsys, request):
+    files = ("moordyn.dat", "volturnus-s") if name == "own_floater.py" else ()
+    monkeypatch.setattr(
+        "sys.argv", [name, *(str(request.getfixturevalue("reference") / "volturnus-s" / f) for f in files)]
+    )
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
-    output = capsys.readouterr().out
-    assert "kN" in output
-    assert "nan" not in output
+    assert re.search(SAYS[name], output := capsys.readouterr().out), output
 
 
 def test_the_floater_file_in_the_docs(tmp_path):

@@ -21,13 +21,15 @@ if TYPE_CHECKING:
     from moorsense.monitor.serving import run_monitor
     from moorsense.ocean.conditions import Change, Current, RecordedWaves, RegularWaves, SeaState, Wind
     from moorsense.ocean.metocean import read_metocean
+    from moorsense.records.joining import join_records
     from moorsense.records.reading import ReadOptions, read_record
     from moorsense.records.record import make_record
     from moorsense.records.summary import inspect_record
-    from moorsense.records.writing import write_record
+    from moorsense.records.writing import record_table, write_record
     from moorsense.report.assessment.assessing import assess
     from moorsense.report.evaluation import write_evaluation_report
     from moorsense.report.floater import write_floater_report
+    from moorsense.report.notebook import plot
     from moorsense.report.seastate import write_seastate_report
     from moorsense.seastate.directional import write_spectra
     from moorsense.seastate.evaluation import compare_seastate
@@ -75,6 +77,7 @@ _HOMES = {
     "fuse": "floater.sensing",
     "init_floater": "floater.loading",
     "inspect_record": "records.summary",
+    "join_records": "records.joining",
     "linear_response": "simulation.response",
     "load_failure_model": "integrity.failure.model",
     "load_floater": "floater.loading",
@@ -84,12 +87,14 @@ _HOMES = {
     "make_estimator": "tension.prediction",
     "make_record": "records.record",
     "open_campaign": "campaign.store",
+    "plot": "report.notebook",
     "predict_seastate": "seastate.prediction",
     "predict_tension": "tension.prediction",
     "read_labels": "seastate.labels",
     "read_levels": "sensors.level_tables",
     "read_metocean": "ocean.metocean",
     "read_record": "records.reading",
+    "record_table": "records.writing",
     "run_campaign": "campaign.running",
     "run_demo": "studies.demo",
     "run_monitor": "monitor.serving",
@@ -134,6 +139,7 @@ __all__ = [
     "fuse",
     "init_floater",
     "inspect_record",
+    "join_records",
     "linear_response",
     "load_failure_model",
     "load_floater",
@@ -143,12 +149,14 @@ __all__ = [
     "make_estimator",
     "make_record",
     "open_campaign",
+    "plot",
     "predict_seastate",
     "predict_tension",
     "read_labels",
     "read_levels",
     "read_metocean",
     "read_record",
+    "record_table",
     "run_campaign",
     "run_demo",
     "run_monitor",

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import typer
 
 from moorsense import write_record
+from moorsense.cli import app
 from moorsense.records.channels import MOTIONS
 from moorsense.records.frames import hull_points
 from moorsense.records.record import motions_of
@@ -122,3 +124,30 @@ def test_predicting_never_imports_torch_and_help_imports_no_arrays(model):
     model.save("m")
     assert imported_by(*PREDICT, "--model", "m") & {"onnxruntime", "torch"} == {"onnxruntime"}
     assert imported_by("--help") & {"typer", "numpy"} == {"typer"}
+
+
+def commands_of(group, *names):
+    for name, command in group.commands.items():
+        yield from commands_of(command, *names, name) if hasattr(command, "commands") else [(*names, name)]
+
+
+@pytest.mark.parametrize("names", list(commands_of(typer.main.get_command(app))), ids=" ".join)
+def test_every_commands_help_has_an_example(run, names):
+    assert f"Example: moorsense {' '.join(names)}" in " ".join(run(*names, "--help")[1].split())
+
+
+@pytest.mark.parametrize(
+    "arguments", [(*PREDICT, *BUILT_IN), ("assess", "motion.csv", *BUILT_IN, "-o", ".")], ids=["predict", "assess"]
+)
+def test_ctrl_c_while_writing_leaves_nothing(run, folder, monkeypatch, arguments):
+    def interrupted(_, path, **__):
+        path.write_text("half a")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("pandas.DataFrame.to_csv", interrupted)
+    assert (run(*arguments)[0], [path.name for path in folder.iterdir()]) == (130, ["motion.csv"])
+
+
+def test_without_its_extra_the_monitor_says_what_to_install(run, monkeypatch):
+    monkeypatch.setattr("moorsense.cli.monitor.find_spec", lambda name: None)
+    assert "pip install '.[monitor]'" in run("monitor", "--demo")[2]

@@ -177,3 +177,18 @@ def test_raos_about_another_point(tmp_path, conventions):
     raos = read_rao_table(path, WATER)
     assert len(raos.direction) == 8
     np.testing.assert_allclose(raos.values[0, 5], [0, 0, 0, 0, 0.1j, 0], atol=1e-12)
+
+
+def test_mangled_wamit_files_are_read_or_refused_but_never_crash(root):
+    random, outcomes, paths = np.random.default_rng(0), set(), sorted(root.parent.iterdir())
+    for trial in range(300):
+        words = re.split(r"(\s+)", whole := (path := paths[trial % len(paths)]).read_text())
+        for position in random.integers(len(words), size=random.integers(1, 4)):
+            words[position] = random.choice(["", "\n", "0", "-1", "1e999", "1e30", "0.5", "***", " 7 "])
+        path.write_text("".join(words[: random.choice([len(words), len(words), random.integers(len(words))])]))
+        try:
+            outcomes.add(type(wamit(root)).__name__)
+        except InputError:
+            outcomes.add("refused")
+        path.write_text(whole)
+    assert outcomes == {"Coefficients", "refused"}

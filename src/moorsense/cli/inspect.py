@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from moorsense.cli import options
-from moorsense.cli.display import print_json, print_reference_point, print_table
+from moorsense.cli.display import print_json, print_reference_point, print_table, progress_bars
 
 if TYPE_CHECKING:
+    from moorsense.ocean.metocean import Metocean
     from moorsense.records.summary import RecordSummary
 
 _LISTED = 10
 
 
 def inspect(
-    file: Annotated[Path, typer.Argument(help="OpenFAST output, CSV or other delimited text, or telegrams.")],
+    file: Annotated[Path, typer.Argument(help="A record, a log of telegrams, or a table of the weather.")],
     as_json: options.Json = False,
     columns: options.Map = None,
     units: options.Unit = None,
@@ -27,15 +28,40 @@ def inspect(
 
     Example: moorsense inspect motion.csv
     """
+    from moorsense.ocean.metocean import Metocean, is_metocean, read_metocean
     from moorsense.records.reading import read_record
     from moorsense.records.summary import inspect_record
 
-    record = read_record(file, options.read_options(columns, units, zero, rate, date_order, reference_point))
-    summary = inspect_record(record)
+    reading = options.read_options(columns, units, zero, rate, date_order, reference_point)
+    with progress_bars() as progress:
+        progress("Reading", 0)
+        is_weather = is_metocean(file, reading.columns)
+        content = (
+            read_metocean(file, columns=reading.columns, units=reading.units)
+            if is_weather
+            else read_record(file, reading)
+        )
+        progress("Reading", 1)
+    if isinstance(content, Metocean):
+        _print_weather(content, as_json)
+        return
+    summary = inspect_record(content)
     if as_json:
         print_json(asdict(summary))
     else:
         _print_summary(summary)
+
+
+def _print_weather(table: "Metocean", as_json: bool) -> None:
+    figures = table.statistics()
+    if as_json:
+        print_json(
+            {"rows": len(table.climate), "notes": table.notes, "channels": figures.reset_index().to_dict("records")}
+        )
+        return
+    print(*table.notes, "", sep="\n")
+    rows = ((f"{name} [{unit}]", *(f"{value:.5g}" for value in rest)) for name, unit, *rest in figures.itertuples())
+    print_table(("channel", *figures.columns[1:]), rows)
 
 
 def _some(items: list[str]) -> str:

@@ -35,7 +35,9 @@ Unit = Annotated[
 Zero = Annotated[
     list[str] | None, typer.Option("--zero", metavar="MOTION", help="Motions that are nil, as in sway,roll,yaw.")
 ]
-Rate = Annotated[float | None, typer.Option("--rate", metavar="HZ", help="The rate of a file with no time column.")]
+Rate = Annotated[
+    float | None, typer.Option("--rate", metavar="HZ", help="The rate of a file whose times do not say it.")
+]
 Dates = Annotated[
     Literal["day-first", "month-first"] | None, typer.Option("--date-order", help="How to read 01/02/2026.")
 ]
@@ -173,7 +175,8 @@ def motion_record(path: Path, reading: "ReadOptions") -> "xr.Dataset":
 
 
 def tension_records(paths: Sequence[Path], reading: "ReadOptions") -> list["xr.Dataset"]:
-    """A folder is a campaign, and stands for its runs."""
+    """A folder is a campaign, and stands for its runs. A file of tension alone joins the motion of its time."""
+    from moorsense.records.joining import join_records
     from moorsense.records.reading import read_record
 
     records = []
@@ -184,7 +187,7 @@ def tension_records(paths: Sequence[Path], reading: "ReadOptions") -> list["xr.D
             records += open_campaign(path).tension_records()
         else:
             records.append(read_record(path, reading))
-    return records
+    return join_records(records)
 
 
 def any_floater(floater: FloaterName, draft: Draft, hydro: Hydro) -> "description.Floater | None":

@@ -13,13 +13,13 @@ from moorsense.errors import InputError
 from moorsense.floater.description import Installation
 from moorsense.floater.sensing import step_of
 from moorsense.records.channels import MOTION_INPUTS, tension_channel
+from moorsense.records.joining import SLOWEST_CELL, is_tension_alone, readings_at
 from moorsense.records.reading import ReadOptions, read_record
 from moorsense.records.record import GAP_STEPS, check_tilt, motions_of, times_of, values_of, whole_rows
 from moorsense.tension.estimator import check_rate
 from moorsense.tension.reference import measured_channels
 
 MAX_FILES = 100_000
-_SLOWEST_CELL = 1.05  # s between readings, beyond which they miss the peaks of the waves
 Record = Path | str | xr.Dataset
 
 
@@ -45,6 +45,10 @@ class Source:
     spool: Path = Path()
     """An array with a row for the time, and one for each of the channels."""
     channels: tuple[str, ...] = ()
+
+    @property
+    def has_motion(self) -> bool:
+        return "roll" in self.channels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,18 +84,6 @@ def listed(records: Sequence[Record], output: Path) -> list[tuple[str, Path | xr
     return [(name.encode(errors="replace").decode(), record) for name, record in found]
 
 
-def _on_the_rows(time: Floats, reading: Floats, ahead: float, longest: float) -> Floats:
-    """A cell whose clock is `ahead` [s], at the record's times. NaN where its readings are over `longest` apart."""
-    at, values = time[np.isfinite(reading)] - ahead, reading[np.isfinite(reading)]
-    after = np.searchsorted(at, time - 1e-9)
-    edges = np.concatenate([[-np.inf], at, [np.inf]])
-    spacing = np.diff(edges)
-    is_close = (spacing[after] <= longest) | (
-        (edges[after + 1] - time < 1e-6) & (spacing[np.minimum(after + 1, len(at))] <= longest)
-    )
-    return np.where(is_close, np.interp(time, at, values), np.nan)
-
-
 def _cells(record: xr.Dataset, installation: Installation, step: float) -> tuple[dict[str, Floats], str]:
     """The tensions that its load cells stand for, and why any are left out."""
     measured, described = measured_channels(record, installation.mooring.moordyn_lines), installation.sensors.load_cells
@@ -100,9 +92,9 @@ def _cells(record: xr.Dataset, installation: Installation, step: float) -> tuple
             {},
             f"its load cells are not used: it has one for line {max(measured)}, and the floater has {count} lines",
         )
-    time, longest = times_of(record), max(_SLOWEST_CELL, GAP_STEPS * step)
+    time, longest = times_of(record), max(SLOWEST_CELL, GAP_STEPS * step)
     cells = {
-        line: _on_the_rows(time, values_of(record, name), described.clock_offset, longest)
+        line: readings_at(time, time - described.clock_offset, values_of(record, name), longest)
         for line, name in measured.items()
     }
     slow = ", ".join(str(line) for line, values in cells.items() if np.isnan(values).all())
@@ -112,18 +104,27 @@ def _cells(record: xr.Dataset, installation: Installation, step: float) -> tuple
     )
 
 
+def _checked_motion(record: xr.Dataset, installation: Installation) -> tuple[bool, float]:
+    """Whether it is a sensor log, and the step [s] of its motion."""
+    if (step := step_of(record, installation)) is not None:
+        check_tilt(times_of(record), motion := motions_of(record))
+        if not whole_rows(motion).any():
+            raise InputError("no row has all six motions")
+    check_rate(interval := installation.feed(step).step, "an assessment")
+    return step is None, interval
+
+
 def _take_in(intake: Intake, number: int, name: str, given: Path | xr.Dataset) -> Source:
     only = None if intake.load_cells else MOTION_INPUTS
     record = given if isinstance(given, xr.Dataset) else read_record(given, intake.reading, only=only)
-    record = intake.prepare(record) if intake.prepare else record
-    time, step = times_of(record), step_of(record, intake.installation)
-    if step is not None:
-        check_tilt(time, motion := motions_of(record))
-        if not whole_rows(motion).any():
-            raise InputError("no row has all six motions")
-    check_rate(interval := intake.installation.feed(step).step, "an assessment")
+    time, is_log, interval, channels = times_of(record), False, 0.0, {}
+    if not is_tension_alone(record):
+        record = intake.prepare(record) if intake.prepare else record
+        is_log, interval = _checked_motion(record, intake.installation)
+        channels = {channel: values_of(record, channel) for channel in MOTION_INPUTS if channel in record}
     cells, note = _cells(record, intake.installation, interval) if intake.load_cells else ({}, "")
-    channels = {channel: values_of(record, channel) for channel in MOTION_INPUTS if channel in record} | cells
+    if not (channels := channels | cells):
+        raise InputError(note or "it has no motion")
     np.save(spool := intake.scratch / f"{number}.npy", numbers := np.array([time, *channels.values()]))
     stamps = record.coords.get("timestamp")
     return Source(
@@ -134,7 +135,7 @@ def _take_in(intake: Intake, number: int, name: str, given: Path | xr.Dataset) -
         first=float(time[0]),
         last=float(time[-1]),
         step=interval,
-        is_log=step is None,
+        is_log=is_log,
         began=None if stamps is None else stamps.values[0].astype("datetime64[us]"),
         is_utc=stamps is not None and "zone" in stamps.attrs,
         spool=spool,

@@ -163,7 +163,7 @@ def assess_archive(
         has_cases=len(cases) > 1,
         reference_point=intake.reading.reference_point,
     )
-    cells = sorted({line for case in cases for s in case.sources for name in s.channels if (line := line_of(name))})
+    cells = sorted({line for s in sources if not s.problem for name in s.channels if (line := line_of(name))})
     places = methods.places(options)
     reckoning = Reckoning(setting=setting, places=places, cell_lines=cells, layout=layout, scratch=intake.scratch)
     ledgers = _by_case([part.case for part in parts], crew.each("Tension", reckon, reckoning, list(enumerate(parts))))

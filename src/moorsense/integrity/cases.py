@@ -16,6 +16,8 @@ class Case:
     sources: Sequence[Source]
     """By their first rows. The case keeps the clock of the first."""
     weight: float | None = None
+    cells: Sequence[Source] = ()
+    """Files of tension alone."""
 
     def shift_of(self, source: Source) -> float:
         """[s] from a source's clock to the case's."""
@@ -53,11 +55,15 @@ def without_conflicts(sources: Sequence[Source]) -> list[Source]:
     """A copy of a file is not used. Nor are timestamps without a zone, if others have one."""
     result, seen = [], dict[tuple[object, ...], str]()
     has_zones = any(source.is_utc for source in sources)
+    undated = {source.sha256 for source in sources if source.has_motion and source.began is None}
+    has_dates = any(source.has_motion and source.began is not None for source in sources)
     for source in sources:
         if not source.problem and (key := (source.sha256, source.began)) in seen:
             source = replace(source, problem=f"it is the same as {seen[key]}, and counts once")
         elif has_zones and source.began is not None and not source.is_utc:
             source = replace(source, problem="its timestamps have no time zone, while others do. Add its zone")
+        elif not (source.problem or source.has_motion or (len(undated) == 1 if source.began is None else has_dates)):
+            source = replace(source, problem="its tension belongs to no one record of motion. Give both timestamps")
         seen.setdefault((source.sha256, source.began), source.name)
         result.append(source)
     return result
@@ -78,15 +84,17 @@ def check_weights(names: Sequence[str], weights: Mapping[str, float]) -> dict[st
 
 
 def cases_of(sources: Sequence[Source], weights: Mapping[str, float]) -> list[Case]:
-    used = [source for source in sources if not source.problem]
+    used = [source for source in sources if not source.problem and source.has_motion]
+    cells = [source for source in sources if not source.problem and not source.has_motion]
     if not used:
         others = f". None of the other {len(sources) - 1:,} files can be used either" * (len(sources) > 1)
-        raise InputError(f"{sources[0].name}: {sources[0].problem}{others}")
+        raise InputError(f"{sources[0].name}: {sources[0].problem or 'it has no motion'}{others}")
     dated = sorted((source for source in used if source.began is not None), key=lambda source: source.began or 0)
     if weights and dated:
         raise InputError(f"weights are for independent cases, but {dated[0].name} has timestamps")
     if weights and (missing := [source.name for source in used if source.name not in weights]):
         raise InputError(f"{missing[0]} has no weight. Give one for every file, or for none")
     name = dated[0].name if len(dated) == 1 else f"{len(dated):,} dated files"
-    alone = [Case(name=s.name, sources=[s], weight=weights.get(s.name)) for s in used if s.began is None]
-    return [Case(name=name, sources=dated), *alone] if dated else alone
+    undated = [source for source in cells if source.began is None]
+    alone = [Case(name=s.name, sources=[s], weight=weights.get(s.name), cells=undated) for s in used if s.began is None]
+    return [Case(name=name, sources=dated, cells=[s for s in cells if s.began is not None])] * bool(dated) + alone

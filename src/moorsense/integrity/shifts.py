@@ -13,6 +13,7 @@ import xarray as xr
 from moorsense.arrays import Floats
 from moorsense.integrity.archive import Source
 from moorsense.integrity.cases import Case
+from moorsense.records.joining import SLOWEST_CELL, readings_at
 from moorsense.records.record import GAP_STEPS, make_record
 from moorsense.seastate.windows import WINDOW
 
@@ -34,6 +35,7 @@ class Shift:
     """[s]. It has the rows from the one, up to but without the other."""
     sources: Sequence[Source]
     step: float
+    cells: Sequence[Source] = ()
     lost: frozenset[int] = frozenset()
 
     @property
@@ -56,10 +58,20 @@ class Shift:
             part[0] = (part[0] + shift).round(6) if shift else part[0]
             table = self._merged(table, part, 1 + names.index("roll"))
         table = table[:, (table[0] >= self.start - lead - 1e-6) & (table[0] < self.end + tail - 1e-6)]
-        record = make_record(table[0], dict(zip(names, table[1:], strict=True)), source=self.clock.name)
+        channels = self._with_cells(table[0], dict(zip(names, table[1:], strict=True)))
+        record = make_record(table[0], channels, source=self.clock.name)
         if (stamps := self.clock.timestamps(table[0])) is None:
             return record
         return record.assign_coords(timestamp=("time", stamps, {"zone": "UTC"} if self.sources[0].is_utc else {}))
+
+    def _with_cells(self, time: Floats, channels: dict[str, Floats]) -> dict[str, Floats]:
+        for source in self.cells if len(time) else ():
+            spooled, shift = np.load(source.spool, mmap_mode="r"), self.clock.shift_of(source)
+            at, *readings = spooled[:, slice(*np.searchsorted(spooled[0], time[[0, -1]] - shift + [-5, 5]))]
+            for name, reading in zip(source.channels, readings, strict=True):
+                own = readings_at(time, at + shift, reading, SLOWEST_CELL)
+                channels[name] = np.where(np.isnan(known := channels.get(name, own)), own, known)
+        return channels
 
     def _merged(self, table: Floats, part: Floats, roll: int) -> Floats:
         if not (table.size and part.size) or part[0, 0] > table[0, -1]:
@@ -89,7 +101,7 @@ def _series(case: Case) -> Iterator[list[Source]]:
 
 
 def shifts_of(case: Case, number: int) -> Iterator[Shift]:
-    clock, done = replace(case, sources=case.sources[:1]), -np.inf
+    clock, done = replace(case, sources=case.sources[:1], cells=()), -np.inf
     for series in _series(case):
         step, (firsts, lasts) = (
             series[0].step,
@@ -101,7 +113,16 @@ def shifts_of(case: Case, number: int) -> Iterator[Shift]:
         for index in sorted({index for low, high in spans for index in range(int(low), int(high))}):
             start, end = origin + index * length, min(origin + (index + 1) * length, lasts.max() + step / 2)
             near = np.flatnonzero((firsts < end + LONGEST_TAIL) & (lasts >= start - LONGEST_LEAD))
-            yield Shift(case=number, clock=clock, start=start, end=end, sources=[series[i] for i in near], step=step)
+            cells = [s for s in case.cells if s.first + case.shift_of(s) < end and s.last + case.shift_of(s) >= start]
+            yield Shift(
+                cells=cells,
+                case=number,
+                clock=clock,
+                start=start,
+                end=end,
+                sources=[series[i] for i in near],
+                step=step,
+            )
         done = max(done, lasts.max() + step / 2)
 
 

@@ -1,6 +1,8 @@
 """Observed or hindcast tables of the weather, as their providers publish them."""
 
+import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,10 +11,12 @@ import pandas as pd
 from moorsense.errors import InputError, concerning
 from moorsense.ocean.climate import SEA, SWELL, UNITS
 from moorsense.ocean.weather_columns import Source, find_sources, read_columns, without_summaries
-from moorsense.records.reading import read_table
+from moorsense.records.channels import MOTIONS, recognise
+from moorsense.records.reading import read_table, without_sheet
 
 _SMALLEST = 0.05  # m: a wave system below it is left out
 _GAMMA = 3.3
+_LONGEST = 100_000_000  # bytes
 _WIND_SEA = {"hs": "sea_hs", "tp": "sea_tp", "wave_from": "sea_from"}
 
 
@@ -22,6 +26,25 @@ class Metocean:
     """The usable rows, indexed by their numbers in the file."""
     notes: Sequence[str]
     """What was read from where, and what was left out."""
+
+    def statistics(self) -> pd.DataFrame:
+        """A row for each column that has values, with angles in degrees."""
+        units = pd.Series(UNITS, name="unit")
+        shown = (self.climate * units.map({"rad": math.degrees(1)}).fillna(1))[list(UNITS)].dropna(axis=1, how="all")
+        figures = shown.agg(["count", "min", "median", "max"]).T
+        return units.replace("rad", "deg").to_frame().join(figures, how="inner").rename_axis("name")
+
+
+def is_metocean(path: Path, columns: Mapping[str, str]) -> bool:
+    """Whether a file has wave heights and no motion. Long ones are taken for records, unread."""
+    if "hs" in columns:
+        return True
+    with suppress(InputError, OSError):
+        if path.stat().st_size < _LONGEST:
+            own = read_table(path, columns).columns
+            names = {known[0] for column in own if (known := recognise(column.name))}
+            return names.isdisjoint(MOTIONS) and not {"hs", "sea_hs"}.isdisjoint(find_sources(own, {}, {}))
+    return False
 
 
 def _systems(sources: dict[str, Source], mapped: Mapping[str, str]) -> dict[str, Source]:
@@ -52,11 +75,12 @@ def _usable(read: pd.DataFrame) -> pd.DataFrame:
 
 
 def read_metocean(
-    path: Path | str, *, columns: Mapping[str, str] | None = None, units: Mapping[str, str] | None = None
+    path: Path | str | pd.DataFrame, *, columns: Mapping[str, str] | None = None, units: Mapping[str, str] | None = None
 ) -> Metocean:
     """`columns` and `units` say, for a name such as `hs`, what the file does not."""
-    with concerning(path):
-        table = read_table(Path(path))
+    with concerning("the table" if isinstance(path, pd.DataFrame) else path):
+        table = read_table(path if isinstance(path, pd.DataFrame) else Path(path), columns or {})
+        columns = without_sheet(columns)
         sources, notes = _systems(find_sources(table.columns, columns or {}, units or {}), columns or {}), []
         for needed in (SEA, SWELL.values()) if sources.keys() & SWELL.values() else (SEA,):
             if missing := [name for name in list(needed)[:3] if name not in sources]:

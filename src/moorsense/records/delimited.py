@@ -128,16 +128,23 @@ def _parse(rows: "pd.Series[str]", delimiter: str, width: int, positions: Sequen
     return cells.set_axis(numbers).set_axis(positions, axis="columns")
 
 
-def _lines(path: Path) -> tuple["pd.Series[str]", bool]:
+def _lines(text: str) -> tuple["pd.Series[str]", bool]:
     """Those that are not blank, by their numbers, and whether the last was ended. Arrow keeps them small."""
-    lines = pc.split_pattern(pa.array([read_text(path)], pa.large_string()), "\n").flatten()
+    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
     numbered = pd.Series(pd.arrays.ArrowExtensionArray(lines), pd.RangeIndex(1, len(lines) + 1))
     return numbered[~numbered.str.fullmatch(_BLANK)], not lines[-1].as_py()
 
 
 def read_delimited(path: Path) -> Table:
     check_input(path, max_bytes=MAX_BYTES)
-    lines, is_ended = _lines(path)
+    return _table(*_lines(read_text(path)))
+
+
+def parse_delimited(text: str) -> Table:
+    return _table(*_lines(text))
+
+
+def _table(lines: "pd.Series[str]", is_ended: bool) -> Table:
     if (lines.str.len() > MAX_LINE_LENGTH).any():
         raise InputError(f"it has a line longer than the limit of {MAX_LINE_LENGTH:,} characters")
     head = lines.iloc[:_HEAD].tolist()

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from moorsense.arrays import Floats
+from moorsense.arrays import Floats, Integers
 from moorsense.errors import InputError, concerning
 from moorsense.files import sha256
-from moorsense.records import channels
+from moorsense.records import channels, timing
 from moorsense.records.cells import (
     DateOrder,
     has_clock,
@@ -22,16 +22,26 @@ from moorsense.records.cells import (
     without_missing_codes,
 )
 from moorsense.records.channels import MOTIONS, plain, quantity
+from moorsense.records.columnar import frame_table, read_netcdf, read_parquet
 from moorsense.records.delimited import read_delimited
 from moorsense.records.frames import motion_at_origin
 from moorsense.records.outb import read_outb
-from moorsense.records.record import check_time, make_record, motions_of
+from moorsense.records.record import LOGGED_TIME, check_time, make_record, motions_of
+from moorsense.records.spreadsheet import read_spreadsheet
 from moorsense.records.table import Column, Table
 from moorsense.records.telegrams.log_file import is_telegram_log, read_telegram_log
 from moorsense.records.units import si_factor
 
-_FORMATS: dict[str, Callable[[Path], Table]] = {".outb": read_outb}
-_NOT_READ = (".xlsx", ".xls", ".ods", ".parquet", ".nc", ".zip", ".gz")
+_FORMATS: dict[str, Callable[[Path], Table]] = {
+    ".outb": read_outb,
+    ".parquet": read_parquet,
+    ".pq": read_parquet,
+    ".nc": read_netcdf,
+    ".nc4": read_netcdf,
+}
+_WORKBOOKS, _PACKED = (".xlsx", ".xlsm", ".xls", ".ods"), (".zip", ".gz")
+SHEET = "sheet"
+"""Among the columns of `ReadOptions`, it names a workbook's sheet."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,30 +55,41 @@ class ReadOptions:
     zero: Collection[str] = ()
     """Motions that are nil throughout."""
     rate: float | None = None
-    """[Hz], for a file with no time column."""
+    """[Hz], for a file with no time column, or with times that do not tell its rows apart."""
     date_order: DateOrder | None = None
     reference_point: tuple[float, float, float] | None = None
     """The hull point [m] whose displacement surge, sway and heave are, if not the origin."""
 
 
-def read_table(path: Path) -> Table:
-    if path.suffix.lower() in _NOT_READ:
-        raise InputError(f"{path.suffix} files cannot be read. Save it as CSV")
-    return (_FORMATS.get(path.suffix.lower()) or (read_telegram_log if is_telegram_log(path) else read_delimited))(path)
+def read_table(source: Path | pd.DataFrame, columns: Mapping[str, str]) -> Table:
+    """Every record and table comes this way."""
+    if isinstance(source, pd.DataFrame):
+        return frame_table(source)
+    if (suffix := source.suffix.lower()) in _PACKED:
+        raise InputError(f"{suffix} files cannot be read. Unpack it first")
+    if suffix in _WORKBOOKS:
+        return read_spreadsheet(source, columns.get(SHEET))
+    return (_FORMATS.get(suffix) or (read_telegram_log if is_telegram_log(source) else read_delimited))(source)
+
+
+def without_sheet(columns: Mapping[str, str] | None) -> dict[str, str]:
+    return {name: column for name, column in (columns or {}).items() if name != SHEET}
 
 
 def read_record(
-    path: Path | str, options: ReadOptions | None = None, *, only: Collection[str] | None = None
+    path: Path | str | pd.DataFrame, options: ReadOptions | None = None, *, only: Collection[str] | None = None
 ) -> xr.Dataset:
-    """Read OpenFAST output, delimited text or telegrams. With `only`, other channels are not even parsed."""
-    path, options = Path(path), options or ReadOptions()
-    with concerning(path):
-        table = read_table(path)
-        found = _find_channels(table.columns, options)
+    """From a file of any format, or a DataFrame with such headings. With `only`, other channels are not even parsed."""
+    source, options = Path(path) if isinstance(path, str) else path, options or ReadOptions()
+    with concerning(source if isinstance(source, Path) else "the table"):
+        table = read_table(source, options.columns)
+        found = _find_channels(table.columns, options := replace(options, columns=without_sheet(options.columns)))
         chosen = {name: at for name, at in found.items() if only is None or name in (*only, "time")}
         record = _convert(table, chosen, options)
         unused = [c.label for i, c in enumerate(table.columns) if c.label and i not in found.values()]
-        record.attrs.update(table.attrs, source=str(path), sha256=sha256(path), unused_columns=unused)
+        record.attrs.update(table.attrs, unused_columns=unused)
+        if isinstance(source, Path):
+            record.attrs.update(source=str(source), sha256=sha256(source))
         return _move_to_origin(record, options.reference_point) if options.reference_point else record
 
 
@@ -117,12 +138,8 @@ def _find_channels(columns: Sequence[Column], options: ReadOptions) -> dict[str,
             (f"none of its columns ({labels}) is a known channel" if labels else "it has no header")
             + ". Name the columns, as in --map time=1,surge=2, and give their units, as in --unit time=s,surge=m"
         )
-    if ("time" in found) == (options.rate is not None):
-        raise InputError(
-            "it has a time column, so --rate does not apply"
-            if "time" in found
-            else "it has no time column. Name it with --map time=COLUMN, or give --rate HZ"
-        )
+    if "time" not in found and options.rate is None:
+        raise InputError("it has no time column. Name it with --map time=COLUMN, or give --rate HZ")
     return {name: found[name] for name in sorted(found, key=channels.in_order) if name not in options.zero}
 
 
@@ -162,23 +179,51 @@ def _convert(table: Table, chosen: dict[str, int], options: ReadOptions) -> xr.D
         if dates and clock.iloc[0].strip().index(":") <= 2:
             clock = cells[dates[0]].str.strip() + " " + clock.str.strip()
         stamps = parse_timestamps(clock, options.date_order)
-    time = _seconds(stamps) if stamps is not None else values.pop("time", None)
-    if time is None:
-        if not (options.rate and 0 < options.rate < np.inf):
-            raise InputError(f"--rate must be above 0 Hz, not {options.rate}")
-        time = np.arange(len(cells)) / options.rate
-    check_time(time, cells.index)
+    logged = _seconds(stamps) if stamps is not None else values.pop("time", np.zeros(len(cells)))
+    stamps = _second_clock(table, chosen, options) if stamps is None else stamps
+    rows, time, is_evened = _mended_time(logged, values, options.rate, cells.index.to_numpy())
 
-    values |= {name: np.zeros(len(time)) for name in options.zero}
-    record = make_record(time, {name: values[name] for name in sorted(values, key=channels.in_order)})
+    values = {name: column[rows] for name, column in values.items()} | {
+        name: np.zeros(len(time)) for name in options.zero
+    }
+    record = make_record(
+        time - time[0] if is_clock and isinstance(stamps, pd.Series) else time,
+        {name: values[name] for name in sorted(values, key=channels.in_order)},
+    )
+    if is_evened and not isinstance(stamps, pd.Series):
+        record.coords[LOGGED_TIME] = ("time", logged[rows], {"units": "s"})
     for name, at in chosen.items():
         record[name].attrs.update(column=table.columns[at].name or str(at + 1))
         record[name].attrs.update(column_unit=units[name][0] if name in units else "clock")
-    stamps = _second_clock(table, chosen, options) if stamps is None else stamps
     if isinstance(stamps, pd.Series):
-        zone = {} if stamps.dt.tz is None else {"zone": "UTC"}
-        record.coords["timestamp"] = ("time", stamps.dt.tz_localize(None).to_numpy("datetime64[us]"), zone)
+        zone, own = (
+            {} if stamps.dt.tz is None else {"zone": "UTC"},
+            stamps.dt.tz_localize(None).to_numpy("datetime64[us]"),
+        )
+        moved = np.rint(1e6 * (time - logged[rows]) * (not is_evened)).astype("timedelta64[us]")
+        record.coords["timestamp"] = ("time", own[rows] + moved, zone)
     return record
+
+
+def _mended_time(
+    logged: Floats, values: Mapping[str, Floats], rate: float | None, numbers: Integers
+) -> tuple[Integers, Floats, bool]:
+    """The rows to keep, their times, and whether those were only rid of jitter. `numbers` are the rows' in the file."""
+    if rate is not None:
+        if not 0 < rate < np.inf:
+            raise InputError(f"--rate must be above 0 Hz, not {rate}")
+        if np.ptp(logged) and abs(np.ptp(logged) * rate / len(logged) - 1) > 0.05 + 2 * rate / len(logged):
+            raise InputError(f"--rate is {rate:g} Hz, but its {len(logged):,} rows span {np.ptp(logged):,.6g} s")
+        return np.arange(len(logged)), logged[0] + np.arange(len(logged)) / rate, False
+    rows = timing.rows_in_order(logged, values) if np.isfinite(logged).all() else np.arange(len(logged))
+    ordered = {name: column[rows] for name, column in values.items()}
+    is_kept = timing.sharing_a_time(logged[rows], ordered)
+    for name, column in ordered.items():
+        values[name][rows] = column
+    time = timing.spread_out(logged[rows := rows[is_kept]])
+    check_time(time, numbers[rows])
+    even = timing.without_jitter(time, {name: column[is_kept] for name, column in ordered.items()})
+    return rows, even, even is not time
 
 
 def _second_clock(

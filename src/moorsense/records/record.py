@@ -15,6 +15,8 @@ from moorsense.records.channels import MOTIONS, line_of, quantity
 MAX_TILT = math.radians(60)
 GAP_STEPS = 1.6
 """Samples further apart than this many usual steps have a gap between them."""
+LOGGED_TIME = "logged_time"
+"""The coordinate with a file's own times, where `time` has been rid of their jitter."""
 _CHUNK_TIME = 1200.0  # s
 _CHUNK_ROWS = 20_000
 
@@ -65,7 +67,11 @@ def check_time(time: Floats, rows: Any = None) -> None:
         fault = "stands still" if before == after else "runs backwards"
         raise InputError(
             f"time {fault} at row {rows[wrong[0] + 1]}, from {before:.12g} s to {after:.12g} s. "
-            "Sort the rows and remove repeats, or split the file there"
+            + (
+                "If the rows are evenly spaced, give --rate HZ"
+                if before == after
+                else "Sort the rows, or split the file"
+            )
         )
 
 

@@ -40,3 +40,7 @@ class Table:
     """Fetch columns by position, as numbers or as text. The index holds the rows' numbers in the file."""
     attrs: Mapping[str, str] = field(default_factory=dict)
     """What else the format knows, for the record."""
+
+    @property
+    def has_known_names(self) -> bool:
+        return any(recognise(column.name) for column in self.columns)

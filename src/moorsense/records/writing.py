@@ -9,6 +9,7 @@ import xarray as xr
 from moorsense.errors import InputError
 from moorsense.files import check_output, written_whole
 from moorsense.records.channels import quantity
+from moorsense.records.record import LOGGED_TIME
 
 _SUFFIXES = (".csv", ".parquet", ".nc")
 _LONG = ("time", "latitude", "longitude")
@@ -36,7 +37,7 @@ def as_text(text: str) -> str:
 
 def as_table(shown: xr.Dataset) -> pd.DataFrame:
     """Of a record in file units, with each unit in its heading."""
-    table = pd.DataFrame({"time [s]": shown["time"].values})
+    table = pd.DataFrame({"time [s]": shown.coords.get(LOGGED_TIME, shown["time"]).values})
     if "timestamp" in shown.coords:
         table["timestamp"] = pd.to_datetime(shown["timestamp"].values, utc="zone" in shown["timestamp"].attrs)
     columns = {
@@ -46,6 +47,11 @@ def as_table(shown: xr.Dataset) -> pd.DataFrame:
     point = zip("xyz", shown.attrs.get("reference_point", ()), strict=False)
     columns |= {f"reference_point_{axis} [m]": np.full(len(table), float(value)) for axis, value in point}
     return pd.concat([table, pd.DataFrame(columns)], axis="columns")
+
+
+def record_table(record: xr.Dataset) -> pd.DataFrame:
+    """As a CSV file would hold it: in s, m, deg and kN, with each unit in its heading."""
+    return as_table(in_file_units(record))
 
 
 def shortened(table: pd.DataFrame) -> pd.DataFrame:

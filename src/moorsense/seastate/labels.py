@@ -14,7 +14,7 @@ from moorsense.errors import InputError, concerning
 from moorsense.ocean.weather_columns import find_sources, read_columns, without_summaries
 from moorsense.records.cells import DateOrder, has_clock, parse_numbers, parse_timestamps
 from moorsense.records.channels import plain, recognise
-from moorsense.records.reading import column_position, read_table
+from moorsense.records.reading import column_position, read_table, without_sheet
 from moorsense.records.table import Table
 from moorsense.records.units import si_factor
 from moorsense.seastate.truth import LEAST_SHARE, PARTS
@@ -99,7 +99,7 @@ def read_labels(
             f"a label's time marks the {', '.join(get_args(LabelTime))} of its half hour, not '{time_marks}'"
         )
     with concerning(path), _with_label_options():
-        table, columns, units = read_table(Path(path)), dict(columns or {}), dict(units or {})
+        table, columns, units = read_table(Path(path), columns or {}), without_sheet(columns), dict(units or {})
         names, time_unit = [plain(column.name) for column in table.columns], units.pop("time", "")
         placed = {
             "record": [i for i, name in enumerate(names) if name in _RECORD][:1],
@@ -116,11 +116,11 @@ def read_labels(
         rows = _figures(read_columns(table.columns, cells, sources))
         rows = rows.assign(**_times(table, cells, placed["time"], time_unit, date_order))
         if in_parts:
-            year, month, day, hour, minute = (cells[i].str.strip() for i in in_parts)
+            year, month, day, hour, minute = (cells[i].astype(str).str.strip().str.removesuffix(".0") for i in in_parts)
             stamps = year + "-" + month + "-" + day + " " + hour + ":" + minute.str.zfill(2) + ":00"
             rows["timestamp"] = parse_timestamps(stamps + "Z" * (names[0][:2] == "yy"), None)  # NDBC's are in UTC
         if placed["record"]:
-            rows["record"] = cells[placed["record"][0]].str.strip(' \t"')
+            rows["record"] = cells[placed["record"][0]].astype(str).str.strip(' \t"')
         if (rows := rows.dropna(subset=list(_FIGURES), how="all").drop_duplicates()).empty:
             raise InputError("no row has a height, a period or a direction")
     return Labels(rows=rows, source=str(path), time_marks=time_marks)

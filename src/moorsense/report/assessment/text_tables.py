@@ -214,7 +214,7 @@ def files(assessment: Assessment) -> TextTable:
             *([] if case.weight is None else [f"{case.weight:g}"]),
         )
         for case in (result.case for result in assessment.cases)
-        for s in case.sources
+        for s in (*case.sources, *case.cells)
     ]
     return TextTable(
         title="Records",

@@ -201,7 +201,9 @@ def _data(assessment: Assessment) -> Iterator[Verdict]:
             "seen.",
         )
     drafts = assessment.methods.floater.drafts
-    if len(drafts) > 1 and any("draft" not in source.channels for source in assessment.sources if not source.problem):
+    if len(drafts) > 1 and any(
+        "draft" not in source.channels for source in assessment.sources if source.has_motion and not source.problem
+    ):
         yield Verdict(
             "look",
             f"The draft was taken as {drafts[0]:g} m where the records lack it. At another, all tensions differ. Give "
