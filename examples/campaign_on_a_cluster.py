@@ -16,7 +16,13 @@ import moorsense
 
 def main(address=None):
     weather = pd.DataFrame({"hs [m]": [2, 3, 4, 5], "tp [s]": [8, 9, 10, 11], "wave_from [deg]": [45, 90, 135, 180]})
-    local = {"n_workers": 1, "processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    local = {
+        "n_workers": 1,
+        "processes": False,
+        "protocol": "tcp",
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with nullcontext() if address else LocalCluster(**local) as cluster:
         campaign = moorsense.run_campaign(
             moorsense.load_floater("fpso"),

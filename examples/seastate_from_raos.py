@@ -15,9 +15,15 @@ record = moorsense.simulate(
     vessel, moorsense.SeaState(hs=3, tp=10, spreading=15, wave_from="60 deg"), duration=1800, mooring="quasi-static"
 )
 
-conventions = (
-    "format,1\norigin [m],0,0,0\nphase_origin [m],0,0\naxes,z-up\nphase,lead\nheading,to\nforce_unit,N\nangle_unit,rad\n"
-)
+conventions = """format,1
+origin [m],0,0,0
+phase_origin [m],0,0
+axes,z-up
+phase,lead
+heading,to
+force_unit,N
+angle_unit,rad
+"""
 grid = pd.DataFrame({"quantity": "rao", "period [s]": period, "heading [deg]": heading})
 rows = (
     grid.assign(i=i, j=None, value=abs(rao), **{"phase [deg]": np.angle(rao, deg=True)})

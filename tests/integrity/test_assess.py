@@ -183,6 +183,46 @@ def test_a_file_in_the_wrong_unit_is_set_aside(motion, assess):
     assert "cannot reach" in said(found)
 
 
+def test_only_the_stretch_that_is_refused_is_lost(motion, assess):
+    away = np.interp(motion["time"], [700, 750, 850, 900], [0, 400, 400, 0])
+    found = assess(motion.assign(surge=motion["surge"].copy(data=motion["surge"].values + away)).sel(time=slice(2000)))
+    assert (found.lines[0].failure != "found", 0.75 < found.lines[0].covered_share < 0.92) == (True, True)
+
+
+def test_a_file_with_a_hole_of_days_and_one_that_fills_anothers_empty_rows(motion, assess):
+    first, late = part(dated(motion), 0, 600), part(motion, 0, 600)
+    late = dated(late.assign_coords(time=late["time"] + 2e5 * (late["time"].values > 300)))
+    assert assess(late).covered == pytest.approx(600)
+    holed = first.assign(surge=first["surge"].where(abs(first["time"] - 300) > 100))
+    assert damages(assess([holed, first.isel(time=slice(5, None))])) == pytest.approx(damages(assess(first)))
+
+
+def test_without_motion_the_cells_are_still_read_and_a_dead_one_is_in_doubt(storm, assess):
+    record, time = storm.sel(time=slice(1800)).copy(deep=True), storm["time"].values[:9001]
+    record["surge"].values[time > 1000], record["tension_2"].values[time > 1400] = np.nan, 0
+    found = assess(record)
+    assert [line.failure for line in found.lines] == ["none", "not assessed", "none"]
+    assert found.lines[0].damage == pytest.approx(by_hand(record["tension_1"]), rel=1e-3)
+    assert ("Nothing is known of the last" in said(found), "dropped to nothing" in said(found)) == (True, True)
+
+
+def test_findings_own_up_to_a_lasting_jump_a_peak_set_aside_and_a_lost_weight(storm, motion, assess, tmp_path):
+    record, time = storm.sel(time=slice(1500)).copy(deep=True), storm["time"].values[:7501]
+    record["tension_2"].values[:] += 2e6 * np.exp(-(((time - 400) / 4) ** 2))
+    record["surge"].values[time > 700] += 8
+    assert all(
+        words in said(assess(record)) for words in ("jumped and stayed once", "by 8.0 m", "above the peak given")
+    )
+    (junk := tmp_path / "storm.csv").write_text("lost")
+    found = assess([part(motion, 0, 300).assign_attrs(source="calm"), junk], weights={"calm": 0.3, "storm.csv": 0.7})
+    assert (found.lines[0].life_left_years, "only 30 % of the probability" in said(found)) == (None, True)
+
+
+def test_a_model_of_other_lines_is_refused(motion, hybrid, assess):
+    with pytest.raises(InputError, match="fitted for other lines"):
+        assess(motion, load_floater("semisub"), [hybrid])
+
+
 def test_slack_and_snap_are_counted(assess):
     time = np.arange(0, 100, 0.1)
     found = assess(motion_record(time, surge=20 + 6 * np.sin(time * 2 * np.pi / 10) * (time / 20).clip(max=1)))

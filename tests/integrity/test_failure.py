@@ -76,7 +76,7 @@ def test_two_neighbours_at_once(semisub):
 def test_a_failure_in_a_gap_is_found_after_it(semisub):
     record = noisy(semisub, line_breaks={5: 2000})
     (failure,) = watched(record.where((record["time"] < 1500) | (record["time"] > 2600)), semisub).failures
-    assert (failure.lines, failure.earliest < 1500, failure.at > 2600) == ((5,), True, True)
+    assert (failure.lines, failure.lost_from < 1500, failure.at > 2600) == ((5,), True, True)
 
 
 def test_a_line_that_was_gone_from_the_start_is_suspected_unless_that_is_known(semisub):
@@ -113,11 +113,27 @@ def test_a_declared_retensioning_raises_no_alarm_and_is_not_counted_as_watched(s
 
 
 @pytest.mark.parametrize(
-    ("after", "lines"), [({3: 0}, (3,)), ({2: 2e6}, (1,)), ({1: 2e6, 2: 2e6, 3: 2e6}, None), ({9: 0}, (2,))]
+    ("changes", "lines", "candidates"),
+    [
+        ({3: (1000, 0, 0)}, (3,), {3}),
+        ({2: (1000, 2e6, 5e4)}, (1,), {1, 3}),
+        (dict.fromkeys((1, 2, 3), (1000, 2e6, 5e4)), None, None),
+        ({2: (1000, 1.5e6, 0)}, (2,), {1, 2, 3}),  # frozen
+        ({3: (880, 0, 0)}, (2,), {1, 2, 3}),  # it died well before
+    ],
 )
-def test_load_cells_name_or_clear_a_line(after, lines):
-    cells = pd.DataFrame({line: [1.5e6, tension] for line, tension in after.items()}, [500.0, 1500.0])
-    assert getattr(with_cells(ALARM, cells), "lines", None) == lines
+def test_live_load_cells_name_or_clear_a_line(changes, lines, candidates):
+    time, cells = np.arange(10.0, 2000, 20), {}
+    for line, (at, reading, swing) in changes.items():
+        cells |= {(line, "median"): np.where(time < at, 1.5e6, reading), (line, "std"): np.where(time < at, 4e4, swing)}
+    found = with_cells(ALARM, pd.DataFrame(cells, time))
+    assert (found and found.lines, found and set(found.chances)) == (lines, candidates)
+
+
+def test_a_loss_in_a_blind_spot_is_suspected_from_where_the_hull_lies(semisub):
+    record = noisy(semisub, line_breaks={1: 2000})
+    for watch in (watched(record.sel(time=slice(1930, None)), semisub), watched(record, semisub, retensioned=[2000])):
+        assert 1 in (*watch.suspects, *(line for failure in watch.failures for line in failure.lines))
 
 
 def test_it_is_calibrated_for_another_floater_and_stored(semisub, tmp_path, run):

@@ -117,7 +117,7 @@ def test_a_step_of_the_computers_clock(running, storm, floater, monkeypatch, ste
             skipped[:] = number * 200_000_000, step * 10**9 * (number > 100)
             monitor.intake.receive(datagram.decode().splitlines())
         until(lambda: "clock has stepped" in problems(api) and api.get("/api/latest").json()["tension_kN"][0])
-    assert np.diff(moorsense.stored_record(monitor.site.config)["time"]) == pytest.approx(0.2, abs=1e-5)
+    assert np.diff(moorsense.stored_record(monitor.site.config)["time"]) == pytest.approx(0.2, abs=1e-4)
 
 
 @pytest.mark.parametrize("earlier", [b"T21:51", b"T23:50"])

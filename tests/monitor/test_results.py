@@ -123,8 +123,8 @@ def test_a_stored_database_of_format_1(running, floater, tmp_path):
 
 
 def test_a_database_that_is_not_its_own_is_refused(running, tmp_path, floater):
-    def refusal(own=floater):
-        with pytest.raises(InputError) as error, moorsense.run_monitor(configured(tmp_path, own)):
+    def refusal(own=floater, **fields):
+        with pytest.raises(InputError) as error, moorsense.run_monitor(configured(tmp_path, own, **fields)):
             pass
         return str(error.value)
 
@@ -133,6 +133,7 @@ def test_a_database_that_is_not_its_own_is_refused(running, tmp_path, floater):
     with running():
         assert "another monitor is using it" in refusal()
     assert "other lines or segments" in refusal(fitted_out(moorsense.load_floater("semisub")))
+    assert "curves" in refusal(curves="dnv")
     with closing(sqlite3.connect(tmp_path / "monitor.db")) as connection:
         connection.execute("PRAGMA user_version = 2")
     assert "format 2" in refusal()

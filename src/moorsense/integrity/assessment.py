@@ -54,6 +54,10 @@ class Assessment:
     def events(self) -> list[Event]:
         return [event for result in self.cases for event in result.events]
 
+    def events_of(self, kind: str) -> list[Event]:
+        """Those whose kind begins so."""
+        return [event for event in self.events if event.kind.startswith(kind)]
+
     @property
     def duration(self) -> float:
         return sum(result.case.duration for result in self.cases)
@@ -92,8 +96,8 @@ def _numbered(work: Callable[[Any, Job], Result], shared: Any, job: tuple[int, J
 
 def _failure_events(losses: Losses) -> Iterator[Event]:
     for failure in losses.failures:
-        start = failure.earliest if failure.at - failure.earliest > 60 else failure.at
-        yield from (Event(kind="failure", start=start, end=failure.at, line=line) for line in failure.lines)
+        text = "at some time in or beside a gap" * failure.is_in_a_gap
+        yield from (Event(kind="failure", start=failure.at, end=failure.at, line=n, text=text) for n in failure.lines)
     for alarm in losses.refuted:
         yield Event(kind="refuted alarm", start=alarm.at, end=alarm.at, line=alarm.lines[0])
 
@@ -148,6 +152,11 @@ def assess_archive(
     sources = without_conflicts(crew.each("Reading", take_in, intake, [(n, *file) for n, file in enumerate(files)]))
     cases, no_seastate = cases_of(sources, weights), methods.why_no_seastate(crew.progress)
     shifts = [shift for number, case in enumerate(cases) for shift in shifts_of(case, number)]
+    worked = {source.spool for shift in shifts for source in shift.sources}
+    hidden = "all its time lies within files of another rate, which began earlier"
+    sources = [
+        replace(s, problem=hidden) if s.has_motion and not (s.problem or s.spool in worked) else s for s in sources
+    ]
     width = width_for(sum(shift.end - shift.start for shift in shifts))
     setting = Setting(methods=methods, options=options, bin_width=width, has_seastate=not no_seastate)
     numbers, surveyed = [shift.case for shift in shifts], crew.each("Motion and sea state", survey, setting, shifts)
@@ -174,6 +183,7 @@ def assess_archive(
         reasons = (f"{r.case.name}: {event.text}" for r in found for event in r.events if event.kind == "refused")
         raise InputError(next(reasons, "the records are too short to give any tension"))
     flagged = sum([one.flagged for one in surveyed] + [result.ledger.flagged for result in found], Counter[str]())
+    has_seastate = any(r.seastate is not None and r.seastate[["hs", "tp"]].to_array().notnull().any() for r in found)
     reason = no_seastate or next((one.seastate for one in surveyed if isinstance(one.seastate, str)), "")
     return Assessment(
         lines=[line_finding(found, methods, options, line) for line in methods.lines],
@@ -184,5 +194,5 @@ def assess_archive(
         layout=layout,
         bin_width=width,
         flagged=flagged,
-        no_seastate="" if any(result.seastate is not None for result in found) else reason,
+        no_seastate="" if has_seastate else reason or "no half hour has enough motion",
     )

@@ -22,8 +22,12 @@ class Event:
     case: int = 0
     line: int | None = None
     size: float | None = None
-    """The highest tension [N] of a snap or past a limit, the farthest offset [m], or the change [N] in a load cell."""
+    """The highest tension [N] of a snap or past a limit, an offset or a jump [m], or the change [N] in a load cell."""
     text: str = ""
+
+    @property
+    def is_a_distance(self) -> bool:
+        return self.kind in ("offset", "jump", "frozen")
 
 
 def runs(time: Floats, is_on: Mask) -> Iterator[tuple[slice, float, float]]:

@@ -12,13 +12,15 @@ from moorsense.integrity.bins import Bins
 from moorsense.integrity.cases import Case
 from moorsense.integrity.events import Event
 from moorsense.integrity.extremes import three_hour_extreme
+from moorsense.integrity.failure.watch import Failure
 from moorsense.integrity.ledger import Ledger, Peak
 from moorsense.integrity.losses import Losses
 from moorsense.integrity.methods import Methods
 from moorsense.integrity.options import AssessOptions
 
 YEAR = 365.25 * 86_400
-_WATCHED_ENOUGH = 0.5
+_WATCHED_ENOUGH, _WEIGHED_ENOUGH = 0.5, 0.97
+_SHORTEST = 1800.0  # s of data from which a life is worked out
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +33,11 @@ class CaseResult:
     seastate: xr.Dataset | None
     events: Sequence[Event]
 
+    def dead_since(self, line: int) -> float | None:
+        """[s] at which its load cell dropped to nothing, if the motion cannot say whether the line is still there."""
+        deaths = (event.start for event in self.events if (event.kind, event.line) == ("load cell dead", line))
+        return next((at for at in deaths if at > max(self.losses.until, self.case.start + 60)), None)
+
     def states(self) -> list[Bins]:
         """The tension of the intact mooring, and after each loss."""
         state = np.searchsorted(sorted(self.losses.lost_at.values()), self.tension.time, side="right")
@@ -38,7 +45,7 @@ class CaseResult:
 
     def in_place(self, line: int) -> float:
         """[s] of the case for which a line was there."""
-        return min(self.case.duration, self.losses.lost_at.get(line, np.inf) - self.case.start)
+        return min(self.case.duration, max(self.losses.lost_at.get(line, np.inf) - self.case.start, 0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,6 +120,8 @@ def _segments(
         damages = {i: [result.ledger.tallies[i].damage or 0.0 for result in results] for i in counted}
         worst = max(counted, key=lambda i: (_rate(results, i, damages[i]), sums[i]))
         place, exponent = places[worst], results[0].ledger.tallies[worst].exponent
+        weights = [result.case.weight for result in results if result.ledger.covered[worst]]
+        is_whole = None in weights or sum(filter(None, weights)) > _WEIGHED_ENOUGH
         highest = float(np.nanmax([result.ledger.highest[known] for result in results]))
         yield SegmentFinding(
             segment=number,
@@ -121,13 +130,19 @@ def _segments(
             utilisation=place.breaking_load and options.safety_factor * highest / place.breaking_load,
             curve=place.curve.name if place.curve else None,
             damage=max(map(sum, damages.values())) if place.curve else None,
-            damage_a_year=YEAR * _rate(results, worst, damages[worst]) if place.curve else None,
+            damage_a_year=YEAR * _rate(results, worst, damages[worst]) if place.curve and is_whole else None,
             worst_at=place.name,
             equivalent_load_kN=sums[worst] ** (1 / exponent) / 1e3,
             exponent=exponent,
             strength_needs=lacks_for_strength(segment.type),
             fatigue_needs=lacks_for_fatigue(segment.type, options.curves),
         )
+
+
+def when_it_parted(case: Case, failure: Failure) -> str:
+    if failure.is_in_a_gap:
+        return f"in or beside a gap, between {case.when(failure.earliest)} and {case.when(failure.at)}"
+    return f"at {case.when(failure.at)}"
 
 
 def _failure(
@@ -140,11 +155,13 @@ def _failure(
     alarms = [(result.case, failure) for result in results for failure in result.losses.failures]
     for case, failure in (alarm for alarm in alarms if line in alarm[1].lines):
         chance = f"; {failure.chances[line]:.0%} that it is this line" * (len(failure.chances) > len(failure.lines))
-        return "found", failure.at, f"at {case.when(failure.at)}{f' in {case.name}' * (len(results) > 1)}{chance}"
+        return "found", failure.at, f"{when_it_parted(case, failure)}{f' in {case.name}' * (len(results) > 1)}{chance}"
     for _, failure in (alarm for alarm in alarms if line in alarm[1].chances):
         return "not assessed", None, f"{failure.chances[line]:.0%} that it parted in place of line {failure.lines[0]}"
     if any(line in result.losses.suspects for result in results):
-        return "not assessed", None, "from the start, the hull lies as if a line of its group were missing"
+        return "not assessed", None, "the hull lies as if a line of its group were missing"
+    if any(result.dead_since(line) for result in results):
+        return "not assessed", None, "its load cell dropped to nothing after the motion could tell"
     if watched < _WATCHED_ENOUGH:
         return "not assessed", None, f"its loss would have been seen in only {watched:.0%} of the data"
     return "none", None, ""
@@ -186,6 +203,8 @@ def line_finding(results: Sequence[CaseResult], methods: Methods, options: Asses
         damage_in_gaps=in_gaps,
         prior_damage=options.prior(line),
         damage_a_year=rate,
-        life_left_years=max(left, 0) / rate if rate and failure != "found" else None,
+        life_left_years=max(left, 0) / rate
+        if rate and failure != "found" and (covered > _SHORTEST - 1 or options.weights)
+        else None,
         segments=segments,
     )

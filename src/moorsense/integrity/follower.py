@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from moorsense.arrays import Floats
+from moorsense.arrays import Floats, Integers
 from moorsense.errors import InputError
 from moorsense.integrity.events import Event
 from moorsense.integrity.ledger import Block
@@ -16,7 +16,7 @@ from moorsense.tension.estimator import Estimator, Rows
 from moorsense.tension.lstm import LstmModel
 from moorsense.tension.ringing import smooth_channel
 
-_PAUSE = 20.0  # s of motion after a refusal, before the estimators start anew
+_PAUSE, _LONGEST_PAUSE = 20.0, 600.0  # s of motion after a refusal, before the estimators start anew
 
 
 class Follower:
@@ -32,7 +32,7 @@ class Follower:
         self._columns = {name: column for column, name in enumerate((*own, *map(smooth_channel, own), *bands))}
         self.none, self._due = Rows.none(len(self._columns)), np.empty(0)
         self.refusals: list[Event] = []
-        self._paused_until = -np.inf
+        self._paused_until, self._pause = -np.inf, _PAUSE
         self._start()
         self.delay = max((estimator.declaration.delay for estimator in self._estimators), default=0.0)
 
@@ -59,11 +59,24 @@ class Follower:
             if self._estimators:
                 return self._side_by_side(chunk)
         except InputError as error:
+            if chunk is not None and np.ptp(chunk["time"].values) > _PAUSE:
+                return self._piece_by_piece(chunk)
+            is_again = self._due[0] < self._paused_until + 2 * _PAUSE
+            self._pause = min(2 * self._pause, _LONGEST_PAUSE) if is_again else _PAUSE
+            self._estimators, self._paused_until = [], self._due[-1] + self._pause
             self.refusals.append(Event(kind="refused", start=self._due[0], end=self._due[-1], text=str(error)))
-            self._estimators, self._paused_until = [], self._due[-1] + _PAUSE
         return self._next(len(self._due), np.full(len(self._due), int(Flag.GAP)))
 
-    def _next(self, count: int, flags: np.ndarray) -> Rows:
+    def _piece_by_piece(self, chunk: xr.Dataset) -> Rows:
+        """From a fresh start, to keep what is sound in a long chunk that was refused."""
+        time = chunk["time"].values
+        earlier = self._next(count := len(self._due) - len(time), np.full(count, int(Flag.GAP)))
+        self._due = self._due[:0]
+        self._start()
+        pieces = np.split(np.arange(len(time)), 1 + np.flatnonzero(np.diff((time - time[0]) // _PAUSE)))
+        return Rows.joined([earlier, *(self.rows(chunk.isel(time=rows)) for rows in pieces)])
+
+    def _next(self, count: int, flags: Integers) -> Rows:
         time, self._due = self._due[:count], self._due[count:]
         empty = np.full((count, len(self._columns)), np.nan)
         return Rows(time=time, tension=empty, flags=flags | int(Flag.DAMAGED) * bool(self.lost))

@@ -15,6 +15,8 @@ from moorsense.records.flags import Flag
 
 SLACK, SNAP, SNAP_TIME = 0.1, 1.5, 10.0
 """Shares of the tension at rest, and the time [s] from slack within which a peak is a snap."""
+STRETCHED = 1.8
+"""Times its tension at rest. A line that never falls below that suggests a wrong datum of position."""
 _AROUND = 100.0  # s to each side of a peak that are kept
 _COUNTED = (Flag.GAP, Flag.START, Flag.RESTART, Flag.BRIDGED, Flag.OUT_OF_RANGE, Flag.OVERLOAD, Flag.SURFACED)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import xarray as xr
 
 from moorsense.errors import InputError, concerning
@@ -75,6 +76,10 @@ class Methods:
         modelled = tuple(line for name in channels if (line := line_of(name)))
         if max(modelled, default=0) > (count := len(floater.mooring.lines)):
             raise InputError(f"the tension model has a line {max(modelled)}, but {floater.name} has {count} lines")
+        if tension and isinstance(tension[0], HybridModel) and not tension[0].manifest.is_equivalent:
+            own, due = ([line.fairlead for line in one.installation.mooring.lines] for one in (tension[0], floater))
+            if len(own) != len(due) or not np.allclose(own, due, rtol=0, atol=1):
+                raise InputError(f"the tension model was fitted for other lines than those of {floater.name}")
         return cls(
             floater=floater,
             tension=next(iter(tension), None),

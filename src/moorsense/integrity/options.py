@@ -36,6 +36,8 @@ class Criteria(Description):
         given = (*self.lost_lines, *(self.prior_damage if isinstance(self.prior_damage, dict) else ()))
         if wrong := [line for line in given if not 1 <= line <= len(floater.mooring.lines)]:
             raise InputError(f"there is no line {wrong[0]}: {floater.name} has lines 1 to {len(floater.mooring.lines)}")
+        if len(set(self.lost_lines)) == len(floater.mooring.lines):
+            raise InputError("all its lines are given as lost, so there is nothing to assess")
 
 
 class AssessOptions(Criteria, Given):

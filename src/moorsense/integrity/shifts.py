@@ -10,9 +10,10 @@ from itertools import pairwise
 import numpy as np
 import xarray as xr
 
-from moorsense.arrays import Floats
+from moorsense.arrays import Floats, Mask
 from moorsense.integrity.archive import Source
 from moorsense.integrity.cases import Case
+from moorsense.records.channels import MOTIONS
 from moorsense.records.joining import SLOWEST_CELL, readings_at
 from moorsense.records.record import GAP_STEPS, make_record
 from moorsense.seastate.windows import WINDOW
@@ -43,7 +44,12 @@ class Shift:
         """As an estimator takes it: None for a sensor log."""
         return None if self.sources[0].is_log else self.step
 
-    def holds(self, time: Floats) -> np.ndarray:
+    @property
+    def has_rows(self) -> bool:
+        times = ((np.load(s.spool, mmap_mode="r")[0], self.clock.shift_of(s)) for s in self.sources)
+        return any(np.ptp(np.searchsorted(time, [self.start - shift, self.end - shift])) > 1 for time, shift in times)
+
+    def holds(self, time: Floats) -> Mask:
         return (time >= self.start) & (time < self.end)
 
     def record(self, lead: float, tail: float) -> xr.Dataset:
@@ -56,7 +62,7 @@ class Shift:
             part = np.full((len(table), rows.stop - rows.start), np.nan)
             part[[0, *(1 + names.index(name) for name in source.channels)]] = spooled[:, rows]
             part[0] = (part[0] + shift).round(6) if shift else part[0]
-            table = self._merged(table, part, 1 + names.index("roll"))
+            table = self._merged(table, part, [1 + names.index(n) for n in (MOTIONS if self.motion_step else ["roll"])])
         table = table[:, (table[0] >= self.start - lead - 1e-6) & (table[0] < self.end + tail - 1e-6)]
         channels = self._with_cells(table[0], dict(zip(names, table[1:], strict=True)))
         record = make_record(table[0], channels, source=self.clock.name)
@@ -73,10 +79,11 @@ class Shift:
                 channels[name] = np.where(np.isnan(known := channels.get(name, own)), own, known)
         return channels
 
-    def _merged(self, table: Floats, part: Floats, roll: int) -> Floats:
+    def _merged(self, table: Floats, part: Floats, needed: list[int]) -> Floats:
+        """A later file fills the rows that lack a `needed` channel."""
         if not (table.size and part.size) or part[0, 0] > table[0, -1]:
             return np.hstack([table, part])
-        known = np.concatenate([[-np.inf], table[0, np.isfinite(table[roll])], [np.inf]])
+        known = np.concatenate([[-np.inf], table[0, np.isfinite(table[needed]).all(axis=0)], [np.inf]])
         after = np.searchsorted(known, part[0])
         is_new = np.minimum(known[after] - part[0], part[0] - known[after - 1]) > _SAME_ROW * self.step
         both = np.hstack([part[:, is_new], table])
@@ -114,7 +121,7 @@ def shifts_of(case: Case, number: int) -> Iterator[Shift]:
             start, end = origin + index * length, min(origin + (index + 1) * length, lasts.max() + step / 2)
             near = np.flatnonzero((firsts < end + LONGEST_TAIL) & (lasts >= start - LONGEST_LEAD))
             cells = [s for s in case.cells if s.first + case.shift_of(s) < end and s.last + case.shift_of(s) >= start]
-            yield Shift(
+            shift = Shift(
                 cells=cells,
                 case=number,
                 clock=clock,
@@ -123,6 +130,7 @@ def shifts_of(case: Case, number: int) -> Iterator[Shift]:
                 sources=[series[i] for i in near],
                 step=step,
             )
+            yield from [shift] * shift.has_rows
         done = max(done, lasts.max() + step / 2)
 
 

@@ -21,7 +21,8 @@ from moorsense.records.record import chunks_of, whole_rows
 from moorsense.sensors.screening import Samples
 
 _LEAD = 900.0  # s, longer than a jump takes to fade
-_CELL_STEP = 60.0  # s
+CELL_STEP = 20.0
+"""[s]"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +44,7 @@ class Survey:
     flagged: Counter[str]
     """[s] of each fault in the motion."""
     cells: pd.DataFrame
-    """The median reading [N] in each minute, by line."""
+    """By line, the `median` reading [N] and its `std` in each step."""
     seastate: xr.Dataset | str
     """Or why there is none."""
 
@@ -81,20 +82,22 @@ def survey(setting: Setting, shift: Shift) -> Survey:
     samples = samples[shift.holds(samples.time)]
     place = np.where(whole_rows(samples.values)[:, np.newaxis], samples.values[:, :2], np.nan)
     offsets = np.column_stack([np.hypot(*place.T), place])
-    rows = Bins.of_rows(samples.time, seconds, offsets, offsets, offsets)
+    each = Bins.of_rows(samples.time, seconds, offsets, offsets, offsets)
     readings = {line: values.values for name, values in own.items() if (line := line_of(str(name)))}
     cells = pd.DataFrame(readings, own["time"].values)
     faults = (Flag.SPIKE, Flag.JUMP, Flag.FROZEN)
     events = [
-        Event(kind=flag.label, start=start, end=end, case=shift.case)
+        Event(kind=flag.label, start=start, end=end, size=float(samples.doubt[rows, :2].max()) or None)
         for flag in faults[1:]
-        for _, start, end in runs(samples.time, samples.flags & flag > 0)
+        for rows, start, end in runs(samples.time, samples.flags & flag > 0)
     ]
     return Survey(
         slow=slow[shift.holds(slow.time)],
-        offsets=rows.widened(setting.bin_width, shift.clock.start),
+        offsets=each.widened(setting.bin_width, shift.clock.start),
         events=events + _excursions(samples.time, offsets[:, 0], setting.options.watch_circle, shift.case),
         flagged=Counter({flag.label: seconds[samples.flags & flag > 0].sum() for flag in faults}),
-        cells=cells.groupby(_CELL_STEP * (cells.index // _CELL_STEP + 0.5)).median(),
+        cells=cells.groupby(CELL_STEP * (cells.index // CELL_STEP + 0.5)).agg(["median", "std"]).astype("float32")
+        if readings
+        else pd.DataFrame(),
         seastate=_seastate(setting, own),
     )

@@ -64,7 +64,11 @@ def reckon(reckoning: Reckoning, job: tuple[int, Shift]) -> Ledger:
     (number, shift), methods, ledger = job, reckoning.setting.methods, Ledger(reckoning.places)
     record = shift.record(methods.lead, _TAIL)
     time, follower = record["time"].values, Follower(methods, reckoning.places, shift.motion_step, shift.lost)
-    judges = [CellJudge(line) for line in methods.lines if tension_channel(line) in record and line not in shift.lost]
+    judges = [
+        CellJudge(line, reckoning.places[line - 1].at_rest)
+        for line in methods.lines
+        if tension_channel(line) in record and line not in shift.lost
+    ]
     seconds, chunks = seconds_of(time, shift.step), (*chunks_of(record), None) if len(time) > 1 else ()
     with reckoning.part(number).open("wb") as file:
         for rows in _hours(map(follower.rows, chunks), shift, follower.none):

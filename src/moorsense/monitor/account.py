@@ -57,9 +57,11 @@ class Account:
         self.covered, self.highest = np.zeros(self._lines), np.zeros(self._lines)
         """[s] and [N] at each fairlead."""
         self._saved = deque(store.reader.documents("totals") or [self._totals()])
-        if set(self._saved[-1]["tallies"]) != {place.channel for place in site.places}:
+        stored, own = self._saved[-1], self._totals()
+        is_same = all(old in (None, new) for old, new in zip(stored["curves"], own["curves"], strict=False))
+        if not is_same or list(stored["tallies"]) != list(own["tallies"]):
             raise InputError(
-                f"{store.reader.path}: its totals are those of other lines or segments, or of another tension model. "
+                f"{store.reader.path}: its totals are those of other lines or segments, curves or tension model. "
                 "Name a new database, and give the damage so far as prior_damage"
             )
 
@@ -77,6 +79,7 @@ class Account:
             "tallies": {
                 place.channel: [*tally.closed.tolist(), *tally.counter.residue.tolist()] for place, tally in tallies
             },
+            "curves": [place.curve and place.curve.name for place in self._site.places],
             "covered": self.covered.tolist(),
             "highest": self.highest.tolist(),
         }

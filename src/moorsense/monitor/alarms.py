@@ -42,9 +42,9 @@ class Alarms:
 
     @property
     def standing(self) -> list[Alarm]:
-        """The last of each subject, unless it is both cleared and acknowledged. The newest first."""
+        """The last of each subject, unless it is both cleared and acknowledged. Failures, then the newest."""
         alarms = (alarm for alarm in list(self._latest.values()) if not (alarm.cleared_at and alarm.acknowledged_at))
-        return sorted(alarms, key=lambda alarm: -alarm.id)
+        return sorted(alarms, key=lambda alarm: (alarm.kind != "failure", -alarm.id))
 
     def active(self, kind: Kind, subject: str) -> Alarm | None:
         return alarm if (alarm := self._latest.get((kind, subject))) and not alarm.cleared_at else None

@@ -10,13 +10,14 @@ from moorsense.errors import InputError
 from moorsense.floater.sensing import step_of
 from moorsense.integrity.failure.slow_motion import REACH, Smoother
 from moorsense.integrity.failure.watch import Failure, FailureWatch
-from moorsense.integrity.ledger import utilisation
+from moorsense.integrity.ledger import STRETCHED, utilisation
 from moorsense.monitor.account import Account, Loss, Shown
 from moorsense.monitor.alarms import Alarms
 from moorsense.monitor.frames import KEPT, Frame, Recent
 from moorsense.monitor.site import Site
 from moorsense.monitor.store import Store
 from moorsense.mooring.retensioning import event_times
+from moorsense.records.flags import Flag
 from moorsense.records.record import whole_rows
 from moorsense.records.writing import in_file_units
 from moorsense.report.assessment.words import lines_in_words
@@ -39,6 +40,8 @@ class Engine:
         self.watch: FailureWatch | None = None
         self._watch_from = self._alarmed_until = self._pruned_at = -math.inf
         self._feed, self._smoother = site.floater.installation.feed(site.step), Smoother()
+        self._at_rest = np.array([place.at_rest for place in site.places if place.name == "fairlead"])
+        self._stretched = np.ones(len(self._at_rest), bool)
         self.shown: Shown | None = None
         self.utilisation = np.full(len(site.methods.lines), np.nan)
         self.position: tuple[float, float, float] | None = None
@@ -87,8 +90,18 @@ class Engine:
             last = slice(known[-1], known[-1] + 1)
             self.shown, self.utilisation = Shown(block=block[last], fairleads=shown.fairleads[last]), shares[known[-1]]
             self.problems.pop("tension", None)
+            self._stretched &= ~(self.shown.block.tension[0, :lines] < STRETCHED * self._at_rest)
+        self._note("frozen", block.flags[-1] & Flag.FROZEN, "A sensor's values are frozen")
+        is_stretched = self.shown and (self._stretched & np.isfinite(self.shown.block.tension[0, :lines])).any()
+        self._note("datum", is_stretched, "A line has been stretched since the start. Check `sensors.origin`")
         if refusals := self.account.follower.refusals:
             self.problems["tension"] = f"No tension can be given: {refusals.pop().text}"
+
+    def _note(self, key: str, is_so: object, problem: str) -> None:
+        if is_so:
+            self.problems[key] = problem
+        else:
+            self.problems.pop(key, None)
 
     def catch_up(self) -> None:
         frames, self._unsurveyed = self._unsurveyed, []
@@ -144,14 +157,20 @@ class Engine:
 
     def _on_failures(self, failures: list[Failure]) -> None:
         found = [
-            Loss(line=line, at=failure.at, alarm=f"{failure.at:.0f}", candidates=tuple(failure.chances))
+            Loss(line=line, at=failure.lost_from, alarm=f"{failure.at:.0f}", candidates=tuple(failure.chances))
             for failure in failures
             for line in failure.lines
         ]
         if (losses := self._earlier_losses + found) == self.losses:
             return
         changed = {(loss.line, loss.at) for loss in losses} ^ {(loss.line, loss.at) for loss in self.losses}
+        withdrawn = {loss.alarm for loss in self.losses} - {loss.alarm for loss in losses}
         self._keep(losses)
+        for subject in withdrawn:
+            self._alarms.set(
+                "failure", subject, "Withdrawn: the hull lies again as with all lines", self.when(self._recent.latest)
+            )
+            self._alarms.clear("failure", subject, self.when(self._recent.latest))
         for failure in failures:
             text = (
                 f"{lines_in_words(failure.lines).capitalize()} parted at {self.when(failure.at):%Y-%m-%d %H:%M:%S} UTC"

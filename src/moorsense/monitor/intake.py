@@ -5,13 +5,14 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from moorsense.arrays import Floats, Integers
 from moorsense.errors import InputError
 from moorsense.monitor.frames import Frame
+from moorsense.monitor.pacing import Pacer
+from moorsense.monitor.recall import Recall
 from moorsense.monitor.site import Site
 from moorsense.monitor.store import Store
 from moorsense.records.telegrams import sequence
@@ -20,8 +21,6 @@ from moorsense.records.telegrams.sentences import SECOND, Rejected, Telegram, pa
 from moorsense.sensors.feed import check_signs
 
 _STEP, _STEADY = 2 * SECOND, 60.0  # of the computer's clock, and s for which it has to last
-_GARBAGE = ("unreadable", "partial", "bad checksum", "no unit")
-_RECALLED = 30.0  # s of stored rows at a time
 _PAUSE = 5 * SECOND  # after the last stored row, if the computer's clock lies before that
 
 
@@ -56,17 +55,16 @@ class Intake:
             None if self.origin is None or self.stored_until is None else self.origin + round(1e6 * self.stored_until)
         )
         self.counts, self.clock, self.signal = Counter[str](), ArrivalClock(self.latest), threading.Event()
-        self.sequence = sequence.Sequence(self.counts, hold=0, recall=self._recall, after=self.latest)
-        self._own_clock = (
-            OwnClock(self.latest or self.clock.now(), self.counts) if site.config.clock == "telegrams" else None
-        )
+        self.sequence = sequence.Sequence(self.counts, is_stored=self._is_stored, after=self.latest)
+        self._recall, self._pacer = Recall(store.reader, self._channels), Pacer(site.sensors, self.counts)
+        self._own_clock = OwnClock(self.clock.now(), self.counts) if site.config.clock == "telegrams" else None
+        self.wait = 0.0
+        """[s] for which rows are held here."""
         self._lock, self._given = threading.Lock(), list[tuple[Integers, Floats]]()
         self.heard: dict[str, float] = {}
         """When each sensor last gave a sample, on the monotonic clock."""
-        self._recalled = math.inf, Frame.none(len(self._channels))
         self.wrong_signs = ""
-        self.lines = self.garbage = 0
-        """All that have come, and those that were damaged or no telegram at all."""
+        self.lines = 0
 
     def _parsed(self, line: str, only: Collection[str]) -> Telegram:
         telegram = parse_telegram(line)
@@ -80,19 +78,15 @@ class Intake:
                 raise Rejected("another sensor") from None
         return telegram
 
-    def _recall(self, stamp: int, values: Mapping[str, float]) -> str | None:
-        """A source may send again what has been stored, or what fell into a gap. Neither is a step of its clock."""
-        if self.origin is None or (at := (stamp - self.origin) / 1e6) < -_RECALLED:
-            return None
-        if not self._recalled[0] <= at < self._recalled[0] + _RECALLED:
-            stored = self._store.reader.motion(self._channels, at - 1, at + _RECALLED + 1)
-            self._recalled = at, Frame.joined([Frame.none(len(self._channels)), *stored])
-        near = self._recalled[1][np.abs(self._recalled[1].time - at) < 1]
-        own = {self._channels.index(name): value for name, value in values.items() if name in self._channels}
-        if not len(near):
-            return "late"
-        same = near.values[np.abs(near.time - at) < 1e-3][:, list(own)] == list(own.values())
-        return "repeat" if len(own) > 1 and (same.sum(axis=1) >= min(len(own), 3)).any() else None
+    def _is_stored(self, stamp: int, values: Mapping[str, float]) -> bool:
+        return self.origin is not None and self._recall.has((stamp - self.origin) / 1e6, values)
+
+    def _timed(self, telegram: Telegram, now: int) -> list[Telegram]:
+        is_paced = telegram.stamp is None and not self._own_clock
+        self.wait = (sequence.HOLD + self._pacer.wait * is_paced) / 1e6
+        if telegram.stamp is not None:
+            return [telegram]
+        return self._own_clock.push(telegram) if self._own_clock else self._pacer.push(now, telegram)
 
     def receive(self, lines: Sequence[str], only: Collection[str] = ()) -> None:
         """Lines that arrived together."""
@@ -105,14 +99,9 @@ class Intake:
         with self._lock:
             self.counts.update(rejected)
             self.lines += len(telegrams) + len(rejected)
-            self.garbage += sum(why in _GARBAGE for why in rejected)
             now = self.clock.now()
-            for telegram in telegrams:
-                if telegram.stamp is not None or self._own_clock:
-                    self.sequence.hold = sequence.HOLD
-                timed = [replace(telegram, stamp=now)] if telegram.stamp is None else [telegram]
-                for one in self._own_clock.push(telegram) if self._own_clock and telegram.stamp is None else timed:
-                    self.sequence.push(one.stamp or 0, one)
+            for timed in (one for telegram in telegrams for one in self._timed(telegram, now)):
+                self.sequence.push(timed.stamp or 0, timed)
         if telegrams:
             self.signal.set()
 
@@ -128,7 +117,7 @@ class Intake:
 
     def take(self, *, is_end: bool = False) -> Frame | None:
         with self._lock:
-            for one in self._own_clock.finish() if is_end and self._own_clock else ():
+            for one in (self._own_clock or self._pacer).finish() if is_end else ():
                 self.sequence.push(one.stamp or 0, one)
             parts, self._given = self._given, []
             if rows := self.sequence.take(is_end=is_end):

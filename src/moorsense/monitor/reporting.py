@@ -49,12 +49,12 @@ def _problems(monitor: Monitor) -> Iterator[str]:
         yield f"The computer's clock has stepped, and is {length_of_time(abs(lead))} {way} the monitor's"
     if ahead := intake.sequence.ahead / 1e6:
         yield f"The source's clock has stepped back, so {length_of_time(ahead)} are added to its times"
-    age = time.time() - intake.latest / 1e6 if intake.latest and intake.sequence.hold else 0
+    age = time.time() - intake.latest / 1e6 if intake.latest and intake.wait else 0
     if abs(age) > _OLD_DATA and not (monitor.is_stale or lead or ahead):
         way = "before" if age > 0 else "after"
         yield f"The data are dated {length_of_time(abs(age))} {way} the computer's clock"
     if group := engine.watch and engine.watch.suspects:
-        yield f"The hull lay at first as if one of {lines_in_words(group)} were missing. Check its datum and its lines"
+        yield f"The hull has lain as if one of {lines_in_words(group)} were missing. Check its datum and its lines"
     yield from (text for text, until in list(monitor.notices.values()) if time.monotonic() < until)
 
 
@@ -67,7 +67,7 @@ def _failure(monitor: Monitor, line: int, is_stale: bool) -> Literal["found", "n
     losses, watch = [loss for loss in monitor.engine.losses if loss.until is None], monitor.engine.watch
     if any(loss.line == line for loss in losses):
         return "found"
-    is_in_doubt = any(line in loss.candidates for loss in losses) or (watch and line in (watch.suspects or ()))
+    is_in_doubt = any(line in loss.candidates for loss in losses) or (watch and line in watch.suspects)
     return "none" if watch and watch.is_seen[line - 1] and not (is_in_doubt or is_stale) else "not assessed"
 
 
@@ -100,7 +100,7 @@ def latest(monitor: Monitor) -> Latest:
         time=engine.when(shown.block.time[0]) if shown else None,
         stale=is_stale,
         age_s=None if monitor.fresh_at is None else round(time.monotonic() - monitor.fresh_at, 3),
-        delay_s=account.follower.delay + monitor.intake.sequence.hold / 1e6,
+        delay_s=round(account.follower.delay + monitor.intake.wait, 6),
         flag=Flag(int(now.block.flags[0])).label if now else "",
         tension_kN=tension,
         lines=lines,

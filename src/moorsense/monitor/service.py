@@ -7,6 +7,7 @@ import logging
 import queue
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
@@ -26,7 +27,12 @@ STALE_AFTER = 5.0
 """[s] without input that gave a tension."""
 _STORED_EVERY, _CAUGHT_UP_EVERY, _CHECKED_EVERY = 0.5, 1.0, 30.0  # s
 _FURTHEST_AHEAD = 2400.0  # s of a backlog that the tension may get ahead of the rest
-_ENOUGH_LINES, _MUCH_GARBAGE = 100, 0.1
+_ENOUGH_LINES, _TROUBLED = 100, 0.05
+_TROUBLES = {
+    ("unreadable", "partial", "bad checksum", "no unit"): "cannot be used. Check the sources",
+    ("late", "untimed"): "cannot be placed in time. Check that the sources' clocks agree within half a second",
+    ("too fast",): "come faster than the sensor's `rate`. Correct that or, for a replay, set `clock: telegrams`",
+}
 _GRACE, _STEADY = 30.0, 30.0  # s after the start before a sensor is missed, and for which it has to be back
 _log = logging.getLogger(__name__)
 
@@ -52,7 +58,7 @@ class Monitor:
         self._jobs = queue.SimpleQueue[tuple[Frame, float] | Callable[[], None] | None]()
         self._stopping, self._threads = threading.Event(), list[threading.Thread]()
         self._handed = self._worked = 0.0  # s of data
-        self._counted = 0, 0  # lines and garbage
+        self._counted = Counter[str]()
         self._was_silent: dict[str, float] = {}
         self.started, self.clock_lead = time.monotonic(), 0
         self.fresh_at: float | None = None
@@ -131,11 +137,11 @@ class Monitor:
 
     def _look_around(self) -> None:
         self.clock_lead, now = self.intake.clock.lead(), time.monotonic()
-        lines, garbage = self.intake.lines - self._counted[0], self.intake.garbage - self._counted[1]
-        if lines >= _ENOUGH_LINES:
-            self._counted = self._counted[0] + lines, self._counted[1] + garbage
-            if garbage > _MUCH_GARBAGE * lines:
-                self.notice("garbage", f"{garbage:,} of the last {lines:,} lines cannot be used. Check the sources")
+        if (new := (counts := Counter(self.intake.tally())) - self._counted).total() >= _ENOUGH_LINES:
+            self._counted = counts
+            for outcomes, trouble in _TROUBLES.items():
+                if (count := sum(new[outcome] for outcome in outcomes)) > _TROUBLED * new.total():
+                    self.notice(trouble, f"{count:,} of the last {new.total():,} lines {trouble}")
         silent = {name: f"The {name} has stopped" for name in self.site.sensors if self.is_lost(name)}
         if self.is_stale and not silent and now - (self.fresh_at or self.started + _GRACE) > _GRACE:
             silent["tension"] = "The sensors are heard, but give no tension"

@@ -25,6 +25,7 @@ from moorsense.simulation.statics import unyawed
 MODES = [0, 1, 3, 4, 5]
 Five = Annotated[tuple[float, ...], Field(min_length=5, max_length=5)]
 Matrix = Annotated[tuple[Five, ...], Field(min_length=5, max_length=5)]
+_FASTEST = 2.5  # m/s, beyond which no moored hull drifts
 _FURTHEST = 20  # times a line's length, beyond which a position is no position
 
 
@@ -94,7 +95,8 @@ class Balance:
         longest = max(line.length for line in self._mooring.lines)
         slow = SlowMotion.joined([self._recent, slow[np.abs(slow.pose[:, :3]).max(axis=1) < _FURTHEST * longest]])
         self._recent = slow[-2:]
-        rows = 1 + np.flatnonzero(slow.time[2:] - slow.time[:-2] < 2.5 * STEP)
+        is_slow = np.hypot(*(slow.pose[2:, :2] - slow.pose[:-2, :2]).T) < 2 * STEP * _FASTEST
+        rows = 1 + np.flatnonzero((slow.time[2:] - slow.time[:-2] < 2.5 * STEP) & is_slow)
         now, before, after = slow[rows], slow.pose[rows - 1], slow.pose[rows + 1]
         if not len(rows):
             none = np.empty((0, len(self._mooring.lines), 5))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from moorsense.arrays import Floats, Integers, Stack
+from moorsense.arrays import Floats, Integers, Mask, Stack
 from moorsense.integrity.failure.balance import Loads
 from moorsense.integrity.failure.slow_motion import STEP
 
@@ -67,6 +67,16 @@ class Windows:
         differences = np.zeros((len(loads), 6))  # each at its last row, with a 1 to count it
         differences[2 * _BLOCK - 1 :] = np.column_stack([blocks[_BLOCK:] - blocks[:-_BLOCK], is_unbroken])
         self._scatter = _sums(outer(differences * differences[:, 5:])) / _BLOCK
+
+    def calming(self, end: int, lost: Mask, usual: Floats) -> float:
+        """How far the past hour's restlessness falls without these lines, as the log of a ratio of determinants.
+
+        A line that is no longer there adds its own swing to the weather's load.
+        """
+        edges = np.arange(end, max(end - PAST, 0) - 1, -_BLOCK)
+        weather, pull = (np.diff(sums[edges], 2, axis=0) / _BLOCK for sums in (self._weather, self._pulls))
+        with_it, without = (load.T @ load + usual for load in (weather, weather + pull[:, lost].sum(axis=1)))
+        return float(np.linalg.slogdet(with_it)[1] - np.linalg.slogdet(without)[1])
 
     def levels(self, ends: Integers, count: int) -> Steps:
         """As steps from no load at all to the mean of the `count` rows before `ends`."""

@@ -20,6 +20,8 @@ _TEST_EVERY, _SIGHT_EVERY = 3, 60  # rows
 _USUAL_MISFIT = 3.0  # what noise takes from the log odds of a real failure
 _SUSPICIOUS = 5.0  # log odds that a line was gone from the start
 _STRICTER = 2.0  # times the threshold: for a loss that made no clear step, and for a hull that is adrift
+_CALMING = 1.0  # by which its loss must lower the log of the load's scatter, where those odds are weaker
+_LASTING = 3  # looks at the mean load that must agree, away from a record's ends
 _CANDIDATE = 0.02  # a line that is less likely to be the one is cleared
 _HAULING = 900.0  # s to each side of a re-tensioning
 _AT_ONCE = 2000  # rows
@@ -38,6 +40,15 @@ class Failure:
     found_at: float
     """[s]: how far the motion had got when the alarm could be raised."""
 
+    @property
+    def is_in_a_gap(self) -> bool:
+        return self.at - self.earliest > REACH + STEP
+
+    @property
+    def lost_from(self) -> float:
+        """[s], from which the line cannot be taken for whole."""
+        return self.earliest if self.is_in_a_gap else self.at
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Alarm:
@@ -48,7 +59,7 @@ class _Alarm:
 
 
 class FailureWatch:
-    """Gives the same `failures`, however the motion is cut. For 20 minutes, it may rename the last of them.
+    """Gives the same `failures`, however the motion is cut. For 20 minutes, it may rename or withdraw the last.
 
     `lost` lines are known to be gone. Steps around the times `retensioned` [s] raise no alarm.
     """
@@ -63,6 +74,7 @@ class FailureWatch:
     ) -> None:
         self._balance, self._evidence = Balance(installation.mooring, model.hulls), Evidence(installation, model)
         self._usual_threshold, self._retensioned = model.threshold, np.array(list(retensioned))
+        self._usual = np.array(model.usual_scatter)
         self._is_lost = np.isin(range(1, len(installation.mooring.lines) + 1), list(lost))
         self._rows = self._balance.push(SlowMotion(time=np.empty(0), pose=np.empty((0, 6)), doubt=np.empty((0, 6))))
         self._dropped = self._tested = 0  # rows, counted from the start or the last failure
@@ -72,14 +84,26 @@ class FailureWatch:
         self._watched = 0.0
         self.is_seen = np.zeros(len(self._is_lost), bool)
         """For each line, whether its loss would lately have been seen."""
-        self.suspects: tuple[int, ...] | None = None
-        """The group in which a line seems to have been missing from the start. None until that is known."""
+        self._started_well: bool | None = None
+        self._suspected: set[int] = set()
+        self._doubted: tuple[int, ...] = ()
+        self._doubts = 0  # in a row, of that group
+        self.until = -np.inf
+        """[s]. A later loss cannot have been seen yet."""
         self.highest = -np.inf
         """The highest log odds so far."""
 
     @property
     def failures(self) -> list[Failure]:
-        return [*self._settled, *([self._diagnosis(self._alarm)] if self._alarm else [])]
+        return [
+            *self._settled,
+            *([self._diagnosis(self._alarm)] if self._alarm and not self._is_back(self._alarm) else []),
+        ]
+
+    @property
+    def suspects(self) -> tuple[int, ...]:
+        """Groups in which a line seemed to be missing, though none was seen to part: at the start, or for long."""
+        return tuple(sorted(self._suspected - {line for failure in self.failures for line in failure.group}))
 
     @property
     def watched(self) -> Floats:
@@ -97,21 +121,24 @@ class FailureWatch:
             loads = self._balance.push(slow[first : first + _AT_ONCE])
             self._watched += STEP * len(loads)
             self._rows = Loads.joined([self._rows, self._without(loads, self._is_lost)])
-            if self.suspects is None and len(self._rows) >= _SIGHT_EVERY:
+            if self._started_well is None and len(self._rows) >= _SIGHT_EVERY:
                 self._judge_the_start(_SIGHT_EVERY)
             while self._advance():
                 pass
+            if len(self._rows) >= LEAST_ROWS:
+                self.until = float(self._rows.time[-HORIZONS[0] - SKIPPED // 2])
             if not self._alarm and (spare := len(self._rows) - _KEPT) > 0:
                 self._rows, self._dropped = self._rows[spare:], self._dropped + spare
 
     def finish(self) -> None:
         """The record has ended."""
-        if len(self._rows) >= LEAST_ROWS and not self._alarm:
-            self._look(Windows(self._rows), np.array([len(self._rows)]))
-        if self.suspects is None and len(self._rows) >= LEAST_ROWS:
-            self._judge_the_start(len(self._rows))
-        if self.suspects and any(failure.group == self.suspects for failure in self.failures[:1]):
-            self.suspects = ()
+        if (count := len(self._rows)) < LEAST_ROWS:
+            return
+        if self._started_well is None:
+            self._judge_the_start(count)
+        if not self._alarm:
+            self._look(windows := Windows(self._rows), np.array([count]))
+            self._doubt(windows, count, self._level_odds(windows, np.array([count]), min(count, _SIGHT_EVERY))[0], 1)
 
     @staticmethod
     def _without(loads: Loads, is_lost: Mask) -> Loads:
@@ -126,15 +153,28 @@ class FailureWatch:
         return self._possible(self._evidence.of_levels(windows.levels(ends, count)))
 
     def _judge_the_start(self, count: int) -> None:
-        odds = self._level_odds(Windows(self._rows[:count]), np.array([count]), count)[0]
-        line = int(self._evidence.losses[odds.argmax()].argmax())
-        self.suspects = self._evidence.groups[line] if odds.max() > _SUSPICIOUS else ()
+        self._doubt(
+            windows := Windows(self._rows[:count]), count, self._level_odds(windows, np.array([count]), count)[0], 1
+        )
+        self._started_well = not self._doubted
+
+    def _doubt(self, windows: Windows, end: int, odds: Floats, needed: int) -> None:
+        """A storm's own load can hide a missing line's pull, but not the swing of that pull."""
+        group = self._evidence.groups[int((lost := self._evidence.losses[odds.argmax()]).argmax())]
+        if odds.max() < _SUSPICIOUS and not (odds.max() > 0 and windows.calming(end, lost, self._usual) > _CALMING):
+            group = ()
+        self._doubted, self._doubts = group, 1 + self._doubts * (group == self._doubted)
+        self._suspected.update(group if self._doubts >= needed else ())
 
     def _advance(self) -> bool:
         """Whether a failure was settled, so that the rows after it are to be tested again."""
         self._alarm = self._alarm or self._first_alarm()
         if not self._alarm or len(self._rows) < self._row_of(self._alarm) + SKIPPED // 2 + HORIZONS[-1]:
             return False
+        if self._is_back(self._alarm):
+            self._rows = self._rows[self._row_of(self._alarm) + SKIPPED // 2 + HORIZONS[-1] - HORIZONS[1] :]
+            self._alarm, self._dropped, self._tested = None, 0, 0
+            return True
         self._settled.append(failure := self._diagnosis(self._alarm))
         is_new = np.isin(range(1, len(self._is_lost) + 1), failure.lines)
         self._rows = self._without(self._rows[self._row_of(self._alarm) + SKIPPED // 2 :], is_new)
@@ -159,10 +199,14 @@ class FailureWatch:
             if (kept := self._evidence.is_promising(steps, horizon)).any():
                 best[tested[kept], index] = self._possible(self._evidence.of_steps(steps[kept], horizon))
         is_round = (ends + self._dropped) % _SIGHT_EVERY == 0
-        if self.suspects == () and len(tested := np.flatnonzero(is_round & (ends > _SIGHT_EVERY))):
-            best[tested, -1] = self._level_odds(windows, ends[tested], _SIGHT_EVERY) / _STRICTER
+        rounds = np.flatnonzero(is_round & (ends > _SIGHT_EVERY))
+        levels = self._level_odds(windows, ends[rounds], _SIGHT_EVERY) if len(rounds) else best[:0, 0]
+        if self._started_well:
+            best[rounds, -1] = levels / _STRICTER
         highest = best.max(axis=(1, 2))
         first = int(np.append(highest >= self._threshold, True).argmax())
+        for end, odds in zip(ends[rounds[rounds < first]], levels, strict=False):
+            self._doubt(windows, end, odds, _LASTING)
         self.highest = max(self.highest, highest[: first + 1].max())
         self._look(windows, ends[: first + 1][is_round[: first + 1]])
         if first == len(ends):
@@ -195,6 +239,21 @@ class FailureWatch:
         level = np.median(rows.weather[: -horizon - SKIPPED], axis=0)
         intact, lost = (np.log1p(squared_distance(rows.weather + p - level, covariance) / 5) for p in (0, pull))
         return float(rows.time[np.cumsum(np.append(0, intact - lost))[:-1].argmin()])
+
+    def _is_back(self, alarm: _Alarm) -> bool:
+        """Whether the hull lies again as it did with the line: then it was the position that strayed."""
+        start, short = max(self._row_of(alarm) + SKIPPED // 2, SHORTEST + SKIPPED), HORIZONS[1]
+        if (end := min(len(self._rows), start + HORIZONS[-1])) < start + 2 * short:
+            return False
+        windows, first = Windows(self._rows), np.array([start + short])
+        step, early, late = windows.steps(first, short), *(windows.levels(at, short) for at in (first, np.array([end])))
+        since = replace(
+            step,
+            size=step.size + late.size - early.size,
+            after=late.after,
+            apart=step.apart + STEP * (end - start - short),
+        )
+        return bool(self._evidence.of_steps(since, short)[0, alarm.loss] < -self._threshold / 2)
 
     def _diagnosis(self, alarm: _Alarm) -> Failure:
         """By the horizon with the strongest evidence."""

@@ -75,6 +75,9 @@ function show() {
   showPlace(now);
   showSea(now?.sea_state, isStale);
   if (fill("alarms", last.alarms, alarmItem)) dispatchEvent(new Event("alarms"));
+  const unseen = last.alarms.filter(alarm => !alarm.acknowledged_at);
+  Object.assign(byId("all"), {hidden: unseen.length < 2, textContent: `Acknowledge all ${unseen.length}`});
+  byId("all").onclick = () => unseen.forEach(alarm => fetch(`/api/alarms/${alarm.id}/acknowledge`, {method: "POST"}));
   fill("problems", isCutOff ? ["The monitor cannot be reached"] : last.health.problems, text => element("li", `△ ${text}`));
   fill("sensors", last.sensors.map(sensor => [sensor.name, isCutOff ? "unknown" : sensor.state]), ([name, state]) =>
     element("li", `${state === "ok" ? "✓" : "✕"} ${name}: ${state}`, state === "ok" ? "" : "lost"));

@@ -16,7 +16,7 @@ from moorsense.records.channels import in_order, quantity
 from moorsense.records.table import Column, Table
 from moorsense.records.telegrams.own_clock import OwnClock
 from moorsense.records.telegrams.sentences import DAY, MAX_LINE, SECOND, Rejected, Telegram, parse_telegram
-from moorsense.records.telegrams.sequence import HOLD, Row, Sequence
+from moorsense.records.telegrams.sequence import Row, Sequence
 
 MAX_BYTES = 1_000_000_000
 _HEAD = 64_000  # bytes that show what a log is like
@@ -92,7 +92,7 @@ def read_telegram_log(path: Path) -> Table:
     stamped = [telegram for telegram in head if telegram.stamp is not None]
     marks = [telegram for telegram in head if telegram.time_of_day is not None]
     dated = next((telegram.date + (telegram.time_of_day or 0) for telegram in marks if telegram.date), None)
-    is_stamped, sequence = len(stamped) > len(head) / 2, Sequence(counts, hold=HOLD)
+    is_stamped, sequence = len(stamped) > len(head) / 2, Sequence(counts)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         telegrams = _telegrams(iter(lambda: file.readline(2 * MAX_LINE), ""), counts)
         if not is_stamped:

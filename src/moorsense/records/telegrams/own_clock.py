@@ -1,9 +1,10 @@
 """Times for telegrams that come with no stamp, from those among them that carry one of their own."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from statistics import median_high
 
 from moorsense.records.telegrams.sentences import DAY, SECOND, Telegram
 
@@ -21,7 +22,7 @@ class OwnClock:
         self._near, self._counts = near, counts
         self._mark: int | None = None
         self._waiting: list[Telegram] = []
-        self._spacing: dict[str, float] = {}
+        self._spacings: dict[str, deque[float]] = {}
 
     def push(self, telegram: Telegram) -> list[Telegram]:
         if telegram.time_of_day is None:
@@ -46,13 +47,17 @@ class OwnClock:
     def _spread(self, own: list[Telegram], until: int | None) -> Iterator[Telegram]:
         assert self._mark is not None
         kind, span = own[0].kind, 0 if until is None else until - self._mark
-        usual = self._spacing.get(kind)
+        spacings = self._spacings.setdefault(kind, deque(maxlen=9))
+        usual = median_high(spacings) if spacings else None
         if usual and span and (spare := len(own) - max(round(span / usual), 1)) > 0:
             copies = [number for number, (a, b) in enumerate(pairwise(own), 1) if a == b][:spare]
             own = [telegram for number, telegram in enumerate(own) if number not in copies]
             self._counts["repeat"] += len(copies)
-        if 0 < (spacing := span / len(own)) <= _LONGEST_SPACING and (not usual or spacing < 1.5 * usual):
-            self._spacing[kind] = spacing if not usual else 0.8 * usual + 0.2 * spacing
-        else:  # the stream was broken off
+        if 0 < (spacing := span / len(own)) <= _LONGEST_SPACING:
+            spacings.append(spacing)
+        if usual and 0 < spacing < usual / 1.5:  # a backlog: only its last belong here
+            self._counts["late"] += len(own) - (kept := max(round(span / usual), 1))
+            own, spacing = own[-kept:], span / kept
+        elif not 0 < spacing <= min(_LONGEST_SPACING, 1.5 * (usual or spacing)):  # the stream was broken off
             spacing = usual or 0
         yield from (replace(one, stamp=self._mark + round(number * spacing)) for number, one in enumerate(own))

@@ -6,32 +6,31 @@ from collections.abc import Callable, Mapping
 from moorsense.records.telegrams.sentences import DAY, SECOND, Telegram
 
 HOLD = 500_000
-"""[us] for which rows wait for packets that are out of order, unless they are timed as they arrive."""
+"""[us] for which rows wait for packets that are out of order."""
 EVENTS = ("midnight", "clock step")
 """These are counted too. Every line has just one of the other counts."""
 _HEADING_RANK = {"PSXN": 3, "PASHR": 3, "HDT": 2, "PRDID": 1}
 _TILTS = ("roll", "pitch", "heave")
 _FORGOTTEN, _COPY = 5 * SECOND, 15_000  # a silent sensor or an old report of quality; and between copies of a packet
-_LEAP, _CONFIRMING, _STEPPED_BACK = 30 * SECOND, 5, 3 * SECOND
-_MOST_STRAYS = 10_000
+_LEAP, _CONFIRMING, _MOST_STRAYS = 3 * SECOND, 5, 10_000  # a leap holds after that time again, and that many telegrams
+_STEPS_KEPT = 4
 Row = tuple[int, dict[str, float]]
-Recall = Callable[[int, Mapping[str, float]], str | None]
+IsStored = Callable[[int, Mapping[str, float]], bool]
 
 
 class Sequence:
-    """`recall` gives what to count a telegram from the past as, or None if it is new.
+    """With `is_stored`, a telegram from the past is a repeat, or its clock has stepped back and is carried on.
 
-    A clock that has stepped back is then made to carry on. Without `recall`, all is late until it catches up.
+    Without it, all is late until that clock catches up.
     """
 
-    def __init__(
-        self, counts: Counter[str], *, hold: int, recall: Recall | None = None, after: int | None = None
-    ) -> None:
-        self.counts, self.hold, self._recall = counts, hold, recall
+    def __init__(self, counts: Counter[str], *, is_stored: IsStored | None = None, after: int | None = None) -> None:
+        self.counts, self._is_stored = counts, is_stored
         self.unit: str | None = None
         """The kind of telegram that gives the attitude: the first, or the first with a heave."""
         self.ahead = 0
         """[us] that have been added to the stamps since their clock stepped back."""
+        self._earlier_aheads: list[int] = []
         self._newest = self._taken = after
         self._rows: dict[int, dict[str, float]] = {}
         self._last: dict[str, tuple[int, Telegram]] = {}  # by kind
@@ -39,31 +38,35 @@ class Sequence:
         self._strays: list[tuple[int, Telegram]] = []
 
     def push(self, stamp: int, telegram: Telegram) -> None:
-        stamp += self.ahead
-        if self._newest is None or -self.hold - _STEPPED_BACK < stamp - self._newest < _LEAP:
+        leap = 0 if self._newest is None else stamp + self.ahead - self._newest
+        aheads = self._earlier_aheads + [self.ahead] * (leap < -_LEAP)
+        if self._is_stored and any(self._is_stored(stamp + ahead, telegram.values) for ahead in aheads):
             self._drop_strays()
-            self._place(stamp, telegram)
-            return
-        if stamp < self._newest and (known := self._recall(stamp, telegram.values) if self._recall else "late"):
+            self.counts["repeat"] += 1
+        elif abs(leap) <= _LEAP:
             self._drop_strays()
-            self.counts[known] += 1
-            return
-        # One wild stamp must not make all that follow late, so a leap has to be confirmed.
-        if self._strays and abs(stamp - self._strays[-1][0]) > _LEAP:
+            self._place(stamp + self.ahead, telegram)
+        elif leap < 0 and not self._is_stored:
+            self._drop_strays()
+            self.counts["late"] += 1
+        else:
+            self._stray(stamp + self.ahead, telegram)
+
+    def _stray(self, stamp: int, telegram: Telegram) -> None:
+        """Wild stamps must not make all that follow late, so a leap has to be confirmed."""
+        assert self._newest is not None
+        if self._strays and (stamp < self._strays[-1][0] - _LEAP or len(self._strays) > _MOST_STRAYS):
             self._drop_strays()
         self._strays.append((stamp, telegram))
-        first, back = self._strays[0][0], 0
-        if stamp < self._newest:
-            if len(self._strays) > _MOST_STRAYS:
-                self._drop_strays()
-            if stamp - first < _STEPPED_BACK or not self._strays:
-                return
-            back = self._newest + _FORGOTTEN - first
-            self.counts["clock step"] += 1
-        if len(self._strays) >= _CONFIRMING or back:
-            strays, self._strays, self.ahead = self._strays, [], self.ahead + back
-            for at, stray in strays:
-                self._place(at + back, stray)
+        if len(self._strays) < _CONFIRMING or stamp - self._strays[1][0] < _LEAP:
+            return
+        strays, self._strays, back = self._strays, [], 0
+        if strays[0][0] < self._newest:
+            back = self._newest + _FORGOTTEN - strays[0][0]
+            self._earlier_aheads = [*self._earlier_aheads, self.ahead][-_STEPS_KEPT:]
+            self.ahead, self.counts["clock step"] = self.ahead + back, self.counts["clock step"] + 1
+        for at, stray in strays:
+            self._place(at + back, stray)
 
     def take(self, *, is_end: bool = False) -> list[Row]:
         """The rows that can no longer change."""
@@ -71,7 +74,7 @@ class Sequence:
             self._drop_strays()
         if self._newest is None:
             return []
-        times = sorted(time for time in self._rows if is_end or not self.hold or time < self._newest - self.hold)
+        times = sorted(time for time in self._rows if is_end or time < self._newest - HOLD)
         self._taken = times[-1] if times else self._taken
         return [(time, self._rows.pop(time)) for time in times]
 
@@ -91,7 +94,7 @@ class Sequence:
                 return "late" if behind else "repeat"
         elif last and abs(stamp - then) < _COPY and (last.values, last.invalid) == (telegram.values, telegram.invalid):
             return "repeat"
-        if self._newest is not None and (stamp < self._newest - self.hold or stamp <= (self._taken or -1)):
+        if self._newest is not None and (stamp < self._newest - HOLD or stamp <= (self._taken or -1)):
             return "late"
         if self._newest is not None and stamp // DAY > self._newest // DAY:
             self.counts["midnight"] += 1

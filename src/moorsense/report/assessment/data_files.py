@@ -58,7 +58,7 @@ def _write_table(rows: Sequence[Mapping[str, Any]], path: Path, columns: tuple[s
 def _events(assessment: Assessment) -> list[dict[str, Any]]:
     rows = []
     for event in assessment.events:
-        case, is_offset = assessment.cases[event.case].case, event.kind == "offset"
+        case, is_offset = assessment.cases[event.case].case, event.is_a_distance
         name = assessment.lines[event.line - 1].name if event.line else None
         stamp = None if case.sources[0].began is None else case.when(event.start)
         size = None if event.size is None else round(event.size / (1 if is_offset else 1e3), 3)

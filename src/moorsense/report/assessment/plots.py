@@ -126,16 +126,9 @@ def track(assessment: Assessment) -> Figure:
         points(places.real, places.imag, "mean position", COLOURS[0])
         | {"marker": {"color": COLOURS[0], "size": 4, "opacity": 0.4}}
     )
-    circle = np.exp(1j * np.linspace(0, math.tau, 91))
-    rings = {
-        "farthest": (offsets.highest[:, 0].max(), GREY, "dot"),
-        "watch circle": (assessment.options.watch_circle, COLOURS[4], "solid"),
-    }
-    traces += [
-        curve(r * circle.real, r * circle.imag, name, colour, dash=dash)
-        for name, (r, colour, dash) in rings.items()
-        if r
-    ]
+    if radius := assessment.options.watch_circle:
+        circle = radius * np.exp(1j * np.linspace(0, math.tau, 91))
+        traces.append(curve(circle.real, circle.imag, "watch circle", COLOURS[4]))
     x, y = ("To starboard [m]", "Ahead [m]") if floater.heading is None else ("East [m]", "North [m]")
     figure = plot(traces, x=x, y=y, height=500)
     figure["layout"]["yaxis"] |= {"scaleanchor": "x"}

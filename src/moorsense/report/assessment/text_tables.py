@@ -152,7 +152,7 @@ def watch(assessment: Assessment) -> TextTable:
 def event_size(event: Event) -> str:
     if event.size is None:
         return ""
-    return f"{event.size:.1f} m" if event.kind == "offset" else f"{kilonewtons(event.size / 1e3)} kN"
+    return f"{event.size:.1f} m" if event.is_a_distance else f"{kilonewtons(event.size / 1e3)} kN"
 
 
 def events(assessment: Assessment, *, of_mooring: bool) -> TextTable:

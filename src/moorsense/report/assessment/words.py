@@ -17,8 +17,10 @@ def length_of_time(seconds: float) -> str:
 
 def percent(share: float) -> str:
     """Never rounded up to the whole, or down to nothing."""
-    if 0 < (value := 100 * share) < 1 or 99 < value < 99.99:
-        return f"{min(max(value, 0.1), 99.9):.1f} %"
+    if 0 < (value := 100 * share) < 0.1:
+        return "under 0.1 %"
+    if 0 < value < 1 or 99 < value < 99.99:
+        return f"{min(value, 99.9):.1f} %"
     return f"{value:.0f} %"
 
 
