@@ -1,5 +1,6 @@
 """Read each file of an archive once, and keep its numbers on disk for the passes that follow."""
 
+import gc
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from moorsense.tension.estimator import check_rate
 from moorsense.tension.reference import measured_channels
 
 MAX_FILES = 100_000
+_LARGE = 3_000_000  # bytes
 Record = Path | str | xr.Dataset
 
 
@@ -149,3 +151,6 @@ def take_in(intake: Intake, job: tuple[int, str, Path | xr.Dataset]) -> Source:
     except Exception as error:  # whatever is wrong with one file, the others are still assessed
         problem = str(error).encode(errors="replace").decode().removeprefix(f"{job[1]}: ")
         return Source(name=job[1], problem=problem[:1000] or type(error).__name__)
+    finally:
+        if isinstance(job[2], Path) and job[2].is_file() and job[2].stat().st_size > _LARGE:
+            gc.collect()  # the text that pandas has searched stays in reference cycles

@@ -128,11 +128,15 @@ def _parse(rows: "pd.Series[str]", delimiter: str, width: int, positions: Sequen
     return cells.set_axis(numbers).set_axis(positions, axis="columns")
 
 
+def _without(rows: "pd.Series[str]", is_dropped: "pd.Series[bool]") -> "pd.Series[str]":
+    return rows[~is_dropped] if is_dropped.any() else rows
+
+
 def _lines(text: str) -> tuple["pd.Series[str]", bool]:
     """Those that are not blank, by their numbers, and whether the last was ended. Arrow keeps them small."""
     lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
     numbered = pd.Series(pd.arrays.ArrowExtensionArray(lines), pd.RangeIndex(1, len(lines) + 1))
-    return numbered[~numbered.str.fullmatch(_BLANK)], not lines[-1].as_py()
+    return _without(numbered, numbered.str.fullmatch(_BLANK)), not lines[-1].as_py()
 
 
 def read_delimited(path: Path) -> Table:
@@ -153,7 +157,7 @@ def _table(lines: "pd.Series[str]", is_ended: bool) -> Table:
 
     rows = lines.iloc[start:]
     comments = [number for number, row in rows[rows.str.match(r"\s*[#%/]")].items() if _COMMENT.match(row)]
-    rows = rows[~(rows.isin(head[:start]) | rows.index.isin(comments))]  # logs that were joined repeat the header
+    rows = _without(rows, rows.isin(head[:start]) | rows.index.isin(comments))  # joined logs repeat the header
     end = len(rows)
     while end and not any(map(looks_like_data, (last := _split(rows.iloc[end - 1], delimiter))[:1])):
         if _data_share(last) >= 0.5:

@@ -21,6 +21,7 @@ _USUAL_MISFIT = 3.0  # what noise takes from the log odds of a real failure
 _SUSPICIOUS = 5.0  # log odds that a line was gone from the start
 _STRICTER = 2.0  # times the threshold: for a loss that made no clear step, and for a hull that is adrift
 _CALMING = 1.0  # by which its loss must lower the log of the load's scatter, where those odds are weaker
+_BACK = 3.0  # log odds that a line which raised an alarm is there after all
 _LASTING = 3  # looks at the mean load that must agree, away from a record's ends
 _CANDIDATE = 0.02  # a line that is less likely to be the one is cleared
 _HAULING = 900.0  # s to each side of a re-tensioning
@@ -253,7 +254,7 @@ class FailureWatch:
             after=late.after,
             apart=step.apart + STEP * (end - start - short),
         )
-        return bool(self._evidence.of_steps(since, short)[0, alarm.loss] < -self._threshold / 2)
+        return bool(self._evidence.of_steps(since, short)[0, alarm.loss] < -_BACK)
 
     def _diagnosis(self, alarm: _Alarm) -> Failure:
         """By the horizon with the strongest evidence."""
