@@ -37,6 +37,15 @@ def test_example(name, tmp_path, monkeypatch, capsys, request):
     assert re.search(SAYS[name], output := capsys.readouterr().out), output
 
 
+def test_the_readmes_commands_without_pytorch(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("moorsense.learning.sequences.find_spec", lambda name: None)
+    monkeypatch.chdir(tmp_path)
+    commands = re.findall(r"^(?:.*bin/)?moorsense (.*)$", (ROOT / "README.md").read_text(), re.MULTILINE)
+    results = [run(*command.split()) for command in commands]
+    assert [code for code, _, _ in results] == [0] * max(len(commands), 7)
+    assert ["Line 2 parted at 10," in output for _, output, _ in results[:2]] == [True, True]
+
+
 def test_the_floater_file_in_the_docs(tmp_path):
     (path := tmp_path / "example.yaml").write_text(first_block("floater-file.md", "yaml"))
     assert load_floater(path).mooring.lines[0].length == 1680

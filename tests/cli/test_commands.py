@@ -106,12 +106,9 @@ def test_a_mistake_exits_2_with_its_cause_and_writes_nothing(run, folder, argume
     assert [path.name for path in folder.iterdir()] == ["motion.csv"]
 
 
-def test_without_pytorch_fit_says_what_to_install_and_the_demo_still_runs(run, folder, monkeypatch):
+def test_without_pytorch_fit_says_what_to_install(run, folder, monkeypatch):
     monkeypatch.setattr("moorsense.learning.sequences.find_spec", lambda name: None)
     assert "pip install '.[train]'" in run("tension", "fit", "motion.csv", "--method", "lstm", "-o", "m")[2]
-    code, output, _ = run("demo", "-o", "demo")
-    assert (code, "Line 2 parted at 10," in output) == (0, True)
-    assert {"report.html", "summary.json", "storm.csv"} < {path.name for path in (folder / "demo").iterdir()}
 
 
 def imported_by(*arguments):

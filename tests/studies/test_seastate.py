@@ -2,12 +2,14 @@ import itertools
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from moorsense.seastate.architectures import FAMILIES, RIVALS
 from moorsense.studies.seastate_runs import AVERAGE, BOTH, HIGH_PASSED, PHASES, PROPOSED, UNIFORM, Outcome
 from moorsense.studies.seastate_tables import tables
 
 
+@pytest.mark.slow
 def test_the_quick_study_makes_every_table_and_figure(run, tmp_path):
     assert run("study", "seastate", "--budget", "quick", "-o", tmp_path)[0] == 0
     page, estimates = (tmp_path / "report.html").read_text(), pd.read_csv(tmp_path / "estimates.csv")

@@ -1,6 +1,8 @@
 """Results go to standard output and progress to standard error. Users' text is never taken as markup."""
 
 import json
+import sys
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +14,35 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from moorsense.report.text_table import TextTable
+
+
+_PATIENCE = 2.5  # s
+_has_shown = threading.Event()
+
+
+@contextmanager
+def sign_of_life() -> Iterator[None]:
+    """Say so if a command is long in getting to its first progress bar."""
+
+    def say() -> None:
+        if not _has_shown.wait(_PATIENCE):
+            print("Getting ready. A large file takes a while to read, and a first run to compile.", file=sys.stderr)
+
+    _has_shown.clear()
+    threading.Thread(target=say, daemon=True).start()
+    try:
+        yield
+    finally:
+        _has_shown.set()
+
+
+@contextmanager
+def step(job: str) -> Iterator[None]:
+    """A bar for a job that cannot say how far it has got."""
+    with progress_bars() as progress:
+        progress(job, 0)
+        yield
+        progress(job, 1)
 
 
 @contextmanager
@@ -26,6 +57,7 @@ def progress_bars() -> Iterator[Progress]:
 
         def report(job: str, done: float) -> None:
             if job not in tasks:
+                _has_shown.set()
                 tasks[job] = bars.add_task(job, total=1)
             bars.update(tasks[job], completed=done)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from moorsense.cli import options
-from moorsense.cli.display import print_json, print_reference_point, print_table, progress_bars
+from moorsense.cli.display import print_json, print_reference_point, print_table
 
 if TYPE_CHECKING:
     from moorsense.ocean.metocean import Metocean
@@ -33,15 +33,10 @@ def inspect(
     from moorsense.records.summary import inspect_record
 
     reading = options.read_options(columns, units, zero, rate, date_order, reference_point)
-    with progress_bars() as progress:
-        progress("Reading", 0)
-        is_weather = is_metocean(file, reading.columns)
-        content = (
-            read_metocean(file, columns=reading.columns, units=reading.units)
-            if is_weather
-            else read_record(file, reading)
-        )
-        progress("Reading", 1)
+    is_weather = is_metocean(file, reading.columns)
+    content = (
+        read_metocean(file, columns=reading.columns, units=reading.units) if is_weather else read_record(file, reading)
+    )
     if isinstance(content, Metocean):
         _print_weather(content, as_json)
         return

@@ -146,9 +146,11 @@ def simulate(
             shutdown=shutdown,
             progress=progress,
         )
-    write_record(record, output)
-    if log:
-        write_record(sensor_log(record, loaded, seed=seed), log)
+        progress("Writing", 0)
+        write_record(record, output)
+        if log:
+            write_record(sensor_log(record, loaded, seed=seed), log)
+        progress("Writing", 1)
     print(f"Wrote {record.sizes['time']:,} rows to {output}: {mooring} lines, drift {record.drift}, seed {seed}.\n")
     print_statistics("channel", record)
     if record.warnings:

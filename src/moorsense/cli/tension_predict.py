@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from moorsense.cli import options
-from moorsense.cli.display import print_flags, print_reference_point, print_statistics, progress_bars
+from moorsense.cli.display import print_flags, print_reference_point, print_statistics, progress_bars, step
 from moorsense.errors import InputError
 
 if TYPE_CHECKING:
@@ -49,7 +49,8 @@ def predict(
     motion = options.levels(draft, water_level, date_order)(options.motion_record(record, reading))
     with progress_bars() as progress:
         result = predict_tension(motion, source, method=method, ends=ends, progress=progress)
-    write_record(result, output)
+    with step("Writing"):
+        write_record(result, output)
     _print_summary(result, output)
     if not isinstance(source, LstmModel) and len(source.installation.drafts) > 1 and "draft" not in motion:
         print(
