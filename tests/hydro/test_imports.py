@@ -1,6 +1,7 @@
 """Invariance: the same hull, written in other conventions, is read as the same hull."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -148,6 +149,7 @@ def test_a_table_as_spreadsheets_save_it(tmp_path, saved):
     [
         ("phase,lead\n", "", "needs a row 'phase' with the value lead or lag"),
         ("origin [m],0,0,0", "origin [m],0,0", "x, y, z"),
+        ("format,1", "format,2", "has format 2.*Upgrade"),
         ("phase [deg]", "phase [rad]", r"one column 'phase \[deg\]'"),
         ("damping,5,,1,1", "dampin,5,,1,1", "not one of added_mass"),
         ("damping,5,,1,1", "damping,,,1,1", "damping needs period"),
@@ -156,6 +158,16 @@ def test_a_table_as_spreadsheets_save_it(tmp_path, saved):
 def test_a_table_that_leaves_doubt_is_refused(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
         assert_is_the_point_hull(tmp_path / "hull.csv", PLAIN.replace(old, new))
+
+
+def test_a_stored_table_of_format_1_opens_whole():
+    path = Path(__file__).parents[1] / "stored/coefficients-format-1.csv"
+    hull, wave = read_coefficient_table(path, WATER), (np.array([2 * np.pi / 8]), np.zeros(1))
+    np.testing.assert_allclose(np.diag(hull.added_mass[1]), 1e5 * np.arange(1, 7))
+    np.testing.assert_allclose(np.diag(hull.damping[1]), 2e3 * np.arange(1, 7))
+    np.testing.assert_allclose(np.diag(hull.stiffness), [0, 0, 3e4, 4e4, 5e4, 0])
+    assert (hull.wave_load(*wave)[0, 2], hull.drift.at(*wave)[0, 0]) == pytest.approx((-8e3j, 4e3))
+    assert read_rao_table(path, WATER).at(*wave)[0, 2] == pytest.approx(-0.8j)
 
 
 @pytest.mark.parametrize("conventions", [("z-up", "lead", "to", "rad"), ("z-down", "lag", "from", "deg")])

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import moorsense
 from moorsense import AssessOptions, InputError, SeaState, load_floater, read_record, simulate, write_record
 from moorsense.integrity.findings import YEAR
 from moorsense.mooring.description import Strength
+from moorsense.report.assessment.text_tables import overview
 from moorsense.report.assessment.verdicts import verdicts
 
 CELLS = ["tension_1", "tension_2", "tension_3"]
@@ -136,6 +138,10 @@ def test_after_a_failure_the_damaged_mooring_gives_the_tension(volturnus, assess
     assert (len(table), late["flag"].unique().tolist(), late["tension_2 [kN]"].max()) == (12_001, ["damaged"], 0)
     assert late["tension_1 [kN]"].values == pytest.approx(record["tension_1"].sel(time=slice(1520, None)) / 1e3, abs=30)
 
+    measured = assess(record).lines[1]
+    assert (measured.failed_at_s, measured.slack_events) == (pytest.approx(1500, abs=1), 0)
+    assert measured.damage == pytest.approx(by_hand(record["tension_2"].sel(time=slice(1499.9))), rel=0.01)
+
     later = record.sel(time=slice(1800, None))
     with pytest.raises(InputError, match="line 2 cannot reach"):
         assess(later, load_cells=False)
@@ -204,6 +210,16 @@ def test_without_motion_the_cells_are_still_read_and_a_dead_one_is_in_doubt(stor
     assert [line.failure for line in found.lines] == ["none", "not assessed", "none"]
     assert found.lines[0].damage == pytest.approx(by_hand(record["tension_1"]), rel=1e-3)
     assert ("Nothing is known of the last" in said(found), "dropped to nothing" in said(found)) == (True, True)
+    assert [row[1] for row in overview(found).rows] == ["none", "not assessed (?)", "none"]
+
+
+def test_findings_name_the_highest_sea_and_a_limit_that_lies_within_the_doubt(motion, assess):
+    lines = assess(motion).lines
+    reach = [line.utilisation * line.three_hour_interval_kN[1] / line.max_tension_kN for line in lines]
+    assert reach[0] > 1.005 * max(*reach[1:], lines[0].utilisation)
+    near, far = (said(assess(motion, safety_factor=share / reach[0])) for share in (1.002, 0.998))
+    assert ("Line 1 stayed within its limit, but" in near, "stayed within" in far) == (True, False)
+    assert float(re.search(r"highest sea was Hs (\S+) m", near)[1]) == pytest.approx(5.5, rel=0.1)
 
 
 def test_findings_own_up_to_a_lasting_jump_a_peak_set_aside_and_a_lost_weight(storm, motion, assess, tmp_path):

@@ -50,6 +50,16 @@ def test_quasi_static_against_fast_7(reference, name):
     assert worst(name, read_record(reference / "fast7-spar" / name), spar, "quasi-static")[0] <= 3
 
 
+@pytest.mark.parametrize(
+    ("record", "floater", "is_static"),
+    [("fast7-spar/Test3.outb", "fast7-spar/moordyn.txt", True), ("openfast/hs2.5-tp7.5.out", None, False)],
+)
+def test_evaluate_says_when_the_reference_has_no_line_dynamics(reference, run, record, floater, is_static):
+    given = reference / floater if floater else "volturnus-s"
+    code, output, _ = run("tension", "evaluate", reference / record, "--floater", given)
+    assert (code, "look quasi-static" in output) == (0, is_static)
+
+
 @pytest.mark.parametrize("depth", ["0050", "0200", "0600"])
 @pytest.mark.parametrize("motion", ["ZZP1_A1", "ZZP1_A2"])
 def test_peaks_against_orcaflex(reference, depth, motion):

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from moorsense.cli import options
-from moorsense.cli.display import print_flags
+from moorsense.cli.display import print_flags, step
 
 
 def fuse(
@@ -32,6 +32,7 @@ def fuse(
     check_table_name(output)
     loaded, with_levels = load_floater(floater), options.levels(draft, water_level, date_order)
     record = read_record(log, options.read_options(columns, units, None, rate, date_order, None))
-    write_record(motions := sensing.fuse(with_levels(record), loaded), output)
+    with step("Fusing and writing"):
+        write_record(motions := sensing.fuse(with_levels(record), loaded), output)
     print(f"Wrote {motions.sizes['time']:,} rows to {output}.")
     print_flags(motions)

@@ -28,11 +28,15 @@ def fit(
     ] = None,
     method: Annotated[str, typer.Option(help=_METHODS)] = "spectral",
     seed: int = 0,
-    steps: Annotated[int | None, typer.Option(help="Of spectral's training, if not as many as its data bear.")] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Of spectral's training, if not as many as its data bear.")
+    ] = None,
     sensors: Annotated[
         Literal["real", "perfect"], typer.Option(help="perfect leaves noise and faults out of spectral's training.")
     ] = "real",
-    epochs: Annotated[int | None, typer.Option(help="Of the other methods, if not 100. The paper has 1000.")] = None,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, help="Of the other methods, if not 100. The paper has 1000.")
+    ] = None,
     grid: Annotated[
         Literal["small", "full"], typer.Option(help="Of a sweep: 10 networks, or the paper's 89.")
     ] = "small",

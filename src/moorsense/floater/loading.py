@@ -64,7 +64,7 @@ def init_floater(path: Path | str, *, like: str | None = None) -> None:
         raise InputError(f"{path}: it exists already. Choose another name")
     check_floater_name(path)
     if like is not None and like.lower() not in built_in_floaters():
-        write_floater(load_floater(like), path)
+        write_floater(load_floater(like).model_copy(update={"name": path.stem}), path)
         return
     source = _BUILT_INS / f"{like.lower()}.yaml" if like else Path(__file__).parent / "template.yaml"
     with written_whole(path) as draft:

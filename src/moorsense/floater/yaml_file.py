@@ -111,7 +111,7 @@ def as_yaml(floater: Floater, path: Path) -> str:
             types[segment["type"]] = kind
     content = {"format": FORMAT_VERSION, "name": fields.pop("name"), "water": mooring.pop("water")}
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.width, yaml.representer.sort_base_mapping_type_on_output = 120, False
+    yaml.width, yaml.representer.sort_base_mapping_type_on_output = 4096, False
     yaml.representer.ignore_aliases = lambda _: True
     yaml.dump(content | {"mooring": {"line_types": types} | mooring} | fields, text)
     return text.getvalue()

@@ -75,6 +75,8 @@ def _conventions(rows: Mapping[int, Sequence[str]]) -> _Conventions:
         if plain(key) in stated and plain(key) in map(plain, (*_CHOICES, *_POINTS)):
             raise InputError(f"row {number} states '{key}' a second time")
         stated[plain(key)] = number, values
+    if re.fullmatch(r"[2-9]|[1-9]\d+", version := "".join(stated.get("format", (0, []))[1])):
+        raise InputError(f"it has format {version}, and this moorsense reads 1. Upgrade it")
     chosen, points = {}, []
     for key, choices in _CHOICES.items():
         words = [plain(word.removesuffix(".0")) for word in stated.get(plain(key), (0, []))[1]]

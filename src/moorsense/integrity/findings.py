@@ -151,7 +151,8 @@ def _failure(
     if line in options.lost_lines:
         return "not assessed", None, "it was given as lost before the records"
     if not methods.failure:
-        return "not assessed", None, "no detector is set up for this floater"
+        dead = "its load cell dropped to nothing, and " * any(result.dead_since(line) for result in results)
+        return "not assessed", None, f"{dead}no detector is set up for this floater"
     alarms = [(result.case, failure) for result in results for failure in result.losses.failures]
     for case, failure in (alarm for alarm in alarms if line in alarm[1].lines):
         chance = f"; {failure.chances[line]:.0%} that it is this line" * (len(failure.chances) > len(failure.lines))

@@ -9,10 +9,12 @@ import pandas as pd
 from moorsense.arrays import Floats
 from moorsense.integrity.failure.watch import Failure, FailureWatch
 from moorsense.integrity.methods import Methods
-from moorsense.integrity.shifts import Shift
+from moorsense.integrity.shifts import LONGEST_LEAD, LONGEST_TAIL, Shift
 from moorsense.integrity.survey import CELL_STEP, Survey
 from moorsense.mooring.catenary import tensions_at_rest
 from moorsense.mooring.retensioning import event_times
+from moorsense.records.channels import tension_channel
+from moorsense.records.joining import SLOWEST_CELL
 
 _NEAR, _FAR = 2 * CELL_STEP, 600.0  # s to each side of a failure, between which a cell is read
 _DROPPED, _HOLDS, _LIVELY = 0.2, 0.5, 1e-4  # of what it read before, and its swing over its reading
@@ -66,6 +68,23 @@ def with_cells(failure: Failure, cells: pd.DataFrame) -> Failure | None:
     return replace(failure, lines=tuple(sorted(lines)), chances=chances)
 
 
+def _timed_by_cells(failure: Failure, shifts: Sequence[Shift]) -> Failure:
+    """The motion times a loss to some seconds. A cell's fall times it exactly, and must not count as a cycle."""
+    start, end = failure.earliest - _NEAR, failure.at + _NEAR
+    record = next(shift for shift in reversed(shifts) if shift.start <= failure.at).record(LONGEST_LEAD, LONGEST_TAIL)
+    for name in (name for name in map(tension_channel, failure.lines) if name in record):
+        cell = record[name].sel(time=slice(start, end)).to_series().dropna()
+        before = cell.loc[: start + CELL_STEP].median()
+        if not len(holding := np.flatnonzero(cell > _DROPPED * before)) or holding[-1] + 1 == len(cell):
+            continue
+        last, fallen = cell.index[holding[-1] : holding[-1] + 2]
+        if fallen - last <= SLOWEST_CELL and fallen < end - CELL_STEP:
+            falling = cell.loc[last - SLOWEST_CELL : fallen].diff().lt(0)[::-1].cummin()
+            at = float(falling.index[falling].min()) if falling.any() else fallen
+            return replace(failure, at=at, earliest=at)
+    return failure
+
+
 def losses_of(methods: Methods, lost: Sequence[int], shifts: Sequence[Shift], surveys: Sequence[Survey]) -> Losses:
     """For the shifts of one case, in which the `lost` lines are gone from the start."""
     cells, at_rest = (
@@ -84,7 +103,7 @@ def losses_of(methods: Methods, lost: Sequence[int], shifts: Sequence[Shift], su
     watch.finish()
     checked = [(failure, with_cells(failure, cells)) for failure in watch.failures]
     return Losses(
-        failures=[failure for _, failure in checked if failure],
+        failures=[_timed_by_cells(failure, shifts) for _, failure in checked if failure],
         refuted=[alarm for alarm, failure in checked if not failure],
         suspects=watch.suspects,
         loaded=loaded,

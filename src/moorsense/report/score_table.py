@@ -1,12 +1,13 @@
 """An evaluation's scores as a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from moorsense.report.text_table import TextTable, figure
 from moorsense.tension.cell_check import CellFinding
 from moorsense.tension.evaluation import Evaluation, Score
 
+_STATIC, _CLOSER = 5.0, 3.0  # percent of the standard deviation, and times closer than physics
 _HEADINGS = (
     "line",
     "method",
@@ -48,6 +49,15 @@ def _sentence(line: int, finding: CellFinding) -> str:
     return f"The load cell of line {line} {said.get(finding.kind, f'is {finding.kind} {span}, which is not scored')}."
 
 
+def _look_static(scores: Sequence[Score]) -> bool:
+    """A real line, or a dynamic model of one, never follows the catenary so closely."""
+    static, dynamic = ([s for s in scores if s.method == method] for method in ("quasi-static", "physics"))
+    return bool(static and dynamic) and all(
+        (one.rmse_percent_of_std or 100) < _STATIC and _CLOSER * one.rmse_kN < other.rmse_kN
+        for one, other in zip(static, dynamic, strict=True)
+    )
+
+
 def score_tables(evaluation: Evaluation) -> Iterator[TextTable]:
     """One for each record."""
     for record, group in groupby(evaluation.lines, key=lambda line: line.record):
@@ -64,6 +74,10 @@ def score_tables(evaluation: Evaluation) -> Iterator[TextTable]:
         notes += [_sentence(line.line, finding) for line in lines for finding in line.cell] or [
             "The load cells show no failure, step or drift."
         ]
+        if _look_static(scores):
+            notes.append(
+                "These tensions look quasi-static, as those of FAST 7 and MAP are. They cannot test line dynamics."
+            )
         if any(score.includes_training_data for score in scores):
             notes.append("* Scored partly on its own training data, which flatters it. Use --from to leave that out.")
         yield TextTable(

@@ -98,7 +98,7 @@ class Examples:
         if len(self) < FEWEST_WINDOWS:
             raise InputError(
                 f"there are {len(self)} usable half hours with labels, and fitting needs {FEWEST_WINDOWS}. "
-                "Thousands do much better"
+                "Thousands do much better. With --floater, spectral also learns from its RAOs"
             )
         cuts: Integers = np.round(len(self) * np.cumsum(SHARES[:2])).astype(np.int64)
         starts = np.flatnonzero(self.labels["run"].diff() != 0)

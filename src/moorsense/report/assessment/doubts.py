@@ -44,10 +44,12 @@ def load_cells(assessment: Assessment) -> Iterator[Verdict]:
     whole = [line for line in assessment.lines if line.failure != "found"]
     dead = {event.line for event in assessment.events_of("load cell dead")} & {line.line for line in whole}
     if unseen := {line for line in dead if any(result.dead_since(line or 0) for result in assessment.cases)}:
+        why = "the motion cannot tell" if assessment.methods.failure else "there is no detector to tell"
         yield Verdict(
             "act",
-            f"The load cell of {lines_in_words(filter(None, unseen))} dropped to nothing, and the motion cannot tell "
-            "whether the line parted. Any estimate takes it for whole.",
+            f"The load cell of {lines_in_words(filter(None, unseen))} dropped to nothing, and {why} "
+            "whether the line parted. Any estimate takes it for whole. If it is gone, assess the later records with "
+            "--lost-line.",
         )
     if seen := dead - unseen:
         yield Verdict(

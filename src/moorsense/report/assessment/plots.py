@@ -1,6 +1,7 @@
 """The figures of an assessment."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -91,7 +92,7 @@ def _tension_over_time(assessment: Assessment, axis: TimeAxis, bins: Bins, line:
         traces.append(curve(np.array([0, axis.length]), np.full(2, limit), "limit", COLOURS[4], dash="dash"))
     for number, result in enumerate(assessment.cases):
         if (at := result.losses.lost_at.get(line.line)) is not None:
-            ends = np.array([np.fmin.reduce(lowest), np.fmax.reduce(own)])
+            ends = np.array([0, np.fmax.reduce(own)])
             traces.append(curve(axis.elapsed(number, np.full(2, at)), ends, "parted", COLOURS[4], width=2.5))
     return axis.plot(traces, "Tension [kN]", height=230)
 
@@ -163,7 +164,9 @@ def _rose(bearings: Floats, hs: Floats, is_compass: bool) -> Figure:
 def _sea_over_time(axis: TimeAxis, rows: xr.Dataset, name: str, title: str) -> Figure:
     """With whiskers for the bands, while they can be told apart."""
     traces, is_flagged = [], rows["flag"].values != ""
-    for own, kind, colour in ((~is_flagged, "estimate", COLOURS[0]), (is_flagged, "flagged", COLOURS[1])):
+    flags = Counter(word for flag in rows["flag"].values[is_flagged] for word in flag.split(";"))
+    flagged = "flagged " + ", ".join(word for word, _ in flags.most_common(2)) + " or other" * (len(flags) > 2)
+    for own, kind, colour in ((~is_flagged, "estimate", COLOURS[0]), (is_flagged, flagged, COLOURS[1])):
         part = rows.isel(time=own)
         traces.append(points(part["time"].values, part[name].values, kind, colour))
         if f"{name}_low" in part and rows.sizes["time"] <= _POINTS:
@@ -173,7 +176,9 @@ def _sea_over_time(axis: TimeAxis, rows: xr.Dataset, name: str, title: str) -> F
             whiskers = {"array": above.tolist(), "arrayminus": below.tolist()}
             traces[-1]["error_y"] = whiskers | {"thickness": 1, "width": 0, "color": colour}
     figure = axis.plot(traces, title, height=190, legend=bool(is_flagged.any()))
-    figure["layout"]["yaxis"] |= {"range": [-15, 375], "dtick": 90} if name == "from" else {"rangemode": "tozero"}
+    figure["layout"]["yaxis"] |= (
+        {"range": [-15, 375], "dtick": 90} if name == "from" else {"rangemode": "tozero" if name == "hs" else "normal"}
+    )
     return figure
 
 

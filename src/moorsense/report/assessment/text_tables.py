@@ -26,23 +26,38 @@ def overview(assessment: Assessment) -> TextTable:
         some = "*" * (line.utilisation is not None and any(segment.strength_needs for segment in line.segments))
         strength = kilonewtons(line.max_tension_kN), _share(line.utilisation) + some
         fatigue = _damage(line.damage) + part, life(line.life_left_years) + part * (line.life_left_years is not None)
-        return [label(line), line.failure, *strength, *fatigue, percent(line.covered_share)]
+        failure = line.failure + " (?)" * (line.line in doubted and line.failure != "found")
+        return [label(line), failure, *strength, *fatigue, percent(line.covered_share)]
 
+    doubted = {
+        line.line
+        for line in assessment.lines
+        for result in assessment.cases
+        if result.dead_since(line.line) or line.line in result.losses.suspects
+    }
     rows = [row(line) for line in assessment.lines]
+    notes = {
+        "*": "* Only some of its segments are assessed.",
+        "(?)": "(?) It may have parted. If so, the figures of all lines are wrong from then on.",
+    }
     return TextTable(
         title="",
         headings=("line", "failure", "peak [kN]", "utilisation", "damage", "life left [years]", "time covered"),
         rows=rows,
-        notes=["* Only some of its segments are assessed."] * any("*" in cell for cells in rows for cell in cells[1:]),
+        notes=[note for mark, note in notes.items() if any(mark in cell for cells in rows for cell in cells[1:])],
         text_columns=2,
     )
 
 
 def extremes(assessment: Assessment) -> TextTable:
+    def is_passed(line: LineFinding) -> bool:
+        return line.three_hour_maximum_kN is not None and (line.max_tension_kN or 0) > line.three_hour_maximum_kN
+
     def row(line: LineFinding) -> list[str]:
         source = f"load cell {percent(line.measured_share)}, else " * (line.measured_share > 0) + line.method
         interval = " to ".join(map(kilonewtons, line.three_hour_interval_kN or ())) or "-"
-        figures = kilonewtons(line.max_tension_kN), kilonewtons(line.three_hour_maximum_kN), interval
+        likeliest = kilonewtons(line.three_hour_maximum_kN) + "*" * is_passed(line)
+        figures = kilonewtons(line.max_tension_kN), likeliest, interval
         return [
             label(line),
             source,
@@ -67,7 +82,9 @@ def extremes(assessment: Assessment) -> TextTable:
         rows=[row(line) for line in assessment.lines],
         notes=[
             "The 3 h maximum is the most probable one in the line's roughest three hours. It needs half an hour of "
-            "data."
+            "data.",
+            *["* The peak is already higher, as it often is: the most probable value is no upper bound."]
+            * any(map(is_passed, assessment.lines)),
         ],
         text_columns=2,
     )
@@ -144,7 +161,10 @@ def watch(assessment: Assessment) -> TextTable:
     return TextTable(
         title="Line failure",
         headings=("line", "failure", "note", "data in which a loss would be seen"),
-        rows=[(label(n), n.failure, n.failure_note, percent(n.watched_share)) for n in assessment.lines],
+        rows=[
+            (label(n), n.failure, n.failure_note, "-" if n.failure == "found" else percent(n.watched_share))
+            for n in assessment.lines
+        ],
         text_columns=3,
     )
 

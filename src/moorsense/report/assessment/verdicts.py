@@ -6,14 +6,14 @@ from typing import get_args
 import numpy as np
 
 from moorsense.integrity.assessment import Assessment
-from moorsense.integrity.findings import highest_peak, when_it_parted
+from moorsense.integrity.findings import LineFinding, highest_peak, when_it_parted
 from moorsense.report.assessment import doubts
 from moorsense.report.assessment.verdict import Level, Verdict, at, in_case, times
 from moorsense.report.assessment.words import (
     kilonewtons,
     label,
     length_of_time,
-    life,
+    life_in_words,
     lines_in_words,
     percent,
     sentence,
@@ -53,7 +53,8 @@ def _failures(assessment: Assessment) -> Iterator[Verdict]:
 
 def _watch(assessment: Assessment) -> Iterator[Verdict]:
     if not assessment.methods.failure:
-        remedy = "Describe its body and hull, and make one with moorsense failure fit."
+        needs = "" if assessment.methods.floater.body else "describe its body and hull, and "
+        remedy = f"Give one with --model. To make it, {needs}run moorsense campaign, then moorsense failure fit."
         yield Verdict("not assessed", f"Line failure: no detector is set up for this floater. {remedy}")
         return
     if clear := [line for line in assessment.lines if line.failure == "none"]:
@@ -95,20 +96,43 @@ def _strength(assessment: Assessment) -> Iterator[Verdict]:
         level: Level = "act" if over else "look" if most > _NEAR_THE_LIMIT else "result"
         others = f" Past the limit: {lines_in_words(over)}." * (len(over) > 1)
         yield Verdict(level, f"Line {label(line)} came nearest to its limit, at {percent(most)} of {limit}.{others}")
+    if near := [line.line for share, line in used if share <= 1 < share * _reach(assessment, line)]:
+        text = "stayed within its limit, but the band of its peak or the interval of its 3 h maximum passes it"
+        yield Verdict("look", sentence(f"{'each of ' * (len(near) > 1)}{lines_in_words(near)} {text}"))
+
+
+def _reach(assessment: Assessment, line: LineFinding) -> float:
+    """The highest tension that cannot be ruled out, over its peak."""
+    if not (found := highest_peak(assessment.cases, line.line)):
+        return 1.0
+    peak, interval = found[1], line.three_hour_interval_kN or (0, 0)
+    return float(np.fmax(peak.around.high[peak.row], 1e3 * interval[1]) / peak.tension)
+
+
+def _sea(assessment: Assessment) -> Iterator[Verdict]:
+    seas = [(result.case, result.seastate) for result in assessment.cases if result.seastate is not None]
+    if rows := [(case, sea.isel(time=sea["hs"].argmax("time"))) for case, sea in seas if sea["hs"].notnull().any()]:
+        case, row = max(rows, key=lambda pair: pair[1]["hs"].item())
+        period = f", with a Tp of {row['tp'].item():.1f} s" * bool(row["tp"].notnull())
+        flag = row["flag"].item().replace(";", ", ")
+        when = at(assessment, case, row["time"].item()).replace("at", "around", 1)
+        text = f"The highest sea was Hs {row['hs'].item():.1f} m{period}, in the half hour {when}."
+        yield Verdict("result", text + f" That estimate is flagged {flag}." * bool(flag))
 
 
 def _fatigue(assessment: Assessment) -> Iterator[Verdict]:
     if not (known := [line for line in assessment.lines if line.damage is not None]):
         return
     line = max(known, key=lambda line: line.damage or 0)
-    share = f"in the {percent(line.covered_share)} of the time that has data"
-    text = f"Line {label(line)} took the most fatigue damage: {line.damage:.2e} of its life, {share}."
+    share = percent(line.covered_share)
+    covered = ", with data throughout" if share == percent(1) else f", in the {share} of the time that has data"
+    text = f"Line {label(line)} took the most fatigue damage: {line.damage:.2e} of its life{covered}."
     level: Level = "result"
     if lives := [(line.life_left_years, line) for line in known if line.life_left_years is not None]:
         (years, line), factor = min(lives, key=lambda pair: pair[0]), assessment.options.fatigue_factor
-        margin = f"a safety factor of {factor:g}" if factor > 1 else "no safety factor"
+        margin = f"a fatigue factor of {factor:g}" if factor > 1 else "no fatigue factor"
         is_a_climate = assessment.options.weights or assessment.covered >= _A_SEASON
-        text += f" At this rate and with {margin}, line {label(line)} has {life(years)} years left."
+        text += f" At this rate and with {margin}, line {label(line)} has {life_in_words(years)} left."
         text += "" if is_a_climate else f" That takes these {length_of_time(assessment.covered)} for the usual weather."
         level = "look" if years < _SHORT_LIFE else level
     limit = 1 / assessment.options.fatigue_factor
@@ -149,5 +173,5 @@ def _events(assessment: Assessment) -> Iterator[Verdict]:
 
 
 def verdicts(assessment: Assessment) -> list[Verdict]:
-    parts = (_failures, _watch, _strength, _fatigue, _events, doubts.load_cells, doubts.data, doubts.lacks)
+    parts = (_failures, _watch, _strength, _fatigue, _events, _sea, doubts.load_cells, doubts.data, doubts.lacks)
     return sorted((one for part in parts for one in part(assessment)), key=lambda one: get_args(Level).index(one.level))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from moorsense.integrity.findings import LineFinding
+from moorsense.integrity.findings import YEAR, LineFinding
 
 NOT_ASSESSED = "not assessed"
 _LONGEST_LIFE = 1000  # years
@@ -32,6 +32,12 @@ def life(years: float | None) -> str:
     if years is None:
         return "-"
     return f"over {_LONGEST_LIFE:,}" if years > _LONGEST_LIFE else f"{years:.0f}" if years >= 10 else f"{years:.2g}"
+
+
+def life_in_words(years: float) -> str:
+    return (
+        f"{life(years)} years" if years >= 1 else length_of_time(round(years * YEAR / 86_400) * 86_400 or years * YEAR)
+    )
 
 
 def label(line: LineFinding) -> str:
