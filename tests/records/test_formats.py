@@ -51,6 +51,13 @@ def test_a_workbook_with_a_title_notes_and_midnight(clean, table, tmp_path):
     assert_same(read_record(path, ReadOptions(columns={"sheet": "data"})), clean)
 
 
+def test_a_workbook_of_numbers_as_text_and_one_with_all_in_a_column(tmp_path):
+    rows = [["time [s]", "surge [m]", "tension_2 [N]"], *([t, 1, "2 440 000,5"] for t in range(3))]
+    for sheet in (rows, [";".join(map(str, row)) for row in rows]):
+        pd.DataFrame(sheet).to_excel(path := tmp_path / "record.xlsx", index=False, header=False)
+        assert read_record(path)["tension_2"].values.tolist() == [2_440_000.5] * 3
+
+
 @pytest.mark.parametrize("engine", ["h5netcdf", "scipy"])
 def test_netcdf_by_the_cf_conventions_in_feet_and_kips(clean, tmp_path, engine):
     sizes = {"m": ("ft", 0.3048), "rad": ("degree", np.pi / 180), "N": ("kips", 4448.2216152605)}

@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from support import band, white_noise, with_lines, with_noise, with_sensors
 
-from moorsense import SeaState, load_floater, predict_tension, sensor_log, simulate
+from moorsense import Current, SeaState, load_floater, predict_tension, sensor_log, simulate
 from moorsense.mooring.description import Tolerance
 from moorsense.mooring.retensioning import lengthened
 
@@ -26,6 +27,21 @@ def test_a_mooring_as_drawn_has_a_band_that_allows_for_its_errors(storm, volturn
     drawn = with_lines(volturnus, lambda line, _: lengthened(line, 0, 3)).model_copy(update={"tolerance": Tolerance()})
     record = storm.sel(time=slice(600))
     assert band(predict_tension(record, drawn), record)[0] == 1
+
+
+@pytest.mark.parametrize("name", ["volturnus-s", "semisub"])
+def test_the_band_of_a_mooring_as_drawn_covers_a_current_that_it_knows_nothing_of(name):
+    floater = load_floater(name).model_copy(update={"tolerance": Tolerance()})
+    sea, current = SeaState(hs=4, tp=10, wave_from="170 deg"), Current(speed=1, current_to="60 deg")
+    record = simulate(floater, sea, current=current, duration=700)
+    result, record = (one.sel(time=slice(200, None)) for one in (predict_tension(record, floater), record))
+    cells = [name for name in record if name.startswith("tension")]
+    peak, swing = (
+        abs(of(result[cells].to_pandas()) / of(record[cells].to_pandas()) - 1).max()
+        for of in (pd.DataFrame.max, pd.DataFrame.std)
+    )
+    print(f"{name} in 1 m/s: the worst peak is off by {peak:.1%}, and the worst standard deviation by {swing:.1%}")
+    assert all(((result[f"{n}_low"] <= record[n]) & (record[n] <= result[f"{n}_high"])).all() for n in cells)
 
 
 def test_it_widens_and_flags_beyond_the_calibration(storm, volturnus):

@@ -40,14 +40,14 @@ def _data_share(cells: Sequence[str]) -> float:
     return sum(map(looks_like_data, filled)) / max(len(filled), 1)
 
 
-def _find_delimiter(lines: Sequence[str]) -> str:
+def _find_delimiter(lines: Sequence[str], delimiters: Sequence[str]) -> str:
     """The one that leaves the largest share of numbers and dates."""
 
     def score(delimiter: str) -> float:
         rows = (_split(line, delimiter) for line in lines[-20:])
         return sum(_data_share(cells) for cells in rows if len(cells) > 1)
 
-    best = max(_DELIMITERS, key=score)
+    best = max(delimiters, key=score)
     if score(best) == 0:
         raise InputError("found no rows of numbers. A record has a time column and a column for each channel")
     return best
@@ -144,15 +144,15 @@ def read_delimited(path: Path) -> Table:
     return _table(*_lines(read_text(path)))
 
 
-def parse_delimited(text: str) -> Table:
-    return _table(*_lines(text))
+def parse_delimited(text: str, delimiter: str | None = None) -> Table:
+    return _table(*_lines(text), (delimiter,) if delimiter else _DELIMITERS)
 
 
-def _table(lines: "pd.Series[str]", is_ended: bool) -> Table:
+def _table(lines: "pd.Series[str]", is_ended: bool, delimiters: Sequence[str] = _DELIMITERS) -> Table:
     if (lines.str.len() > MAX_LINE_LENGTH).any():
         raise InputError(f"it has a line longer than the limit of {MAX_LINE_LENGTH:,} characters")
     head = lines.iloc[:_HEAD].tolist()
-    delimiter = _find_delimiter(head)
+    delimiter = _find_delimiter(head, delimiters)
     columns, start = _find_header(head, delimiter)
 
     rows = lines.iloc[start:]

@@ -149,7 +149,8 @@ def _unit(name: str, column: Column, options: ReadOptions) -> tuple[str, float]:
     unit = given.get(plain(name)) or given.get(plain(column.name)) or column.unit
     remedy = f"Give it with --unit {name}=UNIT, for example --unit {name}={quantity(name).file_unit}"
     if unit in ("", "-"):
-        raise InputError(f"the unit of {name} is not stated. {remedy}")
+        days = ". If it holds a spreadsheet's day numbers, such as 46095.4, format them as dates" * (name == "time")
+        raise InputError(f"the unit of {name} is not stated. {remedy}{days}")
     try:
         return unit, si_factor(unit, quantity(name).si_unit)
     except InputError as error:

@@ -36,7 +36,8 @@ def _table(rows: Sequence[Sequence[object]]) -> Table:
         for row in rows
     )
     csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n").writerows(map(_text, row) for row in whole)
-    return parse_delimited(text.getvalue())
+    is_pasted = all(len(row) == 1 for row in rows)  # as a CSV file that was opened with the wrong separator
+    return parse_delimited(text.getvalue(), None if is_pasted else "\t")
 
 
 def read_spreadsheet(path: Path, sheet: str | None = None) -> Table:
