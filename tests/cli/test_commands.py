@@ -123,6 +123,16 @@ def test_predicting_never_imports_torch_and_help_imports_no_arrays(model):
     assert imported_by("--help") & {"typer", "numpy"} == {"typer"}
 
 
+def test_a_network_runs_without_onnx_runtimes_telemetry(model, tmp_path, monkeypatch):
+    """Where that is on, it leaves a device id in the user's cache."""
+    model.save("m")
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+    assert "onnxruntime" in imported_by(*PREDICT, "--model", "m")
+    assert list(tmp_path.rglob("*onnxruntime*")) == []
+
+
 def commands_of(group, *names):
     for name, command in group.commands.items():
         yield from commands_of(command, *names, name) if hasattr(command, "commands") else [(*names, name)]

@@ -1,5 +1,6 @@
 """Run a network with ONNX Runtime."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ OUTPUTS = ("outputs", "next_hidden", "next_cell")
 
 
 def _session(graph: bytes) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or it keeps a device id and reports each model's use to its makers
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
