@@ -72,6 +72,15 @@ def test_damage_carries_on_over_restarts_and_the_export_gives_it_too(running, ep
     assert "Wrote 300 rows" in run("monitor", config, "--export", tmp_path / "tension.csv", *span)[1]
 
 
+def test_the_newest_tension_lies_at_most_its_declared_delay_back(running, epochs):
+    with running() as (monitor, _):
+        send(monitor, epochs[:501])
+        until(lambda: monitor.intake.latest and monitor.engine.shown)
+        due = 100 - latest(monitor).delay_s
+        until(lambda: monitor.engine.shown.block.time[0] > due - 1e-6)
+        assert monitor.engine.shown.block.time[0] == pytest.approx(due, abs=0.3)
+
+
 def test_a_replay_of_files_of_six_motions_resumes_and_old_rows_are_pruned(
     running, storm, volturnus, tmp_path, monkeypatch
 ):

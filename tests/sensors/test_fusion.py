@@ -94,6 +94,15 @@ def test_a_logger_that_repeats_its_last_values_gives_the_same(log, rigged):
     assert error(predict_tension(held, rigged), predict_tension(log, rigged)) < 0.02
 
 
+def test_a_compass_that_reads_the_same_twice_has_missed_nothing(log, rigged):
+    tenth = np.radians(0.1)
+    log = log.assign(heading=log["heading"].copy(data=tenth * np.rint(log["heading"].values / tenth)))
+    assert (log["heading"].diff("time") == 0).mean() > 0.2
+    log["heading"].loc[600] = np.nan
+    flags = fuse(log, rigged)["flag"].sel(time=slice(100, 1100))
+    assert flags["time"].values[flags == "bridged"] == pytest.approx([599.9, 600], abs=0.11)
+
+
 def test_faults_of_the_antenna(log, rigged):
     log = log.copy(deep=True)
     log["latitude"].loc[500] += 1e-6

@@ -179,7 +179,8 @@ class Engine:
             self._alarms.set("failure", f"{failure.at:.0f}", text, self.when(failure.found_at))
             for line in failure.lines:
                 if (alarm := self._alarms.active("tension", str(line))) and alarm.raised_at > self.when(failure.at):
-                    self._alarms.set("tension", str(line), f"Withdrawn, since line {line} had parted", alarm.raised_at)
+                    withdrawal = f"Withdrawn: the tension of line {line} was not high, for it had parted"
+                    self._alarms.set("tension", str(line), withdrawal, alarm.raised_at)
                 self._alarms.clear("tension", str(line), self.when(failure.found_at))
         if changed:
             self.account.rework(min(at for _, at in changed), losses)

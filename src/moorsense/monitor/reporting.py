@@ -63,6 +63,12 @@ def health(monitor: Monitor) -> Health:
     return Health(status="failing" if is_failing else "degraded" if problems else "ok", problems=problems)
 
 
+def _delay(monitor: Monitor) -> float:
+    """[s]. Each wait ends with a sample."""
+    waits, interval = (monitor.intake.wait, monitor.engine.account.follower.delay), monitor.site.interval
+    return round(interval * sum(math.ceil(wait / interval - 1e-6) for wait in waits), 6)
+
+
 def _failure(monitor: Monitor, line: int, is_stale: bool) -> Literal["found", "none", "not assessed"]:
     losses, watch = [loss for loss in monitor.engine.losses if loss.until is None], monitor.engine.watch
     if any(loss.line == line for loss in losses):
@@ -100,7 +106,7 @@ def latest(monitor: Monitor) -> Latest:
         time=engine.when(shown.block.time[0]) if shown else None,
         stale=is_stale,
         age_s=None if monitor.fresh_at is None else round(time.monotonic() - monitor.fresh_at, 3),
-        delay_s=round(account.follower.delay + monitor.intake.wait, 6),
+        delay_s=_delay(monitor),
         flag=Flag(int(now.block.flags[0])).label if now else "",
         tension_kN=tension,
         lines=lines,

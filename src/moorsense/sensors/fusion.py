@@ -62,7 +62,7 @@ class Fusion:
         self._sensors, self._unit, self._heading = sensors, unit, heading or 0.0
         self._tracks = [Track(unit, Screen(LEVERS[2:5], step=1 / unit.rate, lively=True), 3)]
         if compass := sensors.compass:
-            self._tracks.append(Track(compass, Screen(LEVERS[5:], step=1 / compass.rate, bearing=0), 1))
+            self._tracks.append(Track(compass, Screen(LEVERS[5:], step=1 / compass.rate, bearing=0), 1, repeats=True))
         for antenna in sensors.antennas:
             axes = 2 + sensors.has_altitude
             self._tracks.append(Track(antenna, Screen([1] * axes, step=1 / antenna.rate, lively=True), axes))

@@ -54,28 +54,36 @@ def _interpolate(time: Floats, values: Floats, at: Floats, step: float) -> tuple
 
 
 class Track:
-    def __init__(self, sensor: Sensor, screen: Screen, channels: int) -> None:
+    """One that `repeats` often reads the same twice, as a compass does. In others, that is a missing sample."""
+
+    def __init__(self, sensor: Sensor, screen: Screen, channels: int, *, repeats: bool = False) -> None:
         self._step, self._latency, self._screen = 1 / sensor.rate, sensor.latency, screen
         self.wait = sensor.latency + _REACH * self._step
         """[s] after a row, by when all that it needs has been logged."""
         self._last = np.full(1 + channels, np.nan)
-        self._samples = Samples.none(channels)
+        self._samples, self._repeats, self._may_repeat = Samples.none(channels), np.empty(0), repeats
 
     def add(self, time: Floats, values: Floats) -> None:
         """The next rows of the log, in which values (rows, channels) are NaN where the sensor has no sample."""
         time, values = time[whole := np.isfinite(values).all(axis=1)], values[whole]
         new = _are_new(time, values, self._step, self._last)
+        if self._may_repeat:
+            self._repeats = np.append(self._repeats, time[~new] - self._latency)
         self._samples = Samples.joined([self._samples, self._screen.push(time[new] - self._latency, values[new])])
 
     def at(self, time: Floats) -> Samples:
         """For the next rows. Each has the doubt and the flags of the sample before it."""
         samples, usable = self._samples, np.isfinite(self._samples.values).all(axis=1)
         values, flags = _interpolate(samples.time[usable], samples.values[usable], time, self._step)
+        if len(self._repeats) and flags.any():
+            heard = np.union1d(samples.time[usable], self._repeats)
+            flags &= _interpolate(heard, np.empty((len(heard), 0)), time, self._step)[1]
         doubt, before = np.zeros_like(values), np.searchsorted(samples.time, time + 1e-6 * self._step) - 1
         rows = np.flatnonzero(before >= 0)
         rows = rows[time[rows] - samples.time[before[rows]] < max(_HOLE_STEPS * self._step, _HOLE_TIME)]
         doubt[rows] = samples.doubt[before[rows]]
         flags[rows] |= samples.flags[before[rows]]
         if len(time):
-            self._samples = samples[samples.time > time[-1] - _POINTS * max(_HOLE_STEPS * self._step, _HOLE_TIME) - 1]
+            oldest = time[-1] - _POINTS * max(_HOLE_STEPS * self._step, _HOLE_TIME) - 1
+            self._samples, self._repeats = samples[samples.time > oldest], self._repeats[self._repeats > oldest]
         return Samples(time=time, values=values, doubt=doubt, flags=flags)

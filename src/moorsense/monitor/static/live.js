@@ -4,6 +4,7 @@ import {byId, clock, element, figure, fill, row} from "./parts.js";
 const SILENCE = 3500, NEAR = 0.8, LIMIT_AT = 80;  // ms, utilisation, and % of a bar
 const lines = [...document.querySelectorAll(".line")], legs = [...document.querySelectorAll(".leg")];
 const atRest = legs.map(leg => ["x2", "y2"].map(end => +leg.firstElementChild.getAttribute(end)));
+const flags = text => text.replaceAll(";", ", ");
 let last = null, heard = 0, stream = null;
 
 function button(text, path, question) {
@@ -48,7 +49,7 @@ function showSea(sea, isStale) {
   byId("tp").textContent = figure(sea?.tp_s, 1);
   byId("from").textContent = figure(sea?.wave_from_deg);
   const band = sea?.hs_low_m == null ? "" : `Hs ${figure(sea.hs_low_m, 1)} to ${figure(sea.hs_high_m, 1)} m, `;
-  const words = sea && `${band}in the half hour to ${clock(sea.time).slice(11, 16)}${sea.flag && ". Flagged " + sea.flag}`;
+  const words = sea && `${band}in the half hour to ${clock(sea.time).slice(11, 16)}${sea.flag && ". Flagged " + flags(sea.flag)}`;
   byId("sea").textContent = words || (isStale ? "" : byId("sea").dataset.none);
 }
 
@@ -70,7 +71,7 @@ function show() {
   const isCutOff = performance.now() - heard > SILENCE, isStale = isCutOff || last.stale, now = isStale ? null : last;
   document.body.classList.toggle("stale", isStale);
   byId("state").textContent = isCutOff ? "✕ NO CONNECTION" : !isStale ? "● LIVE" : last.time ? "✕ STALE" : "✕ NO DATA";
-  byId("time").textContent = last.time ? `${isStale ? "last value " : ""}${clock(last.time)} UTC${now?.flag ? ", " + now.flag : ""}` : "";
+  byId("time").textContent = last.time ? `${isStale ? "last value " : ""}${clock(last.time)} UTC${now?.flag ? ", flagged " + flags(now.flag) : ""}` : "";
   last.lines.forEach((line, index) => showLine(line, index, isStale));
   showPlace(now);
   showSea(now?.sea_state, isStale);

@@ -74,7 +74,7 @@ class Sequence:
             self._drop_strays()
         if self._newest is None:
             return []
-        times = sorted(time for time in self._rows if is_end or time < self._newest - HOLD)
+        times = sorted(time for time in self._rows if is_end or time <= self._newest - HOLD)
         self._taken = times[-1] if times else self._taken
         return [(time, self._rows.pop(time)) for time in times]
 
@@ -94,7 +94,7 @@ class Sequence:
                 return "late" if behind else "repeat"
         elif last and abs(stamp - then) < _COPY and (last.values, last.invalid) == (telegram.values, telegram.invalid):
             return "repeat"
-        if self._newest is not None and (stamp < self._newest - HOLD or stamp <= (self._taken or -1)):
+        if self._newest is not None and (stamp <= self._newest - HOLD or stamp <= (self._taken or -1)):
             return "late"
         if self._newest is not None and stamp // DAY > self._newest // DAY:
             self.counts["midnight"] += 1
