@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from moorsense.arrays import Floats, Mask
+from moorsense.arrays import Floats
 from moorsense.errors import InputError, concerning
 from moorsense.mooring.catenary import Catenary
 from moorsense.mooring.description import Line, Mooring
@@ -29,16 +29,13 @@ def breaking_tensions(line: Line) -> Floats:
     return _tension_at(line, _BREAKING_STRAIN)
 
 
-def overloaded(line: Line, tensions: Floats) -> Mask:
-    """For tensions (samples, segments, 2): whether some segment would have parted."""
-    return (tensions.max(axis=2) > breaking_tensions(line)).any(axis=1)
-
-
 def check_reach(mooring: Mooring, fairleads: Floats, time: Floats | None = None, numbers: Sequence[int] = ()) -> None:
     """Refuse fairlead positions (samples, lines, 3) that a line cannot reach. Without `time`, they are at rest."""
-    for index, line in enumerate(mooring.lines):
-        distance = np.linalg.norm(fairleads[:, index] - line.anchor, axis=1)
-        buried = fairleads[:, index, 2] <= -mooring.water.depth
+    distances = np.linalg.norm(fairleads - np.reshape([line.anchor for line in mooring.lines], (-1, 3)), axis=2)
+    are_buried = fairleads[..., 2] <= -mooring.water.depth
+    are_stretched = distances > [line.length for line in mooring.lines]
+    for index in np.flatnonzero((are_stretched | are_buried).any(axis=0)).tolist():
+        line, distance, buried = mooring.lines[index], distances[:, index], are_buried[:, index]
         if not len(wrong := np.flatnonzero((distance > reach(line)) | buried)):
             continue
         fault = (

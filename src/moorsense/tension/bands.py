@@ -1,6 +1,5 @@
 """The 90 % band of each line's tension."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -64,7 +63,7 @@ def _excess(tolerance: Tolerance, loading: Loading, swing: float | None) -> Floa
 
 
 def deviation(tolerance: Tolerance, loading: Loading) -> Floats:
-    """[N]: the standard deviation of one line's error."""
+    """[N]: the standard deviation of a line's error."""
     parts = (tolerance.mean * loading.mean, tolerance.swing * loading.swing, tolerance.sensors * loading.noise)
     beyond = tolerance.beyond * _excess(tolerance, loading, tolerance.usual_swing)
     return np.sqrt(sum(part**2 for part in (*parts, loading.doubt, beyond)))
@@ -78,7 +77,7 @@ def _element_weight(line: Line, mooring: Mooring) -> float:
     return abs(first.type.wet_weight(mooring.water)) * first.length / line.element_counts[0]
 
 
-def ripple(element_weight: float, loading: Loading) -> Floats:
+def ripple(element_weight: float | Floats, loading: Loading) -> Floats:
     """[N]: the standard deviation of the error that comes from landing whole elements on the seabed."""
     return element_weight * np.sqrt(
         _RIPPLE_AT_REST**2 + _RIPPLE**2 * loading.swing / (loading.mean + loading.swing + 1)
@@ -87,9 +86,11 @@ def ripple(element_weight: float, loading: Loading) -> Floats:
 
 class Bands:
     def __init__(self, mooring: Mooring, usual: Tolerance) -> None:
-        self._tolerances: Sequence[Tolerance] = [line.tolerance or usual for line in mooring.lines]
+        self._lines_with: dict[Tolerance, list[int]] = {}
+        for index, line in enumerate(mooring.lines):
+            self._lines_with.setdefault(line.tolerance or usual, []).append(index)
         self._levers = _levers(mooring)
-        self._element_weights = [_element_weight(line, mooring) for line in mooring.lines]
+        self._element_weights = np.array([_element_weight(line, mooring) for line in mooring.lines])
         self._means, self._slow, self._variances = (fresh_state(len(mooring.lines)) for _ in range(3))
         self._stiffness = [sensitivity.static_stiffness(line, mooring) for line in mooring.lines]
         rests = zip(self._stiffness, tensions_at_rest(mooring), strict=True)
@@ -110,12 +111,11 @@ class Bands:
 
     def around(self, tension: Floats, loading: Loading) -> tuple[Floats, Mask]:
         """The low and high ends (rows, 2 * lines) in turn, and which rows lie beyond the calibration."""
-        ends, is_outside = [], np.zeros(len(tension), bool)
-        for line, tolerance in enumerate(self._tolerances):
-            reach = REACH * np.hypot(
-                deviation(tolerance, own := loading[:, line]), ripple(self._element_weights[line], own)
-            )
-            ends += [np.maximum(tension[:, line] - reach, 0), tension[:, line] + reach]
-            largest = tolerance.largest_swing
-            is_outside |= _excess(tolerance, own, largest) > _OUTSIDE * (largest or np.inf)
-        return np.column_stack(ends), is_outside
+        deviations, is_outside = np.empty(tension.shape), np.zeros(len(tension), bool)
+        for tolerance, lines in self._lines_with.items():
+            own, largest = loading[:, lines], tolerance.largest_swing
+            deviations[:, lines] = deviation(tolerance, own)
+            is_outside |= (_excess(tolerance, own, largest) > _OUTSIDE * (largest or np.inf)).any(axis=1)
+        reach = REACH * np.hypot(deviations, ripple(self._element_weights, loading))
+        ends = np.stack([np.maximum(tension - reach, 0), tension + reach], axis=2)
+        return ends.reshape(len(tension), 2 * tension.shape[1]), is_outside

@@ -7,7 +7,7 @@ import numpy as np
 from moorsense.arrays import Floats
 from moorsense.mooring.catenary import LineResponse
 from moorsense.mooring.description import Mooring
-from moorsense.mooring.limits import overloaded
+from moorsense.mooring.limits import breaking_tensions
 from moorsense.records.channels import tension_channel
 from moorsense.records.flags import Flag
 from moorsense.tension.estimator import Declaration, Rows
@@ -20,7 +20,8 @@ class LineOutputs:
     """
 
     def __init__(self, mooring: Mooring, *, ends: bool, numbers: Sequence[int] = (), is_real: bool = True) -> None:
-        self._mooring, self._is_real, self.numbers = mooring, is_real, numbers or range(1, len(mooring.lines) + 1)
+        self._mooring, self.numbers = mooring, numbers or range(1, len(mooring.lines) + 1)
+        self._breaking = [breaking_tensions(line) if is_real else np.inf for line in mooring.lines]
         self._places = {tension_channel(number): (i, -1, 1) for i, number in enumerate(self.numbers)}
         for i, line in enumerate(mooring.lines if ends else ()):
             name = tension_channel(self.numbers[i])
@@ -37,9 +38,10 @@ class LineOutputs:
         return len(self._places)
 
     def rows(self, time: Floats, responses: Sequence[LineResponse]) -> Rows:
-        flags = np.zeros(len(time), dtype=np.int64)
-        for line, response in zip(self._mooring.lines, responses, strict=True):
-            flags[overloaded(line, response.tensions) & self._is_real] |= Flag.OVERLOAD
-            flags[response.surfaced] |= Flag.SURFACED
+        is_overloaded, is_surfaced = np.zeros((2, len(time)), bool)
+        for breaking, response in zip(self._breaking, responses, strict=True):
+            is_overloaded |= (response.tensions.max(axis=2) > breaking).any(axis=1)
+            is_surfaced |= response.surfaced
+        flags = is_overloaded * int(Flag.OVERLOAD) | is_surfaced * int(Flag.SURFACED)
         columns = [responses[line].tensions[:, segment, end] for line, segment, end in self._places.values()]
         return Rows(time=time, tension=np.column_stack(columns), flags=flags)
