@@ -5,9 +5,11 @@ from typing import Self
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from moorsense.arrays import Floats, Integers, Mask, Stack
 from moorsense.estimation.fusion import Fusion
+from moorsense.estimation.observability import Observation, Part
 from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import Installation
 from moorsense.records.channels import LEVELS, UNCERTAINTIES
@@ -25,8 +27,12 @@ class MotionEstimate(Stack):
     """[s]"""
     motion: Floats
     """(rows, 6) [m, rad]: of the origin on the present waterline, as a record has it. NaN is not known."""
+    measured: Floats
+    """(rows, 6): the same as the sensors gave it, with their noise. NaN has no sensor."""
     uncertainty: Floats
     """(rows, 6): the standard deviation of any slow error beyond the sensors' described ones."""
+    observations: NDArray[np.uint8]
+    """(rows, 6): the `Observation` of each motion."""
     flags: Integers
     is_sampled: Mask
     """The row has a sample of the MRU. In a sensor log, others may have only a fix or a heading."""
@@ -42,7 +48,12 @@ class MotionEstimate(Stack):
         """Make an estimate with no rows."""
         empty = {field.name: np.empty(0) for field in fields(cls)}
         six, flags, mask = np.empty((0, 6)), np.empty(0, np.int64), np.empty(0, bool)
-        return cls(**empty | {"motion": six, "uncertainty": six, "flags": flags, "is_sampled": mask})  # type: ignore[arg-type]
+        sixes = {"motion": six, "measured": six, "uncertainty": six, "observations": np.empty((0, 6), np.uint8)}
+        return cls(**empty | sixes | {"flags": flags, "is_sampled": mask})  # type: ignore[arg-type]
+
+    def observed(self, parts: Part) -> Mask:
+        """Tell for each row and motion (rows, 6) whether all of these parts were observed."""
+        return np.array([parts in one.observed for one in Observation])[self.observations]
 
     @property
     def position_uncertainty(self) -> Floats:
@@ -113,6 +124,7 @@ class MotionEstimator:
         added[:, :3] = np.column_stack([rows.position_uncertainty, rows.position_uncertainty, rows.uncertainty])
         uncertainty = np.hypot(samples.uncertainty, added)
         unchanged = {name: getattr(rows, name) for name in ("time", "is_sampled", "draft", "rise", "tide")}
+        unchanged |= {"measured": samples.values, "observations": np.zeros((len(rows), 6), np.uint8)}
         return MotionEstimate(motion=samples.values, uncertainty=uncertainty, flags=samples.flags, **unchanged)
 
     def _accepted(self, chunk: xr.Dataset) -> _Waiting:

@@ -35,6 +35,10 @@ class Flag(IntFlag):
     """A line has failed. Its tension is 0, and the others are those of the damaged mooring."""
     DEGRADED = auto()
     """The GNSS receiver reports a worse fix than its description, which widens the prediction interval."""
+    UNOBSERVED = auto()
+    """A part of a motion was not observed. It is inferred, and the prediction interval covers it."""
+    INCONSISTENT = auto()
+    """The motion fails a check against the floater's physics."""
 
     @property
     def label(self) -> str:

@@ -18,7 +18,7 @@ from moorsense.records.flags import Flag, labels
 from moorsense.records.record import check_tilt, make_record
 from moorsense.tension.intervals import PredictionIntervals
 
-_SERIES = ("tension", "filtered", "motion_error", "low", "high")
+_SERIES = ("tension", "filtered", "motion_error", "wave_error", "low", "high")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +33,8 @@ class TensionRows(Stack):
     """(rows, channels): the same without the ringing of the line's elements, for counting cycles."""
     motion_error: Floats
     """(rows, lines): the standard deviation of the error that sensor noise would leave in a line at rest."""
+    wave_error: Floats
+    """(rows, lines): the part of that which changes from wave to wave, and so affects fatigue."""
     low: Floats
     high: Floats
     """(rows, lines): the 90 % prediction interval at each fairlead."""

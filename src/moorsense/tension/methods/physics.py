@@ -77,7 +77,10 @@ class DynamicLines:
         self._filter, delay = noise_filter(sampling, tension_gains(mooring))
         self._declaration = outputs.declaration(name, delay)
         self._intervals = PredictionIntervals(mooring, installation.tolerance)
-        self.settling, self.widths = settling_time(mooring), outputs.widths | {"motion_error": len(self._lines)}
+        self.settling, self.widths = (
+            settling_time(mooring),
+            outputs.widths | dict.fromkeys(("motion_error", "wave_error"), len(self._lines)),
+        )
         self._recent = FilteredMotion(motion=np.empty((0, 6)), error=np.empty((0, 0)))
         self._done = 0
 
@@ -120,7 +123,9 @@ class DynamicLines:
             with ThreadPoolExecutor(min(len(self._lines), os.cpu_count() or 1)) as pool:
                 responses = list(pool.map(follow, range(len(self._lines))))
         rows = self._outputs.rows((self._done + np.arange(len(path))) * self.output_step, responses)
-        rows = self._corrected(replace(rows, motion_error=inner.error), inner.motion, path, velocity)
+        rows = self._corrected(
+            replace(rows, motion_error=inner.error, wave_error=inner.error), inner.motion, path, velocity
+        )
         self._done += len(path)
         return rows
 
