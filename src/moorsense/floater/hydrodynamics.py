@@ -39,6 +39,22 @@ def _file_name(hull: Hull, water: Water) -> str:
     return f"{hashlib.sha256(inputs.encode()).hexdigest()[:20]}.npz"
 
 
+def has_coefficients(floater: Floater) -> bool:
+    """Tell whether a floater's coefficients are imported, shipped or cached, so that `build_floater` solves nothing."""
+    wamit = floater.hydrodynamics.wamit
+    if floater.body is None:
+        return False
+    if (wamit and wamit.root) or floater.hydrodynamics.table:
+        return True
+    if floater.hull is None:
+        return False
+    try:
+        name = _file_name(floater.hull, floater.mooring.water)
+    except InputError:  # its mesh cannot be read
+        return False
+    return any(load_coefficients(folder / name) for folder in (_SHIPPED, cache_folder()))
+
+
 def build_floater(floater: Floater, *, force: bool = False, progress: Progress = silent) -> Coefficients:
     """Return a floater's hydrodynamic coefficients, and run the panel method if they are not yet known.
 

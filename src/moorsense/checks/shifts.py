@@ -1,0 +1,139 @@
+"""Find a shift of the position across a gap: a step that the hull could not have made in that time.
+
+A GNSS receiver that comes back on another datum or reference station leaves such a step. The position's changes on
+both sides of the gap are fitted with an autoregressive model, which then bridges the gap. The step is what the bridge
+leaves over. The limits are this project's own, set so that no storm and no line failure in a gap passes for a shift.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.linalg import convolution_matrix
+
+from moorsense.arrays import Floats
+from moorsense.checks.doubts import Doubt
+
+DELAY = 45.0
+"""[s] of position after a gap that are awaited before it is judged."""
+_BEFORE = 400.0
+"""[s] of position before a gap that the model is fitted to."""
+_SHORTEST_GAP = 2.0
+"""[s]. The screening bridges anything shorter, and finds its jumps."""
+_LONGEST_BRIDGE = 90.0
+"""[s]. In a longer gap, a line may fail and the hull come to rest again, so that only its speed sets a limit."""
+_ORDER = 12
+"""The past seconds that predict the next change. They span a wave period."""
+_SIGMAS, _SMALLEST = 5.0, 1.0
+"""A shift lies beyond this many of its standard errors, plus this many metres."""
+_FASTEST, _FURTHEST_SWING = 2.5, 25.0
+"""The speed [m/s] that no moored hull drifts at, and the range [m] of its wave-frequency motion in any storm."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shift:
+    """A step in the measured position that the hull could not have made."""
+
+    start: float
+    """[s]: the last position before the step."""
+    end: float
+    """[s]: the first position after it."""
+    size: tuple[float, float]
+    """[m] in surge and sway."""
+    limit: float
+    """[m]: the largest step that the hull could have made."""
+
+    def doubt(self, until: float) -> Doubt:
+        """Say that the position is in doubt, from the shift until a time [s]."""
+        text = (
+            f"The position is in doubt: it shifts by {math.hypot(*self.size):.1f} m ({self.size[0]:+.1f} m in surge, "
+            f"{self.size[1]:+.1f} m in sway) in the {self.end - self.start:.3g} s up to {self.end:.0f} s, where the "
+            f"hull could have moved {self.limit:.1f} m. A GNSS receiver does that when its datum or its reference "
+            "station changes. Find out which side is right, and take the shift out of the other, or assess each side "
+            "with its own `sensors.datum`."
+        )
+        return Doubt(code="input-position-shift", start=self.end, end=until, text=text, subject=f"{self.end:.0f}")
+
+
+def _each_second(time: Floats, position: Floats, grid: Floats) -> Floats:
+    """Interpolate positions (rows, 2) [m] to a grid [s], with NaN in their gaps."""
+    after = np.searchsorted(time, grid).clip(1, len(time) - 1)
+    is_known = (time[after] - time[after - 1] <= _gap_of(time)) & (grid >= time[0]) & (grid <= time[-1])
+    return np.column_stack([np.where(is_known, np.interp(grid, time, values), np.nan) for values in position.T])
+
+
+def _gap_of(time: Floats) -> float:
+    """Return the interval [s] beyond which two of these times have a gap between them."""
+    return max(_SHORTEST_GAP, 1.6 * float(np.median(np.diff(time)))) + 1e-6
+
+
+def _bridged_step(values: Floats, after: int) -> tuple[float, float]:
+    """Return the step [m] that begins at an index of values (seconds,) [m] with gaps, and the limit [m] for it."""
+    runs = sliding_window_view(np.diff(values), _ORDER + 1)
+    runs = runs[np.isfinite(runs).all(axis=1)]
+    if len(runs) < 4 * _ORDER:
+        return 0.0, math.inf
+    past, change = runs[:, :-1], runs[:, -1]
+    weights = np.linalg.solve(past.T @ past + 1e-4 * len(runs) * np.eye(_ORDER), past.T @ change)
+    scatter = max(float(np.std(change - past @ weights)), 0.01) * math.sqrt(1 + 4 * _ORDER / len(runs))
+    last = int(np.flatnonzero(np.isfinite(values[:after]))[-1])
+    first = max(last - 3 * _ORDER, int(np.isfinite(values).argmax()))
+    near, is_after = values[first:] - values[last], np.arange(first, len(values)) >= after
+    whitening = convolution_matrix(np.convolve([1, *-weights[::-1]], [1, -1]), len(near), mode="valid")
+    design = np.column_stack([whitening @ is_after, whitening[:, np.isnan(near)]])
+    inverse = np.linalg.inv(design.T @ design + 1e-9 * np.eye(design.shape[1]))
+    step = float(inverse[0] @ design.T @ whitening @ np.nan_to_num(near))
+
+    # A load that sets in during the gap moves the hull too, but leaves it with another speed.
+    means = np.convolve(values, np.hanning(21) / 10, "same")
+    means[:10] = means[-10:] = np.nan
+    speed = (means[8:] - means[:-8]) / 8
+    before, later = (part[np.isfinite(part)] for part in (speed[:last], speed[after:]))
+    if not (len(before) and len(later)):
+        return 0.0, math.inf
+    pushed = np.abs(later - before[-1]).max() * (after - last) / 2
+    return step, _SIGMAS * scatter * math.sqrt(inverse[0, 0]) + pushed + _SMALLEST
+
+
+def _shift_at(time: Floats, position: Floats, row: int) -> Shift | None:
+    """Judge the gap that follows a row of positions (rows, 2) [m]."""
+    start, end = float(time[row]), float(time[row + 1])
+    size, limit = position[row + 1] - position[row], _FASTEST * (end - start) + _FURTHEST_SWING
+    if end - start <= _LONGEST_BRIDGE:
+        near = slice(*np.searchsorted(time, [start - _BEFORE, end + DELAY]))
+        seconds = np.arange(-math.floor(end - time[near][0]), math.floor(time[near][-1] - end) + 1)
+        values = _each_second(time[near], position[near], end + 1e-6 + seconds)
+        if np.isfinite(values[seconds < 0]).any():
+            steps, limits = np.transpose([_bridged_step(one, int(-seconds[0])) for one in values.T])
+            if (np.abs(steps) > limits).any():
+                size, limit = steps, float(limits[np.argmax(np.abs(steps) / limits)])
+    return Shift(start=start, end=end, size=(size[0], size[1]), limit=limit) if np.hypot(*size) > limit else None
+
+
+class ShiftDetector:
+    """Takes the measured position in chunks, and gives each `Shift` across a gap `DELAY` after that gap's end."""
+
+    def __init__(self) -> None:
+        self._time: Floats = np.empty(0)
+        self._position: Floats = np.empty((0, 2))
+        self._judged = -math.inf
+        self.is_waiting = False
+        """Whether a gap has ended and is not yet judged."""
+
+    def push(self, time: Floats, position: Floats, *, is_last: bool = False) -> list[Shift]:
+        """Take the next times [s] with their surge and sway (rows, 2) [m]. A gap is missing rows, or NaN."""
+        is_known = np.isfinite(position).all(axis=1)
+        time, position = np.append(self._time, time[is_known]), np.vstack([self._position, position[is_known]])
+        shifts, self.is_waiting = [], False
+        if len(time) > 2:
+            for row in np.flatnonzero((np.diff(time) > _gap_of(time)) & (time[1:] > self._judged)):
+                self.is_waiting = bool(time[-1] < time[row + 1] + DELAY) and not is_last
+                if self.is_waiting:
+                    break
+                self._judged = time[row + 1]
+                shifts.append(_shift_at(time, position, int(row)))
+            first = max(np.searchsorted(time, time[-1] - DELAY - _LONGEST_BRIDGE - _BEFORE) - 1, 0)
+            time, position = time[first:], position[first:]
+        self._time, self._position = time, position
+        return [shift for shift in shifts if shift]
