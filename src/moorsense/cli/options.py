@@ -23,6 +23,11 @@ _ZERO = "The motions that are zero throughout, as in sway,roll,yaw."
 _DATES = "The order to read dates like 01/02/2026 in."
 _TIME_ZONE = "The time zone of timestamps that name none, such as Europe/Oslo, UTC or +01:00."
 _POINT = "The hull point [m] at which surge, sway and heave are given. The default is the origin."
+_SWAP = "Two motions that the file has in each other's place, as in roll,pitch. Repeat it for two more."
+_NEGATE = "The motions that the file has with the wrong sign, as in sway,heave,pitch,yaw for z down."
+_SCALE = "The factor to multiply a motion by, where no unit explains its size: roll=0.8."
+_LATENCY = "The seconds by which the file has a motion late, as in surge=1,sway=1."
+_HEAVE_CUTOFF = "The period of an MRU's high-pass filter that the heave has been through. It is undone in the waves."
 _GRID_POINT = "The point [deg] to read from gridded metocean data, such as ERA5."
 _FLOATER = "The floater: a built-in name, a YAML file or a MoorDyn file."
 _DRAFT = "The draft for records that have no draft channel: a fixed value [m], or a table over time."
@@ -88,6 +93,11 @@ def latitude_and_longitude(text: str | None) -> tuple[float, float] | None:
     return latitude, longitude
 
 
+def _by_motion(flag: str, values: Sequence[str] | None) -> dict[str, float]:
+    """Parse the MOTION=NUMBER items of a repeated option."""
+    return {name: numbers(flag, "a number for each motion", text, 1)[0] for name, text in pairs(flag, values).items()}
+
+
 def read_options(
     columns: Map = None,
     units: Unit = None,
@@ -96,9 +106,15 @@ def read_options(
     date_order: Annotated[Literal["day-first", "month-first"] | None, option(_DATES)] = None,
     time_zone: Annotated[str | None, option(_TIME_ZONE, "ZONE")] = None,
     reference_point: Annotated[str | None, option(_POINT, "X,Y,Z")] = None,
+    swap: Annotated[list[str] | None, option(_SWAP, "MOTION,MOTION")] = None,
+    negate: Annotated[list[str] | None, option(_NEGATE, "MOTION")] = None,
+    scale: Annotated[list[str] | None, option(_SCALE, "MOTION=FACTOR")] = None,
+    latency: Annotated[list[str] | None, option(_LATENCY, "MOTION=S")] = None,
+    heave_cutoff: Annotated[float | None, option(_HEAVE_CUTOFF, "S")] = None,
 ) -> "ReadOptions":
     """Parse the options that say how to read a record. A command offers them all by a parameter of type `Reading`."""
     from moorsense.records.clocks.time_zones import named_zone
+    from moorsense.records.mending import mended_motions
 
     if time_zone is not None:
         named_zone(time_zone)
@@ -106,7 +122,10 @@ def read_options(
     if reference_point is not None:
         x, y, z = numbers("--reference-point", "X,Y,Z in metres", reference_point, 3)
         point = (x, y, z)
-    return moorsense.ReadOptions(
+    swapped = [name.lower() for name in items(swap)]
+    if len(swapped) % 2:
+        raise InputError(f"--swap takes two motions at a time, as in roll,pitch, not '{','.join(swapped)}'")
+    reading = moorsense.ReadOptions(
         columns=pairs("--map", columns),
         units=pairs("--unit", units),
         zero=[name.lower() for name in items(zero)],
@@ -114,12 +133,22 @@ def read_options(
         date_order=date_order,
         time_zone=time_zone,
         reference_point=point,
+        swap=list(zip(swapped[::2], swapped[1::2], strict=True)),
+        negate=[name.lower() for name in items(negate)],
+        scale=_by_motion("--scale", scale),
+        latency=_by_motion("--latency", latency),
+        heave_cutoff=heave_cutoff,
     )
+    mended_motions(reading)
+    return reading
 
 
 Reading = Annotated["ReadOptions", OptionGroup(read_options)]
-SensorReading = Annotated["ReadOptions", OptionGroup(read_options, without=["zero", "reference_point"])]
-"""The options for reading files that hold no motions of the hull, such as sensor logs and wave records."""
+_OF_THE_HULL, _OF_ANY_MOTION = ["zero", "reference_point"], ["swap", "negate", "scale", "latency", "heave_cutoff"]
+SensorReading = Annotated["ReadOptions", OptionGroup(read_options, without=_OF_THE_HULL)]
+"""The options for reading sensor logs, which hold an MRU's readings and no motions of the origin."""
+WaveReading = Annotated["ReadOptions", OptionGroup(read_options, without=_OF_THE_HULL + _OF_ANY_MOTION)]
+"""The options for reading records of waves."""
 
 
 def levels(draft: str | None, water_level: str | None, reading: "ReadOptions") -> Callable[..., "xr.Dataset"]:

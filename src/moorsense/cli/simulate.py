@@ -62,7 +62,7 @@ def _release(texts: list[str] | None) -> dict[str, float]:
 def simulate(
     floater: options.FloaterArgument,
     output: options.Table,
-    reading: options.SensorReading,
+    reading: options.WaveReading,
     hs: Annotated[float | None, option("The significant wave height of a JONSWAP sea. 0 is still water.", "M")] = None,
     tp: Annotated[float | None, option("The peak period of the JONSWAP sea.", "S")] = None,
     gamma: Annotated[float | None, option("The JONSWAP peak enhancement factor. The default is 3.3.", "G")] = None,

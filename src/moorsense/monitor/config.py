@@ -9,12 +9,14 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from moorsense import descriptions
-from moorsense.descriptions import Coordinate, Description, Length, NamedFile, measured_in
-from moorsense.errors import InputError, concerning
+from moorsense.descriptions import Coordinate, Description, Length, NamedFile, Point, measured_in
+from moorsense.errors import InputError, concerning, naming_flags
 from moorsense.files import check_input, read_text
 from moorsense.floater.loading import built_in_floaters
 from moorsense.integrity.options import Criteria
 from moorsense.mooring.description import Force
+from moorsense.records.mending import mended_motions
+from moorsense.records.options import ReadOptions
 from moorsense.records.telegrams.nmea import SENTENCES
 
 FORMAT_VERSION = 1
@@ -29,6 +31,7 @@ _MAX_BYTES = 100_000
 """The largest configuration or secret. This project's own choice, to refuse a file that is something else."""
 _DAY = 86_400.0
 """[s]"""
+_Seconds = Annotated[float, measured_in("s")]
 
 
 class HostAndPort(NamedTuple):
@@ -176,6 +179,8 @@ class MonitorConfig(Criteria):
         [Hz] of six motions that come as JSON, which need no described sensors.
     draft, water_level : float, optional
         [m], where they are fixed.
+    swap, negate, scale, latency, heave_cutoff, reference_point
+        What mends the motions as they come in, as in `ReadOptions`.
     tension_limit : float, optional
         [N] at any fairlead, above which an alarm is raised.
     hs_limit : float, optional
@@ -200,6 +205,12 @@ class MonitorConfig(Criteria):
     rate: Annotated[float, measured_in("Hz"), Field(ge=0.5, le=100)] | None = None
     draft: Length | None = None
     water_level: Coordinate | None = None
+    swap: tuple[tuple[str, str], ...] = ()
+    negate: tuple[str, ...] = ()
+    scale: dict[str, float] = Field(default_factory=dict)
+    latency: dict[str, _Seconds] = Field(default_factory=dict)
+    heave_cutoff: _Seconds | None = None
+    reference_point: Point | None = None
     tension_limit: Annotated[Force, Field(gt=0)] | None = None
     hs_limit: Length | None = None
     database: NamedFile
@@ -214,7 +225,15 @@ class MonitorConfig(Criteria):
             raise ValueError("a replay must be the only source")
         if self.publish and not (self.publish.mqtt and not set("#+") & set(self.publish.topic or "")):
             raise ValueError("publish needs its mqtt, and a topic without wildcards")
+        with naming_flags(False):
+            mended_motions(self.reading)
         return self
+
+    @property
+    def reading(self) -> ReadOptions:
+        """Return the options that mend the motions."""
+        names = ("swap", "negate", "scale", "latency", "heave_cutoff", "reference_point")
+        return ReadOptions(**{name: getattr(self, name) for name in names})
 
     def token(self) -> str | None:
         """Return the web server's token, from its file or the environment. Any address but loopback needs one."""

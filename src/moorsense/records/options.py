@@ -32,6 +32,16 @@ class ReadOptions:
         The hull point [m] whose displacement the file's surge, sway and heave are, if that is not the origin.
     grid_point : (float, float), optional
         The latitude and longitude [deg] whose nearest point is read from a gridded NetCDF file.
+    swap : collection of (str, str)
+        Pairs of motions that the file has in each other's place. The options below name them as they are after that.
+    negate : collection of str
+        The motions that the file has with the wrong sign.
+    scale : mapping of str to float
+        For a motion, the factor that it is multiplied by.
+    latency : mapping of str to float
+        For a motion, the time [s] by which the file has it late, or early if negative.
+    heave_cutoff : float, optional
+        The period [s] of the second-order high-pass that the heave has been through, which is undone in the waves.
     """
 
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -42,6 +52,11 @@ class ReadOptions:
     time_zone: str | None = None
     reference_point: tuple[float, float, float] | None = None
     grid_point: tuple[float, float] | None = None
+    swap: Collection[tuple[str, str]] = ()
+    negate: Collection[str] = ()
+    scale: Mapping[str, float] = field(default_factory=dict)
+    latency: Mapping[str, float] = field(default_factory=dict)
+    heave_cutoff: float | None = None
 
     @property
     def sheet(self) -> str | None:

@@ -20,10 +20,10 @@ from moorsense.records.channels import CODE, MOTIONS, QUALITIES, WIND, plain, qu
 from moorsense.records.clocks import repair
 from moorsense.records.clocks.time_zones import in_utc
 from moorsense.records.formats.choice import read_table
-from moorsense.records.frames import motion_at_origin
+from moorsense.records.mending import mended
 from moorsense.records.merging.joining import merge_instruments, with_wind_from
 from moorsense.records.options import ReadOptions, without_sheet
-from moorsense.records.record import LOGGED_TIME, make_record, motions_of, name_of
+from moorsense.records.record import LOGGED_TIME, make_record, name_of
 from moorsense.records.table import Column, Table, column_position
 from moorsense.records.units import si_factor
 
@@ -63,13 +63,13 @@ def read_record(
 
 def record_of(table: Table, source: Source, options: ReadOptions, *, only: Collection[str] | None = None) -> xr.Dataset:
     """Interpret a table that has been read from `source`, as `read_record` does."""
-    return at_the_origin(_record(source, table, options, only, is_alone=True), options)
+    return mended(_record(source, table, options, only, is_alone=True), options)
 
 
 def read_part(path: Path, options: ReadOptions, *, only: Collection[str] | None = None) -> tuple[xr.Dataset, set[str]]:
     """Read one of several files, and pass over the options that are for the others.
 
-    Return the record, whose motions stay at their reference point, and the keys of the mapped columns and the units
+    Return the record, whose motions are not yet `mended`, and the keys of the mapped columns and the units
     that applied to it.
     """
     with concerning(path):
@@ -278,15 +278,3 @@ def _convert(table: Table, chosen: dict[str, int], options: ReadOptions, *, is_a
     elif kept.is_evened:
         record.coords[LOGGED_TIME] = ("time", logged[kept.rows], {"units": "s"})
     return record
-
-
-def at_the_origin(record: xr.Dataset, options: ReadOptions) -> xr.Dataset:
-    """Turn the motions of any reference point in the options into those of the origin."""
-    point = options.reference_point
-    if point is None:
-        return record
-    if not np.isfinite(point).all():
-        raise InputError(f"{argument('reference_point')} needs three finite numbers, not {point}")
-    moved = zip(MOTIONS[:3], motion_at_origin(motions_of(record), point).T, strict=False)
-    record = record.assign({name: record[name].copy(data=values) for name, values in moved})
-    return record.assign_attrs(reference_point=list(point))

@@ -17,9 +17,10 @@ from moorsense.outputs import writing
 from moorsense.records.channels import MOTION_INPUTS, line_of, tension_channel
 from moorsense.records.clocks.time_zones import REPEATED_HOUR
 from moorsense.records.formats.choice import CAMPAIGN, is_zarr_store
+from moorsense.records.mending import mended
 from moorsense.records.merging.joining import LONGEST_LOAD_CELL_STEP, has_attitude, is_complete, is_tension_alone
 from moorsense.records.options import ReadOptions
-from moorsense.records.reading import at_the_origin, read_part
+from moorsense.records.reading import read_part
 from moorsense.records.record import (
     GAP_STEPS,
     check_tilt,
@@ -203,7 +204,7 @@ def _motion_inputs(record: xr.Dataset) -> dict[str, Floats]:
 def checked_and_cached(settings: ArchiveSettings, key: str, name: str, record: xr.Dataset) -> ArchiveFile:
     """Check a whole record of motion and give it its levels. Any tensions in it are already those of its lines."""
     tensions = {str(channel): values.values for channel, values in record.items() if line_of(str(channel))}
-    record = at_the_origin(record, settings.reading)
+    record = mended(record, settings.reading)
     record = settings.prepare(record) if settings.prepare else record
     sampling = sampling_of(record, settings.installation)
     if not sampling.is_log:

@@ -17,6 +17,8 @@ from moorsense.monitor.ingest.pacing import Pacer
 from moorsense.monitor.site import Site
 from moorsense.monitor.storage.frames import Frame
 from moorsense.monitor.storage.store import Store
+from moorsense.records.channels import MOTIONS
+from moorsense.records.mending import Mender, mended_motions
 from moorsense.records.telegrams import sequence
 from moorsense.records.telegrams.coarse_clock import LiveSpacing
 from moorsense.records.telegrams.own_clock import OwnClock
@@ -95,6 +97,10 @@ class Intake:
         self._lock, self._replayed = threading.Lock(), list[tuple[Integers, Floats]]()
         self.heard: dict[str, float] = {}
         self.lines, self.wait, self.wrong_signs = 0, 0.0, ""
+        self._mended = mended_motions(site.config.reading)
+        self._mender = Mender(site.config.reading, site.sampling.step)
+        if absent := [name for name in self._mended if name not in self._channels]:
+            raise InputError(f"the sensors give no {absent[0]} to mend. Describe them in the floater's `sensors`")
 
     def _parsed(self, line: str, only: Collection[str], source: str) -> Telegram:
         """Parse a line, or raise `Rejected`. A report on quality always passes `only`, as it may qualify the rest."""
@@ -120,13 +126,15 @@ class Intake:
             return False
         seconds = (stamp - self.origin) / 1e6
         rows = self._stored_block(math.floor(seconds / _BLOCK))
-        same = rows.values[np.abs(rows.time - seconds) < 1e-3][:, list(own)] == list(own.values())
+        stored = rows.values[np.abs(rows.time - seconds) < 1e-3][:, list(own)]
+        is_mended = [self._channels[column] in self._mended for column in own]  # and so not stored as it came
+        same = np.where(is_mended, np.isfinite(stored), stored == list(own.values()))
         return bool((same.sum(axis=1) >= min(len(own), 3)).any())
 
     def _timed(self, telegram: Telegram, now: int) -> list[Telegram]:
         """Take a telegram that arrived `now` [us since 1970], and return those whose time is known by now."""
         is_paced = telegram.stamp is None and not self._own_clock
-        self.wait = (sequence.HOLD + self._pacer.wait * is_paced) / 1e6
+        self.wait = (sequence.HOLD + self._pacer.wait * is_paced) / 1e6 + self._mender.delay
         if telegram.stamp is not None:
             return [self._spacing.timed(telegram)]
         return self._own_clock.push(telegram) if self._own_clock else self._pacer.push(now, telegram)
@@ -170,7 +178,7 @@ class Intake:
                 table = [[row.get(name, math.nan) for name in self._channels] for _, row in rows]
                 parts.append((np.array([stamp for stamp, _ in rows]), np.array(table)))
         if not parts:
-            return None
+            return self._mend(Frame.none(len(self._channels)), is_end=is_end)
         stamps, values = (np.concatenate(part) for part in zip(*parts, strict=True))
         if self.origin is None:
             self.origin = int(stamps[0])
@@ -182,4 +190,14 @@ class Intake:
             if np.isfinite(values[:, [self._channels.index(name) for name in channels]]).all(axis=1).any():
                 self.heard[sensor] = time.monotonic()
         self.latest = int(stamps[-1])
-        return Frame(time=(stamps - self.origin) / 1e6, values=values)
+        return self._mend(Frame(time=(stamps - self.origin) / 1e6, values=values), is_end=is_end)
+
+    def _mend(self, frame: Frame, *, is_end: bool) -> Frame | None:
+        """Mend the motions as the configuration asks, and return the rows that wait for no late sample, if any."""
+        if self._mended:
+            padded = np.column_stack([frame.values, np.full(len(frame), np.nan)])
+            columns = [self._channels.index(name) if name in self._channels else -1 for name in MOTIONS]
+            time, rows = self._mender.push(frame.time, np.hstack([padded[:, columns], padded]), is_last=is_end)
+            rows[:, 6:][:, columns] = rows[:, :6].copy()
+            frame = Frame(time=time, values=rows[:, 6:-1])
+        return frame if len(frame) else None

@@ -7,9 +7,10 @@ import xarray as xr
 
 from moorsense.errors import InputError, argument, concerning
 from moorsense.records.channels import is_channel
+from moorsense.records.mending import mended
 from moorsense.records.merging.joining import join_records, merge_logs
 from moorsense.records.options import ReadOptions, without_sheet
-from moorsense.records.reading import at_the_origin, read_part, read_record
+from moorsense.records.reading import read_part, read_record
 from moorsense.records.record import name_of
 
 
@@ -34,9 +35,9 @@ def _parts(paths: Iterable[Path], options: ReadOptions, only: Collection[str] | 
     check_mapped(options, mapped)
 
 
-def _at_the_origin(record: xr.Dataset, options: ReadOptions) -> xr.Dataset:
+def _mended(record: xr.Dataset, options: ReadOptions) -> xr.Dataset:
     with concerning(name_of(record)):
-        return at_the_origin(record, options)
+        return mended(record, options)
 
 
 def read_records(
@@ -61,7 +62,7 @@ def read_records(
     options = options or ReadOptions()
     if len(paths) == 1:
         return [read_record(paths[0], options, only=only)]
-    return [_at_the_origin(record, options) for record in join_records(list(_parts(map(Path, paths), options, only)))]
+    return [_mended(record, options) for record in join_records(list(_parts(map(Path, paths), options, only)))]
 
 
 def read_in_turn(paths: Sequence[Path], options: ReadOptions, *, only: Collection[str]) -> Iterator[xr.Dataset]:
@@ -69,7 +70,7 @@ def read_in_turn(paths: Sequence[Path], options: ReadOptions, *, only: Collectio
     if len(paths) == 1:
         yield read_record(paths[0], options, only=only)
     else:
-        yield from (_at_the_origin(record, options) for record in merge_logs(_parts(paths, options, only)))
+        yield from (_mended(record, options) for record in merge_logs(_parts(paths, options, only)))
 
 
 def read_as_one(paths: Sequence[Path], options: ReadOptions, *, only: Collection[str] | None = None) -> xr.Dataset:
