@@ -1,5 +1,7 @@
 """Builders and measures that several test files use."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from moorsense import make_record
@@ -52,6 +54,15 @@ def with_lines(floater, change):
     """`change` takes a line and its number."""
     lines = [change(line, number) for number, line in enumerate(floater.mooring.lines, 1)]
     return floater.model_copy(update={"mooring": floater.mooring.with_lines(lines)})
+
+
+def in_still_water(source):
+    """A floater or a `hybrid` model whose intervals allow for no current."""
+    tolerance = source.installation.tolerance.model_copy(update={"current": 0})
+    if isinstance(source, Floater):
+        return source.model_copy(update={"tolerance": tolerance})
+    installation = source.installation.model_copy(update={"tolerance": tolerance})
+    return replace(source, manifest=source.manifest.model_copy(update={"installation": installation}))
 
 
 def dated(record, start="2026-03-01T12:00"):

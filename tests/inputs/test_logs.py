@@ -12,7 +12,7 @@ import pytest
 import xarray as xr
 from hypothesis import given, strategies as st
 from live import BEGAN
-from support import band, dated, with_sensors
+from support import band, dated, in_still_water, with_sensors
 
 import moorsense
 from moorsense import InputError, ReadOptions, read_record
@@ -234,7 +234,7 @@ def test_a_lost_rtk_fix_is_flagged_and_its_interval_covers(at_sea, run, report):
                 f"{at.isoformat()} {sentence('GPGST', line.split(',')[1], ',,,', *[str(1.5 if is_lost else 0.02)] * 3)}"
             )
     record = read_record(written(lines))
-    tension = moorsense.predict_tension(record, floater)
+    tension = moorsense.predict_tension(record, in_still_water(floater))
     lost, sound = tension.sel(time=slice(600, 899)), tension.sel(time=slice(100, 598))
     assert all("degraded" in flag for flag in lost["flag"].values)
     assert not any(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import xarray as xr
-from support import band, error, motion_record, with_sensors
+from support import band, error, in_still_water, motion_record, with_sensors
 
 import moorsense
 from moorsense import InputError, fuse, make_estimator, make_record, predict_tension, sensor_log
@@ -27,7 +27,7 @@ def swinging():
 
 @pytest.fixture(scope="module")
 def rigged(volturnus):
-    return with_sensors(volturnus)
+    return with_sensors(in_still_water(volturnus))
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import band, dated, error, motion_record
+from support import band, dated, error, in_still_water, motion_record
 
 from moorsense import (
     InputError,
@@ -39,8 +39,8 @@ def test_the_band_owns_up_to_a_draft_that_is_not_given():
     truth, unknown = (predict_tension(record, load_floater("fpso", draft=draft)) for draft in (9, None))
     assert band(unknown, truth)[0] == 1
     for known in (
-        predict_tension(record, load_floater("fpso", draft=21)),
-        predict_tension(with_levels(record, draft=21), load_floater("fpso")),
+        predict_tension(record, in_still_water(load_floater("fpso", draft=21))),
+        predict_tension(with_levels(record, draft=21), in_still_water(load_floater("fpso"))),
     ):
         assert band(known, truth)[1] < 1e4  # the ripple of its elements
 

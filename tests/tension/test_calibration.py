@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
-from support import band, dated, error, white_noise, with_lines, with_noise
+from support import band, dated, error, in_still_water, white_noise, with_lines, with_noise
 
 import moorsense
 from moorsense import InputError, calibrate, evaluate_tension, load_floater, predict_tension
@@ -68,7 +68,9 @@ def test_the_values_lie_within_their_uncertainties(field):
 
 
 def test_evaluate_allows_for_the_offsets_that_were_found(field):
-    (score,) = evaluate_tension([field[1]], floater=field[2].floater, methods=["physics"], start=100).scores
+    (score,) = evaluate_tension(
+        [field[1]], floater=in_still_water(field[2].floater), methods=["physics"], start=100
+    ).scores
     assert score.rmse_percent_of_std < 12
     assert 80 < score.in_band_percent < 97
 
@@ -81,7 +83,10 @@ def test_a_line_with_no_cell_keeps_its_design_and_a_wider_prediction_interval(fi
         before.anchor,
         before.segments_from_anchor[0].type,
     )
-    result, truth = predict_tension(record, calibration.floater), truth.assign(tension_2=truth["tension_1"])
+    result, truth = (
+        predict_tension(record, in_still_water(calibration.floater)),
+        truth.assign(tension_2=truth["tension_1"]),
+    )
     assert band(result, truth, 2)[1] > 10 * band(result, truth, 1)[1]
     assert calibration.findings.unmeasured == (2, 3)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import CHAIN, band, error, one_line
+from support import CHAIN, band, error, in_still_water, one_line
 
 import moorsense
 from moorsense import fit_tension, load_model, predict_tension
@@ -27,7 +27,7 @@ def records(storm):
 
 @pytest.fixture(scope="module")
 def fitted(records):
-    return fit_tension(records[:2], floater=LINE)
+    return fit_tension(records[:2], floater=in_still_water(LINE))
 
 
 def without_correction(model):
@@ -77,10 +77,12 @@ def test_a_saved_model_gives_the_same_rows(tmp_path, records, fitted):
 
 def test_the_stored_model_of_format_1(storm, hybrid):
     expected = json.loads((STORED / "hybrid-format-1.json").read_text())
-    result = predict_tension(storm.sel(time=slice(2000, 2200)), hybrid).sel(time=expected["time"])
+    result = predict_tension(storm.sel(time=slice(2000, 2200)), in_still_water(hybrid)).sel(time=expected["time"])
     assert hybrid.manifest.corrections
     for name in ("tension_1", "tension_1_high", "tension_2_low"):
         assert result[name].values == pytest.approx(expected[name], rel=1e-3)
+    usual = predict_tension(storm.sel(time=slice(2000, 2200)), hybrid).sel(time=expected["time"])
+    assert (usual["tension_1_high"] > result["tension_1_high"] + 10e3).all()  # by default it allows for a current
 
 
 def test_predicting_never_imports_torch():

@@ -63,7 +63,7 @@ def test_weathervaning_about_a_turret_leaves_tension_unchanged(volturnus, method
     yaw = time / 150
     arm = complex(*turret[:2]) * (1 - np.exp(1j * yaw))
     record = motion_record(time, surge=arm.real, sway=arm.imag, yaw=(yaw + np.pi) % (2 * np.pi) - np.pi)
-    for tension in predict_tension(record, floater, method=method).drop_vars("flag").values():
+    for tension in predict_tension(record, floater, method=method)[["tension_1", "tension_2", "tension_3"]].values():
         np.testing.assert_allclose(tension, 2.437e6, rtol=1e-3)
 
 

@@ -1,10 +1,12 @@
 """Build the 90 % prediction interval of each line's fairlead tension.
 
-The interval is the estimate plus and minus 1.645 standard deviations of its error, and never below zero. The error's
-variance is the sum of independent parts:
+The interval reaches 1.645 standard deviations of the error to each side, and never below zero. On each side, these
+independent parts are added as squares:
 
     sensor noise         what the noise filter leaves of it, through the line's dynamic stiffness
-    motion uncertainty   jumps in the motion, and drafts or water levels that are not known, through its stiffness
+    motion uncertainty   jumps, levels that are not known and motion that was not observed. That of the position goes
+                         through the line's static curve, which makes the interval lopsided
+    current              the drag of one that is not known, from the worst side (`tension.line_trials`)
     model uncertainty    shares of the mean tension and of the wave-frequency tension's standard deviation
     extrapolation        a share of however far those two loads are outside the range of the calibration
     touchdown ripple     from whole elements of the lumped-mass line landing on the seabed
@@ -14,7 +16,7 @@ and `uncertainty.intervals` has what all of moorsense's intervals have in common
 uncertainty has the key `tolerance`, and the wave-frequency tension's standard deviation is called `swing`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -23,10 +25,11 @@ from scipy import ndimage
 from moorsense.arrays import Floats, Mask, Stack
 from moorsense.estimation.error_budget import Gains
 from moorsense.estimation.filter_bank import tension_gain
-from moorsense.mooring.description import Line, ModelUncertainty, Mooring
+from moorsense.mooring.description import UNKNOWN_CURRENT, Line, ModelUncertainty, Mooring
 from moorsense.mooring.dynamics import sensitivity
 from moorsense.mooring.statics.catenary import pretensions
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
+from moorsense.tension.line_trials import line_trials
 from moorsense.uncertainty.intervals import half_width
 from moorsense.uncertainty.training_range import TrainingRange
 
@@ -39,6 +42,15 @@ _RIPPLE_AT_REST, _RIPPLE_IN_WAVES = 0.015, 0.3
 _RANGE_MARGIN = 0.25
 """How far a load may leave the calibrated range unflagged, as a share of the largest wave-frequency standard
 deviation in the calibration. It is this project's own choice."""
+_ROW_SCATTER = np.array([0.3, 0.8])
+"""The standard deviations of a current's wave-to-wave error that a row allows below and above its worst shift.
+
+They are few, since most currents are weaker or from another side. They were set on simulated runs in varied weather.
+"""
+_IN_PHASE = np.array([0.15, 0.4])
+"""The least shares of that error that make a tension range smaller and larger. They were set on the same runs."""
+_SIDES = np.array([-1.0, 1.0]).reshape(2, 1, 1)
+"""The sense of a change downwards and upwards, along the first axis of arrays (2, rows, lines)."""
 
 
 def _fairlead_travel(mooring: Mooring) -> Floats:
@@ -79,13 +91,19 @@ class LineLoading(Stack):
     noise : array
         The standard deviation of the error from sensor noise.
     uncertainty : array
-        The standard deviation of the error from jumps in the motion, and from levels that are not known.
+        The standard deviation of the error from the motion's uncertainty, at the line's present stiffness.
+    of_levels : array
+        The same from heave and the angles alone.
+    span : array
+        The standard deviation [m] of the fairlead's distance from its anchor, from surge and sway.
     """
 
     mean: Floats
     wave_std: Floats
     noise: Floats
     uncertainty: Floats
+    of_levels: Floats
+    span: Floats
 
 
 def error_std(model: ModelUncertainty, loading: LineLoading) -> Floats:
@@ -95,10 +113,15 @@ def error_std(model: ModelUncertainty, loading: LineLoading) -> Floats:
     the wave-frequency tension, `beyond` the share of any extrapolation, and `sensors` a factor on the noise.
     """
     mean_excess = TrainingRange(*model.mean_range or ()).excess(loading.mean)
-    wave_excess = TrainingRange(high=model.usual_swing or np.inf).excess(loading.wave_std)
     of_motion = (model.sensors * loading.noise) ** 2 + loading.uncertainty**2
-    of_model = (model.mean * loading.mean) ** 2 + (model.swing * loading.wave_std) ** 2
-    return np.sqrt(of_motion + of_model + model.beyond**2 * (mean_excess**2 + wave_excess**2))
+    of_mean = (model.mean * loading.mean) ** 2 + (model.beyond * mean_excess) ** 2
+    return np.sqrt(of_motion + of_mean + _wave_error(model, loading) ** 2)
+
+
+def _wave_error(model: ModelUncertainty, loading: LineLoading) -> Floats:
+    """Return the standard deviation [N] of the line model's error in the wave-frequency tension."""
+    excess = TrainingRange(high=model.usual_swing or np.inf).excess(loading.wave_std)
+    return np.hypot(model.swing * loading.wave_std, model.beyond * excess)
 
 
 def _is_out_of_range(model: ModelUncertainty, loading: LineLoading) -> Mask:
@@ -119,6 +142,17 @@ def _element_weight(line: Line, mooring: Mooring) -> float:
     return abs(first.type.wet_weight(mooring.water)) * first.length / line.element_counts[0]
 
 
+def current_allowed(line: Line, default: ModelUncertainty) -> float:
+    """Return the speed [m/s] of the unknown current that a line's intervals allow for."""
+    speeds = (line.tolerance and line.tolerance.current, default.current, UNKNOWN_CURRENT)
+    return next(speed for speed in speeds if speed is not None)
+
+
+def _unseen(allowance: Floats, seen: Floats) -> Floats:
+    """Return what is left of an allowance once an independent part of it has been counted elsewhere."""
+    return np.sqrt((allowance**2 - seen**2).clip(min=0))
+
+
 class PredictionIntervals:
     """Builds the prediction intervals of one mooring's fairlead tensions, chunk by chunk.
 
@@ -134,6 +168,8 @@ class PredictionIntervals:
         self._lines_with: dict[ModelUncertainty, list[int]] = {}
         for index, line in enumerate(mooring.lines):
             self._lines_with.setdefault(line.tolerance or default, []).append(index)
+        self._trials = line_trials(mooring, tuple(current_allowed(line, default) for line in mooring.lines))
+        self._is_calibrated = np.array([bool((line.tolerance or default).mean_range) for line in mooring.lines])
         self._travel = _fairlead_travel(mooring)
         self._element_weights = np.array([_element_weight(line, mooring) for line in mooring.lines])
         self._means, self._low_frequency, self._variances = (fresh_state(len(mooring.lines)) for _ in range(3))
@@ -151,7 +187,7 @@ class PredictionIntervals:
         tension, noise : array (rows, lines)
             The estimated tension [N], and the standard deviation [N] of its error from sensor noise at pretension.
         uncertainty : array (rows, 6)
-            The standard deviation [m, rad] of each motion from jumps and unknown levels.
+            The standard deviation [m, rad] of each motion from jumps, unknown levels and what was not observed.
 
         Returns
         -------
@@ -164,8 +200,75 @@ class PredictionIntervals:
         variance = running_mean(time, square, _AVERAGING_TIME, self._variances)
         slopes = np.array([stiffness.at(own) for stiffness, own in zip(self._stiffness, mean.T, strict=True)])
         noise = noise * np.linalg.norm(slopes, axis=1).T / self._at_pretension
-        error = np.linalg.norm(np.einsum("lan,lam,nm->nlm", slopes, self._travel, uncertainty), axis=2)
-        return LineLoading(mean=mean, wave_std=np.sqrt(0.7 * variance + 0.3 * square), noise=noise, uncertainty=error)
+        errors = np.einsum("lan,lam,nm->nlm", slopes, self._travel, uncertainty)
+        return LineLoading(
+            mean=mean,
+            wave_std=np.sqrt(0.7 * variance + 0.3 * square),
+            noise=noise,
+            uncertainty=np.linalg.norm(errors, axis=2),
+            of_levels=np.linalg.norm(errors[..., 2:], axis=2),
+            span=np.sqrt(uncertainty[:, :2] ** 2 @ self._travel[:, 0, :2].T ** 2),
+        )
+
+    def of_position(self, loading: LineLoading) -> tuple[Floats, Floats]:
+        """Return what the ends of the position's interval do to the tension, as (2, rows, lines) downwards and upwards.
+
+        Returns
+        -------
+        change : array
+            The size [N] of the change in the mean tension, along the static curve.
+        growth : array
+            The share by which the wave-frequency tension changes with it, in the same sense.
+        """
+        change, growth = np.zeros((2, 2, *loading.mean.shape))
+        for trials, lines in self._trials.items() if loading.span.any() else ():
+            own = loading[:, lines]
+            change[..., lines] = trials.moved(own.mean, _SIDES * half_width(own.span))
+            growth[..., lines] = [trials.wave_growth(own.mean, own.wave_std, side) for side in change[..., lines]]
+        return _SIDES * change, _SIDES * growth
+
+    def _of_current(self, loading: LineLoading, scatters: Floats) -> Floats:
+        """Return the most (2, rows, lines) [N] that the current takes off and adds, with so many `scatters` (2,)."""
+        sides = np.zeros((2, *loading.mean.shape))
+        for trials, lines in self._trials.items():
+            effect = trials.current(loading.mean[:, lines], wave_std := loading.wave_std[:, lines])
+            scatter = np.multiply.outer(scatters, effect.scatter * wave_std[..., np.newaxis])
+            sides[..., lines] = (np.multiply.outer([-1, 1], effect.shift) + scatter).max(axis=-1, initial=0)
+        return sides
+
+    def distances(self, tension: Floats, loading: LineLoading, scatters: Floats = _ROW_SCATTER) -> Floats:
+        """Return the distances (2, rows, lines) [N] from each estimate [N] down and up to its interval's ends.
+
+        `scatters` (2,) are the standard deviations of a current's wave-to-wave error that are allowed on each side.
+        A calibrated line's model uncertainty already has any current that the calibration saw.
+        """
+        std, of_model = np.empty((2, *tension.shape))
+        for model, lines in self._lines_with.items():
+            own = loading[:, lines]
+            std[:, lines] = error_std(model, replace(own, uncertainty=own.of_levels))
+            of_model[:, lines] = np.hypot(model.mean * own.mean, model.swing * own.wave_std)
+        wave_share = loading.wave_std / (loading.mean + loading.wave_std + 1)  # 1 N, for a line that is slack
+        ripple = self._element_weights * np.sqrt(_RIPPLE_AT_REST**2 + _RIPPLE_IN_WAVES**2 * wave_share)
+        current = _unseen(self._of_current(loading, scatters), half_width(of_model) * self._is_calibrated)
+        change, growth = self.of_position(loading)
+        position = (change + growth * (tension - loading.mean)).clip(min=0)
+        return np.sqrt(half_width(np.hypot(std, ripple)) ** 2 + current**2 + position**2)
+
+    def range_shares(self, loading: LineLoading) -> Floats:
+        """Return the shares (2, rows, lines) by which the line model and the current may make ranges smaller or larger.
+
+        The trials have one wave period. At others, and in low-frequency motion, the current's change in tension has
+        another phase, so the shares `_IN_PHASE` of it are always taken to fall on the peaks.
+        """
+        current, of_model = np.zeros((2, *loading.mean.shape)), np.zeros(loading.mean.shape)
+        for trials, lines in self._trials.items():
+            effect = trials.current(loading.mean[:, lines], loading.wave_std[:, lines])
+            in_phase = np.multiply.outer(_IN_PHASE, effect.scatter)
+            current[..., lines] = np.maximum(np.multiply.outer([-1, 1], effect.growth), in_phase).max(axis=-1)
+        for model, lines in self._lines_with.items():
+            own = loading[:, lines]
+            of_model[:, lines] = half_width(_wave_error(model, own)) / (own.wave_std + 1e-9)
+        return np.hypot(of_model, _unseen(current, of_model * self._is_calibrated))
 
     def around(self, tension: Floats, loading: LineLoading) -> tuple[Floats, Floats, Mask]:
         """Build the prediction interval around each estimate.
@@ -184,11 +287,8 @@ class PredictionIntervals:
         is_outside : array (rows,) of bool
             Whether any line's load is outside the range of its calibration.
         """
-        std, is_outside = np.empty(tension.shape), np.zeros(len(tension), bool)
+        is_outside = np.zeros(len(tension), bool)
         for model, lines in self._lines_with.items():
-            std[:, lines] = error_std(model, loading[:, lines])
             is_outside |= _is_out_of_range(model, loading[:, lines]).any(axis=1)
-        wave_share = loading.wave_std / (loading.mean + loading.wave_std + 1)  # 1 N, for a line that is slack
-        ripple = self._element_weights * np.sqrt(_RIPPLE_AT_REST**2 + _RIPPLE_IN_WAVES**2 * wave_share)
-        distance = half_width(np.hypot(std, ripple))
-        return np.maximum(tension - distance, 0), tension + distance, is_outside
+        below, above = self.distances(tension, loading)
+        return np.maximum(tension - below, 0), tension + above, is_outside

@@ -170,8 +170,12 @@ def with_model_uncertainty(
     lines, fits = list(found.mooring.lines), {}
     for line in data.lines:
         model, fits[line] = _calibrate_line(line, cases[line], data)
-        lines[data.numbers.index(line)] = lines[data.numbers.index(line)].model_copy(update={"tolerance": model})
+        old = lines[index := data.numbers.index(line)]
+        model = model.model_copy(update={"current": old.tolerance and old.tolerance.current})
+        lines[index] = old.model_copy(update={"tolerance": model})
+    tolerance = found.tolerance.model_copy(update={"current": data.design.tolerance.current})
+    found = found.model_copy(update={"mooring": found.mooring.with_lines(lines), "tolerance": tolerance})
     left_out = {line: dict(faults) for line, faults in data.left_out.items() if faults}
     unmeasured = tuple(number for number in data.numbers if number not in data.lines)
     more = {"lines": tuple(fits.values()), "left_out_s": left_out, "unmeasured": unmeasured}
-    return found.model_copy(update={"mooring": found.mooring.with_lines(lines)}), findings.model_copy(update=more)
+    return found, findings.model_copy(update=more)

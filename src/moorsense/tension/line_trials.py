@@ -1,0 +1,159 @@
+"""Find by short trials how a line's tension changes with what the estimate does not know: a current, and its offset.
+
+The lumped-mass line is held at a few mean tensions and driven by three wave groups, in still water and in a uniform
+current from five sides. The current's drag shifts the mean tension. It also adds to the damping, and so changes the
+wave-frequency tension. The sizes of the trials are this project's own choices, to span calm weather and storms.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from moorsense.arrays import Floats
+from moorsense.mooring.description import Line, Mooring
+from moorsense.mooring.dynamics.lumped import LumpedLine
+from moorsense.mooring.dynamics.sensitivity import line_axes, static_stiffness
+from moorsense.mooring.statics.catenary import Catenary
+
+_LEVELS = np.array([0.7, 1.0, 1.5, 2.5])
+"""The mean tensions of the trials, over the pretension."""
+_AMPLITUDES = np.array([2.0, 0.7, 0.2])
+"""The largest travel [m] of the fairlead along its line in each wave group, at full scale."""
+_SAMPLES, _WAVES, _PERIOD = 120, 3, 10.0
+"""The samples and the waves in a group, and their period [s] at full scale."""
+_HIGHEST_HARMONIC = 9
+"""Of a group's period. Above it, the tension has little but the ripple of elements that land on the seabed."""
+_FULL_SCALE = 30.0
+"""The depth [m] below which the trials shrink by Froude's law."""
+_DRIFTING = 2
+"""The groups' time for which the line first drifts with the current."""
+_DIRECTIONS = np.radians([0, 45, 90, 135, 180])
+"""Of the current, from the way from the anchor to the fairlead. The other side is their mirror image."""
+_ALIKE = 0.05
+"""The share within which lines are so alike that they have one set of trials."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurrentEffect:
+    """What a current does to the tension. The last axis of each field is the current's direction.
+
+    Attributes
+    ----------
+    shift : array
+        The change [N] in the mean tension.
+    scatter : array
+        The standard deviation of the rest of the change, over that of the wave-frequency tension.
+    growth : array
+        The change in the standard deviation of the wave-frequency tension, as a share of it.
+    """
+
+    shift: Floats
+    scatter: Floats
+    growth: Floats
+
+
+class LineTrials:
+    """The static curve of a line, and its trials in a current of `speed` [m/s], which are run when first needed."""
+
+    def __init__(self, line: Line, mooring: Mooring, speed: float) -> None:
+        self._line, self._mooring, self._speed = line, mooring, speed
+        self._catenary, stiffness = Catenary.of(line, mooring), static_stiffness(line, mooring)
+        pretension, ends = self._catenary.tensions(line.fairlead)[-1, 1], stiffness.tension[[0, -1]] + [1e-6, 2e-6]
+        self._tension = np.geomspace(*ends, 2000)
+        slopes = stiffness.at(np.convolve(self._tension, [0.5, 0.5], "valid"))[0]
+        travel = np.append(0, np.cumsum(np.diff(self._tension) / slopes.clip(min=1e-9)))
+        self._travel = travel - np.interp(pretension, self._tension, travel)
+        self._levels = np.clip(pretension * _LEVELS, min(1.1 * ends[0], pretension), max(0.2 * ends[1], pretension))
+
+    def moved(self, tension: Floats, distance: Floats) -> Floats:
+        """Return the change in static tension [N] from `tension`, as the fairlead moves so far [m] from the anchor."""
+        here = np.interp(tension, self._tension, self._travel)
+        return np.interp(here + distance, self._travel, self._tension) - np.interp(here, self._travel, self._tension)
+
+    def _run(self, level: float, flow: tuple[float, float]) -> Floats:
+        """Return the tension (groups, samples) [N], the smallest group first. `flow` [m/s] is along and across."""
+        line, scale = self._line, min(self._mooring.water.depth / _FULL_SCALE, 1)
+        axes, step = line_axes(line, np.array(line.fairlead)), math.sqrt(scale) * _WAVES * _PERIOD / _SAMPLES
+        rest = line.fairlead + np.interp(level, self._tension, self._travel) * axes[0]
+        pull, phase = self._catenary.forces(rest[np.newaxis])[0], math.tau * np.arange(_SAMPLES) / _SAMPLES
+        group = np.sin(phase / 2) ** 2 * np.sin(_WAVES * phase)
+        travel = scale * np.outer(np.append(np.zeros(_DRIFTING), _AMPLITUDES), group).ravel()
+        path = rest - np.outer(travel, pull / (np.linalg.norm(pull) + 1e-30))
+        lumped = LumpedLine(line, self._mooring, interval=step)
+        lumped.start(rest, np.zeros(3), lambda z: np.tile(flow @ axes[:2], (len(z), 1)))
+        tension = lumped.follow(path, np.gradient(path, step, axis=0)).tensions[:, -1, 1].reshape(-1, _SAMPLES)
+        return np.fft.irfft(np.fft.rfft(np.nan_to_num(tension[_DRIFTING:][::-1]))[:, : _HIGHEST_HARMONIC + 1], _SAMPLES)
+
+    @cached_property
+    def _still(self) -> Floats:
+        """The tension (levels, groups, samples) [N] in still water."""
+        return np.array([self._run(level, (0, 0)) for level in self._levels])
+
+    @cached_property
+    def _log_waves(self) -> Floats:
+        """The logarithm (levels, groups) of the standard deviation [N] of that tension."""
+        return np.maximum.accumulate(np.log(self._still.std(axis=2) + 1e-9), axis=1)
+
+    @cached_property
+    def _effects(self) -> Floats:
+        """The fields of `CurrentEffect`, as (levels, groups, 3, directions)."""
+        flows = [(self._speed * math.cos(angle), self._speed * math.sin(angle)) for angle in _DIRECTIONS]
+        tension = np.array([[self._run(level, flow) for level in self._levels] for flow in flows])
+        change, waves = tension - self._still, np.exp(self._log_waves)
+        effects = [change.mean(axis=3), change.std(axis=3) / waves, tension.std(axis=3) / waves - 1]
+        return np.transpose(effects, (2, 3, 0, 1))
+
+    def _level(self, mean: Floats) -> Floats:
+        """Return the place of each mean tension [N] among the trials' levels, as a fractional index."""
+        return np.interp(np.log(np.nan_to_num(mean).clip(min=1e-9)), np.log(self._levels + 1e-9), range(len(_LEVELS)))
+
+    def _place(self, mean: Floats, wave_std: Floats) -> list[Floats]:
+        """Return the fractional level and group of the trial that has this mean and wave-frequency tension [N]."""
+        level, logs = self._level(mean), np.log(np.nan_to_num(wave_std) + 1e-9)
+        edges = np.array([np.interp(level, range(len(_LEVELS)), column) for column in self._log_waves.T])
+        return [level, np.clip((logs - edges[:-1]) / (np.diff(edges, axis=0) + 1e-9), 0, 1).sum(axis=0)]
+
+    def current(self, mean: Floats, wave_std: Floats) -> CurrentEffect:
+        """Interpolate the current's effect at mean tensions and wave-frequency standard deviations [N]."""
+        effects = np.zeros((*mean.shape, 3, 1))
+        if self._speed:
+            effects = _interpolated(self._effects, *self._place(mean, wave_std))
+        return CurrentEffect(shift=effects[..., 0, :], scatter=effects[..., 1, :], growth=effects[..., 2, :])
+
+    def wave_growth(self, mean: Floats, wave_std: Floats, change: Floats) -> Floats:
+        """Return the share by which the same waves' tension would grow, if the mean tension [N] changed by so much."""
+        if not np.nan_to_num(change).any():
+            return np.zeros(mean.shape)
+        level, group = self._place(mean, wave_std)
+        here, there = (_interpolated(self._log_waves, at, group) for at in (level, self._level(mean + change)))
+        return np.expm1(there - here)
+
+
+def _interpolated(table: Floats, level: Floats, group: Floats) -> Floats:
+    """Interpolate a table (levels, groups, ...) linearly, at fractional indices."""
+    levels = (1 - np.abs(level.reshape(-1, 1, 1) - np.arange(len(_LEVELS))[:, np.newaxis])).clip(min=0)
+    groups = (1 - np.abs(group.reshape(-1, 1, 1) - np.arange(len(_AMPLITUDES)))).clip(min=0)
+    return np.tensordot(levels * groups, table).reshape(*level.shape, *table.shape[2:])
+
+
+def _make_up(line: Line, mooring: Mooring) -> list[float]:
+    """List what decides a line's trials, in SI units."""
+    sizes = [line.fairlead[2] - line.anchor[2], Catenary.of(line, mooring).tensions(line.fairlead)[-1, 1]]
+    for segment in line.segments_from_anchor:
+        kind, body = segment.type, segment.attachment
+        sizes += [segment.length, kind.wet_weight(mooring.water), kind.stiffness, kind.wave_stiffness]
+        sizes += [kind.drag * kind.diameter, body.wet_weight(mooring.water), body.drag_area]
+    return sizes
+
+
+@lru_cache(maxsize=4)
+def line_trials(mooring: Mooring, speeds: tuple[float, ...]) -> dict[LineTrials, list[int]]:
+    """Return a mooring's trials, for each line's current [m/s], with the indices of the lines that share them."""
+    sizes = [[speed, *_make_up(line, mooring)] for line, speed in zip(mooring.lines, speeds, strict=True)]
+    groups: dict[int, list[int]] = {}
+    for index, own in enumerate(sizes):
+        alike = (first for first in groups if len(sizes[first]) == len(own) and np.allclose(sizes[first], own, _ALIKE))
+        groups.setdefault(next(alike, index), []).append(index)
+    return {LineTrials(mooring.lines[first], mooring, speeds[first]): lines for first, lines in groups.items()}
