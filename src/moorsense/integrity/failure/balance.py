@@ -4,26 +4,27 @@
 
 Loads are (..., 5): the two horizontal forces [N] and the three moments [N m], in axes that yaw with the hull. The
 vertical force is left out, since an MRU gives no low-frequency heave. A line's pull is its load on the hull.
+
+The balance is struck twice: with the position as measured, and with the hull held at its origin. The second is all that
+tilt and heading say by themselves. It is off by the mooring's stiffness times the true position, which `evidence` allows.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numba import njit
 from pydantic import Field
 
-from moorsense.arrays import Floats, Stack
+from moorsense.arrays import Floats, Mask
 from moorsense.descriptions import Description
-from moorsense.integrity.failure.low_frequency import NO_MOTION, STEP, LowFrequencyMotion
+from moorsense.integrity.failure.low_frequency import NO_MOTION, STEP, InputQuality, LowFrequencyMotion
 from moorsense.mooring.description import Mooring
 from moorsense.mooring.statics.table_kernel import catenary_force
 from moorsense.mooring.statics.tables import CatenaryTables, catenary_tables
 from moorsense.simulation.statics import unyawed
 
-MODES = [0, 1, 3, 4, 5]
-"""The indices of surge, sway, roll, pitch and yaw among the six motions."""
 Five = Annotated[tuple[float, ...], Field(min_length=5, max_length=5)]
 Matrix = Annotated[tuple[Five, ...], Field(min_length=5, max_length=5)]
 _FASTEST, _FURTHEST = 2.5, 20
@@ -42,7 +43,7 @@ class LowFrequencyHull(Description):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Loads(Stack):
+class Loads(InputQuality):
     """The loads on the hull at each `time` [s]."""
 
     time: Floats
@@ -50,8 +51,25 @@ class Loads(Stack):
     """The load of wind, current and wave drift, (rows, 5)."""
     pulls: Floats
     """The load of each line, (rows, lines, 5)."""
-    uncertainty: Floats
-    """The standard deviations [m, rad] of the pose, (rows, 6)."""
+    held_environmental: Floats
+    held_pulls: Floats
+    """The same two, with the hull held at its origin."""
+    position: Floats
+    """Surge and sway [m], (rows, 2)."""
+
+    def without_position(self) -> Self:
+        """Return the loads as tilt and heading alone give them."""
+        return replace(self, environmental=self.held_environmental, pulls=self.held_pulls)
+
+    def without_lines(self, is_failed: Mask) -> Self:
+        """Return the loads as they are if these lines (lines,) pull nothing."""
+        return replace(
+            self,
+            environmental=self.environmental + self.pulls[:, is_failed].sum(axis=1),
+            held_environmental=self.held_environmental + self.held_pulls[:, is_failed].sum(axis=1),
+            pulls=self.pulls * ~is_failed[:, np.newaxis],
+            held_pulls=self.held_pulls * ~is_failed[:, np.newaxis],
+        )
 
 
 @njit(cache=True, nogil=True)
@@ -87,24 +105,54 @@ class Balance:
 
     def __init__(self, mooring: Mooring, hulls: Sequence[LowFrequencyHull]) -> None:
         self._mooring, self._hulls = mooring, sorted(hulls, key=lambda hull: hull.rise)
-        self._tables: CatenaryTables | None = None
+        self._tables: dict[str, CatenaryTables] = {}
+        self._origin = np.full(2, np.nan)
         self._recent, self._latest = NO_MOTION, np.inf
 
     def push(self, motion: LowFrequencyMotion) -> Loads:
         """Return the loads of the next rows. A row needs both its neighbours, for its velocity and acceleration."""
         is_near = np.abs(motion.pose[:, :3]).max(axis=1) < _FURTHEST * max(line.length for line in self._mooring.lines)
-        motion = LowFrequencyMotion.joined([self._recent, motion[is_near]])
+        motion = LowFrequencyMotion.joined([self._recent, self._recentred(motion[is_near])])
         self._recent = motion[-2:]
         is_slow = np.hypot(*(motion.pose[2:, :2] - motion.pose[:-2, :2]).T) < 2 * STEP * _FASTEST
         rows = 1 + np.flatnonzero((motion.time[2:] - motion.time[:-2] < 2.5 * STEP) & is_slow)
-        now, before, after = motion[rows], motion.pose[rows - 1], motion.pose[rows + 1]
+        time, poses = motion.time[rows], motion.pose[rows + np.array([[-1], [0], [1]])]
+        steps = np.diff(time, prepend=self._latest).clip(min=0)
+        self._latest = time[-1] if len(rows) else self._latest
+        environmental, pulls = self._balanced("measured", poses, steps)
+        held_environmental, held_pulls = self._balanced("held", poses * [0, 0, 1, 1, 1, 1], steps)
+        return Loads(
+            time=time,
+            environmental=environmental,
+            pulls=pulls,
+            held_environmental=held_environmental,
+            held_pulls=held_pulls,
+            position=motion.pose[rows, :2],
+            uncertainty=motion.uncertainty[rows],
+            **motion.marks_between(rows - 1, rows + 2),
+        )
+
+    def _recentred(self, motion: LowFrequencyMotion) -> LowFrequencyMotion:
+        """Let a demeaned position start at the origin. Its own zero may lie halfway to where a failure took the hull."""
+        pose, is_demeaned = motion.pose.copy(), (motion.lacks_mean & ~motion.lacks_low_frequency)[:, :2]
+        for axis in np.flatnonzero(is_demeaned.any(axis=0) & np.isnan(self._origin)):
+            self._origin[axis] = pose[is_demeaned[:, axis].argmax(), axis]
+        pose[:, :2] -= np.where(is_demeaned, self._origin, 0)
+        return replace(motion, pose=pose)
+
+    def _balanced(self, name: str, poses: Floats, steps: Floats) -> tuple[Floats, Floats]:
+        """Return the environmental load and the pulls, from the poses (3, rows, 6) before, at and after each row.
+
+        Rope remembers its past, so each balance has its own tables, under its `name`.
+        """
+        before, now, after = poses
         pulls: Floats = np.empty((0, len(self._mooring.lines), 5))
-        if len(rows):
-            self._tables = self._tables or _tables(self._mooring, now.pose[0])
-            pulls = _pulls(self._mooring, self._tables, now.pose, np.diff(now.time, prepend=self._latest).clip(min=0))
-            self._latest = now.time[-1]
-        hull = self._hull_load(now.pose, (after - before) / (2 * STEP), (after - 2 * now.pose + before) / STEP**2)
-        return Loads(time=now.time, environmental=hull - pulls.sum(axis=1), pulls=pulls, uncertainty=now.uncertainty)
+        if len(now):
+            if name not in self._tables:
+                self._tables[name] = _tables(self._mooring, now[0])
+            pulls = _pulls(self._mooring, self._tables[name], now, steps)
+        hull = self._hull_load(now, (after - before) / (2 * STEP), (after - 2 * now + before) / STEP**2)
+        return hull - pulls.sum(axis=1), pulls
 
     def _hull_load(self, pose: Floats, velocity: Floats, acceleration: Floats) -> Floats:
         """Return M a + B v + C x less the static load, interpolated between the drafts by the heave."""

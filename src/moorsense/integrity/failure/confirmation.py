@@ -1,7 +1,7 @@
 """Find the line failures of a case: the detector's alarms, checked against any load cells."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -56,6 +56,10 @@ class CaseFailures:
         The lines of any group that seems to lack a line, although none was seen to part.
     given, loaded : tuple of int
         The lines that were given as failed before the first record, and those of them whose cells carry a load.
+    undecided : mapping of int to str
+        The lines that cannot be called intact at the end of the records, each with the cause in words.
+    unwatched : mapping of int to str
+        The lines that a defect of the input hid for some of the time, each with the commonest one in words.
     """
 
     watched: Floats
@@ -65,6 +69,8 @@ class CaseFailures:
     suspects: tuple[int, ...] = ()
     given: tuple[int, ...] = ()
     loaded: tuple[int, ...] = ()
+    undecided: Mapping[int, str] = field(default_factory=dict)
+    unwatched: Mapping[int, str] = field(default_factory=dict)
 
     @property
     def failed_at(self) -> dict[int, float]:
@@ -159,5 +165,6 @@ def failures_of(
     detector.finish()
     checked = [(failure, with_cells(failure, cells)) for failure in detector.failures]
     result = replace(result, suspects=detector.suspects, until=detector.until, watched=detector.watched)
+    result = replace(result, undecided=detector.undecided, unwatched=detector.unwatched)
     failures = [_timed_by_cells(failure, partitions) for _, failure in checked if failure]
     return replace(result, failures=failures, refuted=[alarm for alarm, failure in checked if not failure])

@@ -4,84 +4,40 @@ The constants are this project's own choices. docs/validation.md has the detecti
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from moorsense.arrays import Floats, Integers, Mask
 from moorsense.floater.description import Installation
 from moorsense.integrity.failure.balance import Balance, Loads
-from moorsense.integrity.failure.evidence import Evidence, squared_distance
+from moorsense.integrity.failure.diagnosis import Failure as Failure, Trigger, diagnosis, is_withdrawn, onset
+from moorsense.integrity.failure.evidence import Evidence
 from moorsense.integrity.failure.low_frequency import NO_MOTION, REACH, STEP, LowFrequencyMotion
 from moorsense.integrity.failure.model import FailureModel
-from moorsense.integrity.failure.steps import HORIZONS, PAST, SHORTEST, SKIPPED, Windows, fewest_rows
+from moorsense.integrity.failure.steps import HORIZONS, PAST, SHORTEST, SKIPPED, Steps, Windows, fewest_rows
+from moorsense.integrity.failure.watch import LEVEL_TEST_ROWS, Watch
 
 _FEWEST_ROWS, _KEPT_ROWS, _CHUNK_ROWS = min(map(fewest_rows, HORIZONS)), 2 * PAST + 2 * SKIPPED, 2000
 """The rows that the first test needs, those that are kept for later tests, and the most that are added at once."""
-_STEP_TEST_ROWS, _LEVEL_TEST_ROWS = 3, 60
-"""The rows between tests for a step (30 s), and between tests of the mean load and of detectability (10 min)."""
+_STEP_TEST_ROWS = 3
+"""The rows between tests for a step (30 s)."""
 _NOISE_ALLOWANCE = 3.0
 """What noise usually takes off the log odds of a real failure."""
-_SUSPECT_ODDS, _SUSPECT_DROP, _SUSPECT_TESTS = 5.0, 1.0, 3
-"""What makes a group suspect: these log odds, or this `variability_drop`, in so many tests in a row within a record."""
+_SUSPECT_TESTS = 3
+"""The tests in a row that make a group suspect, within a record."""
 _STRICTER = 2.0
-"""The factor on the threshold for a failure that made no clear step, and for a hull that is adrift."""
-_WITHDRAWAL_ODDS = 3.0
-"""The log odds that a line is intact after all, at which its alarm is withdrawn."""
-_LEAST_CHANCE = 0.02
-"""The probability below which a line is cleared of being the one that failed."""
+"""The factor on the threshold for a failure with no clear step, for a hull that is adrift and for inconsistent input."""
 _RETENSIONING_TIME = 900.0
 """The time [s] to each side of a re-tensioning in which a step raises no alarm."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Failure:
-    """A line failure that the detector has found.
+class _BeforeOutage:
+    """The rows from before the input became worse, and the number that were dropped before them."""
 
-    Attributes
-    ----------
-    lines : tuple of int
-        The numbers of the lines most likely to have failed: one, or two neighbours.
-    chances : dict of int to float
-        The probability that it has failed, for each line that is not cleared.
-    group : tuple of int
-        The lines that leave the same part of the hull in much the same direction.
-    at, earliest : float
-        The estimated and the earliest possible time [s]. They are far apart only if the line parted in a gap.
-    found_at : float
-        The time [s] up to which the motion was needed to raise the alarm.
-    """
-
-    lines: tuple[int, ...]
-    chances: dict[int, float]
-    group: tuple[int, ...]
-    at: float
-    earliest: float
-    found_at: float
-
-    @property
-    def is_in_a_gap(self) -> bool:
-        """Whether the line parted in or beside a gap in the motion."""
-        return self.at - self.earliest > REACH + STEP
-
-    @property
-    def failed_from(self) -> float:
-        """The time [s] from which the line cannot be taken as intact."""
-        return self.earliest if self.is_in_a_gap else self.at
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Alarm:
-    at: float
-    found_at: float
-    hypothesis: int
-
-
-def _without(loads: Loads, is_failed: Mask) -> Loads:
-    """Return the loads as they are if these lines pull nothing."""
-    environmental = loads.environmental + loads.pulls[:, is_failed].sum(axis=1)
-    return replace(loads, environmental=environmental, pulls=loads.pulls * ~is_failed[:, np.newaxis])
+    rows: Loads
+    dropped: int
 
 
 class FailureDetector:
@@ -102,8 +58,6 @@ class FailureDetector:
 
     Attributes
     ----------
-    can_detect : ndarray of bool, (lines,)
-        Whether each line's failure would have been detected, at the last test of that.
     until : float
         The time [s] after which a failure cannot have been detected yet.
     highest : float
@@ -120,38 +74,52 @@ class FailureDetector:
     ) -> None:
         self._balance, self._evidence = Balance(installation.mooring, model.hulls), Evidence(installation, model)
         self._model, self._retensioned = model, np.array(list(retensioned))
-        self._numbers = 1 + np.arange(len(installation.mooring.lines))
-        self._is_failed, self.can_detect = np.isin(self._numbers, list(failed)), np.zeros(len(self._numbers), bool)
+        self._watch, self._numbers = Watch(self._evidence, model), 1 + np.arange(len(installation.mooring.lines))
+        self._is_failed = np.isin(self._numbers, list(failed))
+        self._evidence.rule_out(self._is_failed)
         self._restart(self._balance.push(NO_MOTION))
         self._confirmed: list[Failure] = []
-        self._seconds, self._checks, self._detectable_checks = 0.0, 0, np.zeros(len(self._numbers))
         self._began_intact: bool | None = None
-        self._suspects: set[int] = set()
-        self._last_suspects: tuple[int, ...] = ()
-        self._repeats = 0
+        self._outage: _BeforeOutage | None = None
         self.until = self.highest = -np.inf
 
     def _restart(self, rows: Loads) -> None:
         """Begin the tests anew on these rows, from which the dropped and the tested rows are counted."""
         self._rows, self._dropped, self._tested = rows, 0, 0
-        self._alarm: _Alarm | None = None
+        self._alarm: Trigger | None = None
 
     @property
     def failures(self) -> list[Failure]:
         """The failures so far, in order. The last may still change."""
-        if self._alarm and not self._is_withdrawn(self._alarm):
-            return [*self._confirmed, self._diagnosis(self._alarm)]
+        if self._alarm and not is_withdrawn(self._evidence, self._rows, self._alarm):
+            return [*self._confirmed, diagnosis(self._evidence, self._rows, self._alarm)]
         return list(self._confirmed)
 
     @property
     def suspects(self) -> tuple[int, ...]:
         """The lines of the groups that seem to lack a line by the mean load, although none was seen to part."""
-        return tuple(sorted(self._suspects - {line for failure in self.failures for line in failure.group}))
+        return tuple(sorted(self._watch.suspects - {line for failure in self.failures for line in failure.group}))
 
     @property
     def watched(self) -> Floats:
         """The time [s], for each line, in which its failure would have been detected."""
-        return self._seconds * self._detectable_checks / max(self._checks, 1)
+        return self._watch.watched
+
+    @property
+    def unwatched(self) -> dict[int, str]:
+        """The commonest defect of the input, in words, for each line that one has hidden for some of the time."""
+        return self._watch.unwatched
+
+    @property
+    def can_detect(self) -> Mask:
+        """Whether each line (lines,) is watched now."""
+        return self._watch.can_detect
+
+    @property
+    def undecided(self) -> dict[int, str]:
+        """The lines that cannot be called intact now, for a defect of the input or a step in a gap, with the words."""
+        failed = {*self._numbers[self._is_failed], *(line for failure in self.failures for line in failure.lines)}
+        return {line: cause for line, cause in self._watch.undecided.items() if line not in failed}
 
     @property
     def _threshold(self) -> float:
@@ -163,19 +131,57 @@ class FailureDetector:
         """Test the next rows of motion."""
         for first in range(0, len(motion), _CHUNK_ROWS):
             loads = self._balance.push(motion[first : first + _CHUNK_ROWS])
-            self._seconds += STEP * len(loads)
-            self._rows = Loads.joined([self._rows, _without(loads, self._is_failed)])
-            if self._began_intact is None and len(self._rows) >= _LEVEL_TEST_ROWS:
-                self._began_intact = self._test_edge(_LEVEL_TEST_ROWS)
-            self._test_new_rows()
-            if len(self._rows) >= _FEWEST_ROWS:
-                self.until = float(self._rows.time[-HORIZONS[0] - SKIPPED // 2])
-            if not self._alarm and len(self._rows) > _KEPT_ROWS:
-                self._dropped += len(self._rows) - _KEPT_ROWS
-                self._rows = self._rows[-_KEPT_ROWS:]
+            changes = 1 + np.flatnonzero(np.diff(loads.defects, axis=0).any(axis=1))
+            for alike in np.split(np.arange(len(loads)), changes) if len(loads) else ():
+                self._add(loads[alike])
+
+    def _add(self, loads: Loads) -> None:
+        """Test rows that all have the same defects, or none."""
+        self._follow_outage(loads.defects[0])
+        self._watch.note_rows(loads)
+        self._rows = Loads.joined([self._rows, loads.without_lines(self._is_failed)])
+        if self._began_intact is None and len(self._rows) >= LEVEL_TEST_ROWS:
+            self._began_intact = self._test_edge(LEVEL_TEST_ROWS)
+        self._test_new_rows()
+        self._note_end()
+        if not self._alarm and len(self._rows) > _KEPT_ROWS:
+            self._dropped += len(self._rows) - _KEPT_ROWS
+            self._rows = self._rows[-_KEPT_ROWS:]
+
+    def _note_end(self) -> None:
+        """Note the time up to which the rows have been tested."""
+        if len(self._rows) >= _FEWEST_ROWS:
+            self.until = float(self._rows.time[-HORIZONS[0] - SKIPPED // 2])
+
+    def _follow_outage(self, defects: Mask) -> None:
+        """Prepare for rows with these defects. Once an outage is over, its rows make way and it is tested as a gap."""
+        if self._alarm or not len(self._rows):
+            return
+        latest = self._rows[-1:].defects[0]
+        if (defects > latest).any() and not self._outage:
+            self._outage = _BeforeOutage(rows=self._rows, dropped=self._dropped)
+        if (defects < latest).any():
+            self._restart(self._rows[:0])
+            if self._outage and (defects <= self._outage.rows[-1:].defects[0]).all():
+                self._end_outage(self._outage, is_still_usable=(defects == self._outage.rows[-1:].defects[0]).all())
+
+    def _end_outage(self, before: _BeforeOutage, *, is_still_usable: bool | np.bool_ = True) -> None:
+        """Go back to the rows from before the outage, unless the input has become better than they were."""
+        self._outage = None
+        if is_still_usable:
+            self._rows, self._dropped, self._tested = before.rows, before.dropped, before.dropped + len(before.rows)
 
     def finish(self) -> None:
-        """Make the last tests, once the record has ended."""
+        """Make the last tests, once the record has ended. A short outage at its end counts as missing data."""
+        before = self._outage
+        if (
+            before
+            and not self._alarm
+            and np.sum(self._rows.time > before.rows.time[-1]) < LEVEL_TEST_ROWS < len(before.rows)
+        ):
+            self._end_outage(before)
+            self._note_end()
+            self._watch.latest = self._rows[-1:]
         if len(self._rows) < _FEWEST_ROWS:
             return
         if self._began_intact is None or not self._alarm:
@@ -183,50 +189,34 @@ class FailureDetector:
         if not self._alarm:
             self._check_detectability(Windows(self._rows), np.array([len(self._rows)]))
 
-    def _possible(self, odds: Floats) -> Floats:
-        """Rule out the hypotheses that include a line which has already failed."""
-        return np.where(self._evidence.hypotheses @ self._is_failed, -np.inf, odds)
+    def _level_odds(self, levels: Steps) -> Floats:
+        """Return the log odds of the mean loads. Those of inconsistent motion point to no line."""
+        return np.where(levels.is_inconsistent[:, np.newaxis], -np.inf, self._evidence.level_odds(levels))
 
     def _test_edge(self, end: int) -> bool:
         """Test the mean load before the row `end`, at either end of a record. Tell whether the mooring seems intact."""
         windows = Windows(self._rows[:end])
-        odds = self._evidence.level_odds(windows.levels(np.array([end]), min(end, _LEVEL_TEST_ROWS)))
-        self._note_suspects(windows, end, self._possible(odds)[0], needed=1)
-        return not self._last_suspects
-
-    def _note_suspects(self, windows: Windows, end: int, odds: Floats, needed: int) -> None:
-        """Suspect the likeliest group once the odds of the mean load have pointed to it `needed` times in a row.
-
-        A storm's own load can hide the mean of a missing line's pull, but not its variation.
-        """
-        failed, usual = self._evidence.hypotheses[odds.argmax()], np.array(self._model.usual_scatter)
-        is_hinted = odds.max() > 0 and windows.variability_drop(end, failed, usual) > _SUSPECT_DROP
-        group = self._evidence.groups[int(failed.argmax())] if odds.max() >= _SUSPECT_ODDS or is_hinted else ()
-        self._repeats = self._repeats + 1 if group == self._last_suspects else 1
-        self._last_suspects = group
-        self._suspects.update(group if self._repeats >= needed else ())
+        level = windows.levels(np.array([end]), min(end, LEVEL_TEST_ROWS))
+        return self._watch.note_level(windows, end, level, self._level_odds(level)[0], needed=1)
 
     def _test_new_rows(self) -> None:
         """Look for an alarm. Once the longest window after it is full, confirm or withdraw it, and look again."""
         while alarm := self._alarm or self._first_alarm():
-            self._alarm, after = alarm, self._row_after(alarm)
+            self._alarm, after = alarm, alarm.row_after(self._rows)
             if len(self._rows) < after + HORIZONS[-1]:
                 return
-            if self._is_withdrawn(alarm):
+            if is_withdrawn(self._evidence, self._rows, alarm):
                 self._restart(self._rows[after + HORIZONS[-1] - HORIZONS[1] :])
                 continue
-            self._confirmed.append(self._diagnosis(alarm))
+            self._confirmed.append(diagnosis(self._evidence, self._rows, alarm))
             is_new = np.isin(self._numbers, self._confirmed[-1].lines)
-            self._is_failed = self._is_failed | is_new
-            self._restart(_without(self._rows[after:], is_new))
+            self._is_failed, self._outage = self._is_failed | is_new, None
+            self._evidence.rule_out(is_new)
+            self._restart(self._rows[after:].without_lines(is_new))
             if self._is_failed.all():
                 return
 
-    def _row_after(self, alarm: _Alarm) -> int:
-        """Return the first row that the low-pass filter has not mixed with the motion before the alarm's step."""
-        return int(np.searchsorted(self._rows.time, alarm.at)) + SKIPPED // 2
-
-    def _first_alarm(self) -> _Alarm | None:
+    def _first_alarm(self) -> Trigger | None:
         """Test the untested rows up to the first alarm: for a step at each horizon, and last by the mean load."""
         counts = np.arange(max(self._tested + 1, _FEWEST_ROWS), self._dropped + len(self._rows) + 1)
         self._tested = self._dropped + len(self._rows)
@@ -235,28 +225,35 @@ class FailureDetector:
             return None
         windows, evidence = Windows(self._rows), self._evidence
         odds = np.full((len(ends), len(HORIZONS) + 1, len(evidence.hypotheses)), -np.inf)
+        in_gaps = np.full_like(odds[:, 0], -np.inf)
         for index, horizon in enumerate(HORIZONS):
             tested = np.flatnonzero(self._is_testable(ends, horizon))
             steps = windows.steps(ends[tested], horizon)
             kept = evidence.is_promising(steps, horizon)
             if kept.any():
-                odds[tested[kept], index] = self._possible(evidence.step_odds(steps[kept], horizon))
-        is_due = (ends + self._dropped) % _LEVEL_TEST_ROWS == 0
-        due, levels = np.flatnonzero(is_due & (ends > _LEVEL_TEST_ROWS)), odds[:0, 0]
+                steps, tested = steps[kept], tested[kept]
+                strictness = np.where(steps.is_inconsistent, _STRICTER, 1)[:, np.newaxis]
+                odds[tested, index] = evidence.step_odds(steps, horizon) / strictness
+                tested = tested[steps.may_have_shifted]
+                in_gaps[tested] = np.maximum(in_gaps[tested], odds[tested, index])
+        is_due = (ends + self._dropped) % LEVEL_TEST_ROWS == 0
+        due = np.flatnonzero(is_due & (ends > LEVEL_TEST_ROWS))
         if len(due):
-            levels = self._possible(evidence.level_odds(windows.levels(ends[due], _LEVEL_TEST_ROWS)))
-        if self._began_intact:
-            odds[due, -1] = levels / _STRICTER
+            levels = windows.levels(ends[due], LEVEL_TEST_ROWS)
+            level_odds = self._level_odds(levels)
+            odds[due, -1] = level_odds / _STRICTER if self._began_intact else -np.inf
         first = int(np.append(odds.max(axis=(1, 2)) >= self._threshold, True).argmax())
-        for end, level in zip(ends[due[due < first]], levels, strict=False):
-            self._note_suspects(windows, end, level, _SUSPECT_TESTS)
+        for n, end in enumerate(ends[due[due < first]]):
+            self._watch.note_level(windows, end, levels[n : n + 1], level_odds[n], needed=_SUSPECT_TESTS)
+        self._watch.note_gaps(self._rows.time[ends[:first] - 1], in_gaps[:first])
         self.highest = max(self.highest, odds[: first + 1].max())
         self._check_detectability(windows, ends[: first + 1][is_due[: first + 1]])
         if first == len(ends):
             return None
         end, (index, hypothesis) = int(ends[first]), divmod(int(odds[first].argmax()), len(evidence.hypotheses))
-        at = self._onset(windows, end, (*HORIZONS, min(PAST, end - SKIPPED - SHORTEST))[index], hypothesis)
-        return _Alarm(at=at, found_at=float(self._rows.time[end - 1]) + STEP + REACH, hypothesis=hypothesis)
+        at = onset(evidence, windows, end, (*HORIZONS, min(PAST, end - SKIPPED - SHORTEST))[index], hypothesis)
+        self._watch.note_alarm(at)
+        return Trigger(at=at, found_at=float(self._rows.time[end - 1]) + STEP + REACH, hypothesis=hypothesis)
 
     def _is_testable(self, ends: Integers, horizon: int) -> Mask:
         """Tell which steps have enough rows, and lie clear of every re-tensioning."""
@@ -271,56 +268,6 @@ class FailureDetector:
             tested = self._is_testable(ends, horizon)
             if tested.any():
                 steps = windows.steps(ends[tested], horizon)
-                odds[tested] = np.maximum(odds[tested], self._evidence.odds_if_failed(steps, horizon))
-        is_detectable = odds - _NOISE_ALLOWANCE >= self._threshold
-        self.can_detect = is_detectable[-1] if len(ends) else self.can_detect
-        self._detectable_checks += is_detectable.sum(axis=0)
-        self._checks += len(ends)
-
-    def _onset(self, windows: Windows, end: int, horizon: int, hypothesis: int) -> float:
-        """Return the time [s] from which the load stays nearer its earlier level without the lines than with them.
-
-        That is the minimum of the cumulative sum (CUSUM) of the log-likelihood ratio.
-
-        References
-        ----------
-        Page, E. S. (1954). Continuous inspection schemes. Biometrika 41, 100-115.
-        """
-        rows = self._rows[max(end - 2 * horizon - SKIPPED, 0) : end]
-        covariance = self._evidence.timing_covariance(windows.steps(np.array([end]), horizon))
-        pull = rows.pulls[:, self._evidence.hypotheses[hypothesis]].sum(axis=1)
-        change = rows.environmental - np.median(rows.environmental[: -horizon - SKIPPED], axis=0)
-        intact, failed = (np.log1p(squared_distance(load, covariance) / 5) for load in (change, change + pull))
-        return float(rows.time[np.cumsum(np.append(0, intact - failed))[:-1].argmin()])
-
-    def _is_withdrawn(self, alarm: _Alarm) -> bool:
-        """Tell whether the load has returned to that of an intact mooring, so that the position was at fault."""
-        start, short = max(self._row_after(alarm), SHORTEST + SKIPPED), HORIZONS[1]
-        end = min(len(self._rows), start + HORIZONS[-1])
-        if end < start + 2 * short:
-            return False
-        windows, first = Windows(self._rows), np.array([start + short])
-        step, early, late = windows.steps(first, short), *(windows.levels(at, short) for at in (first, np.array([end])))
-        apart = step.apart + STEP * (end - start - short)
-        since = replace(step, size=step.size + late.size - early.size, after=late.after, apart=apart)
-        return bool(self._evidence.step_odds(since, short)[0, alarm.hypothesis] < -_WITHDRAWAL_ODDS)
-
-    def _diagnosis(self, alarm: _Alarm) -> Failure:
-        """Name the failed lines by the horizon with the strongest evidence."""
-        after, windows, hypotheses = self._row_after(alarm), Windows(self._rows), self._evidence.hypotheses
-        group = np.array(self._evidence.groups[int(hypotheses[alarm.hypothesis].argmax())])
-        odds = np.where(hypotheses[:, group - 1].any(axis=1), self._possible(self._evidence.priors), -np.inf)
-        odds[alarm.hypothesis] += 1e-6
-        start = max(after, SHORTEST + SKIPPED)
-        for horizon in (horizon for horizon in HORIZONS if start + horizon <= len(self._rows)):
-            steps = windows.steps(np.array([start + horizon]), horizon)
-            odds = max(odds, self._possible(self._evidence.step_odds(steps, horizon))[0], key=np.max)
-        chances, lines = softmax(odds) @ hypotheses, self._numbers[hypotheses[odds.argmax()]]
-        return Failure(
-            lines=tuple(lines.tolist()),
-            chances={line: float(chance) for line, chance in enumerate(chances, 1) if chance >= _LEAST_CHANCE},
-            group=self._evidence.groups[lines[0] - 1],
-            at=alarm.at - STEP / 2,
-            earliest=float(self._rows.time[max(after - SKIPPED // 2 - 1, 0)]) - STEP,
-            found_at=alarm.found_at,
-        )
+                own = self._evidence.odds_if_failed(steps, horizon)
+                odds[tested] = np.maximum(odds[tested], np.where(steps.is_inconsistent[:, np.newaxis], -np.inf, own))
+        self._watch.note_checks(self._rows[ends - 1], odds - _NOISE_ALLOWANCE >= self._threshold)

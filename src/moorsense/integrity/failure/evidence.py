@@ -1,19 +1,25 @@
 """Compute the log odds that a step in the environmental load is a line failure, against every other cause.
 
+The load of a motion that was not observed is known only up to the stiffness times that motion, which is marginalised.
+A shift in the measured position is weighed in the same way, by tilt and heading alone.
+
 The constants are this project's own priors. docs/validation.md has the detection and false-alarm rates that they give.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from scipy.special import logsumexp
+from scipy.special import gammaln, logsumexp
 
 from moorsense.arrays import Floats, Mask
 from moorsense.floater.description import Installation
-from moorsense.integrity.failure.balance import MODES, pull_slopes
+from moorsense.integrity.failure.balance import pull_slopes
+from moorsense.integrity.failure.low_frequency import MODES
 from moorsense.integrity.failure.model import FailureModel
 from moorsense.integrity.failure.steps import HORIZONS, Steps, outer
 from moorsense.mooring.description import Mooring
@@ -22,14 +28,24 @@ _DEGREES_OF_FREEDOM = 6.0
 """The degrees of freedom of Student's t distribution of a step, whose heavy tails allow for unmodelled events."""
 _PRIOR_COUNT, _PRIOR_FLOOR = 3.0, 0.1
 """The number of differences that the campaign's usual variability counts for, and the share of it that always stays."""
-_CHANGE_TIME = 2400.0
-"""The time [s] in which the environmental load may change to any other of the climate."""
+_CHANGE_TIME, _TURN_OF_THE_TIDE = 2400.0, 7200.0
+"""The time [s] in which the environmental load may change to any other of the climate, and a current to any other."""
 _JUMP = np.array([3, 3, 0, *np.radians([0.3, 0.3, 1])])
 """The standard deviations [m, rad] of a jump in the sensors that screening does not catch."""
 _BIAS = np.array([0.5, 0.5, 0, *np.radians([0.1, 0.1, 0.1])])
 """The standard deviations [m, rad] of the errors in the sensors' datums."""
 _CAUSE_ODDS, _CAUSE_ODDS_IN_GAP = np.log([0.8, 0.2, 3e-3, 1e-3]), np.log([0.3, 0.5, 0.1, 0.1])
 """The log odds of steady weather, changing weather, a squall or a rotor's shutdown, and a sensor's jump."""
+_LEVEL_ODDS = np.log([[0.4, 0.2, 0.3, 0.1]])
+"""The log odds that a mean load is of the usual weather, a strong current, a storm, and a sensor's jump."""
+_SHIFT_ODDS, _SHIFT_ODDS_IF_INTERRUPTED = 1e-3, 0.1
+"""The odds of a shift in the measured position: where screening saw none, and across a gap or a jump or in the datum."""
+_LEAST_SHIFT, _SHIFT_RANGE = 1.0, 100.0
+"""The least size [m] of a shift, and the factor over which the logarithm of its size is uniform."""
+_VAGUE = np.array([1e3, 1e3, 1, 1, 3])
+"""The standard deviations [m, rad] that stand for an unobserved motion. Far above any real one, they cancel out."""
+_LEVER_ERROR = 0.1
+"""The error in the lever of the mooring's force at an unknown position, over the fairleads' radius."""
 _LONG_GAP = 120.0
 """The time [s] without data beyond which a step counts as lying in a gap."""
 _STORM = 30.0
@@ -38,6 +54,8 @@ _PAIR_ODDS = 0.01
 """The odds of two neighbouring lines failing at once, against one."""
 _SIZE_ERROR, _DIRECTION_ERROR = 0.15, 0.04
 """The relative errors in the pull of a line that is just as described: in the whole, and in each component."""
+_ROUGH_SIZE_ERROR, _ROUGH_DIRECTION_ERROR = 0.3, 0.1
+"""The same, where the hull's mean position is not known."""
 _SAME_GROUP = math.radians(35)
 """The largest difference in heading [rad] between neighbouring lines of a group."""
 
@@ -57,10 +75,19 @@ def squared_distance(misfit: Floats, covariance: Floats) -> Floats:
     return np.sum(misfit * np.linalg.solve(covariance, misfit[..., np.newaxis])[..., 0], axis=-1)
 
 
-def _log_density(misfit: Floats, covariance: Floats) -> Floats:
-    """Return the log density of the multivariate t distribution, less a constant."""
-    distance = squared_distance(misfit, covariance) / _DEGREES_OF_FREEDOM
-    return -(_DEGREES_OF_FREEDOM + 5) / 2 * np.log1p(distance) - np.linalg.slogdet(covariance)[1] / 2
+def _log_density(misfit: Floats, covariance: Floats, is_vague: Mask) -> Floats:
+    """Return the log density of the multivariate t distribution, integrated over the motions that are vague (..., 5)."""
+    count, distance = 5 - is_vague.sum(axis=-1), squared_distance(misfit, covariance) / _DEGREES_OF_FREEDOM
+    power = (_DEGREES_OF_FREEDOM + count) / 2
+    scale = gammaln(power) - count / 2 * math.log(_DEGREES_OF_FREEDOM * math.pi) + is_vague @ np.log(_VAGUE)
+    return scale - power * np.log1p(distance) - np.linalg.slogdet(covariance)[1] / 2
+
+
+def _shift_odds(steps: Steps, distance: Floats) -> Floats:
+    """Return the log odds, per metre of each observed axis, that the position shifted by a distance (steps, any) [m]."""
+    odds = np.log(np.where(steps.may_have_shifted, _SHIFT_ODDS_IF_INTERRUPTED, _SHIFT_ODDS))
+    area, axes = math.tau * math.log(_SHIFT_RANGE) * distance.clip(_LEAST_SHIFT) ** 2, ~steps.lacks_low_frequency[:, :2]
+    return odds[:, np.newaxis] - axes.mean(axis=1, keepdims=True) * np.log(area)
 
 
 def load_variability(steps: Steps, usual: Floats) -> Floats:
@@ -77,7 +104,7 @@ class Evidence:
     hypotheses : ndarray of bool, (hypotheses, lines)
         The lines that fail under each hypothesis: each line in turn, then each pair within a group.
     priors : ndarray, (hypotheses,)
-        Their prior log odds against a single line.
+        Their prior log odds against a single line, or minus infinity once one of their lines has failed.
     groups : list of tuple of int
         The group of each line, from `line_groups`.
     """
@@ -95,10 +122,23 @@ class Evidence:
         self._share_per_heave = np.linalg.norm(slopes[2, :, :2], axis=1).sum() / (horizontal + 1)
         self._radius = float(np.mean([math.hypot(*line.fairlead[:2]) for line in mooring.lines]))
         self._usual, self._climate, self._squall = map(np.array, (model.usual_scatter, model.climate, model.squall))
+        self._current = np.array(model.current or np.zeros((5, 5)))
+
+    def rule_out(self, is_failed: Mask) -> None:
+        """Rule out the hypotheses that include one of these lines (lines,), which have already failed."""
+        self.priors = np.where(self.hypotheses @ is_failed, -np.inf, self.priors)
 
     def _from_pose(self, error: Floats) -> Floats:
         """Return the covariance of the load from errors (..., 6) in the pose. That in heave does not change quickly."""
         return np.einsum("...m,ma,mb->...ab", error[..., MODES] ** 2, self._stiffness, self._stiffness)
+
+    def _with_unobserved(self, steps: Steps, covariance: Floats) -> Floats:
+        """Add to covariances (steps, ..., 5, 5) all that the unobserved motions may have done to the load."""
+        shape = (len(steps), *[1] * (covariance.ndim - 3), 5, 5)
+        vague = self._from_pose(np.insert(steps.lacks_low_frequency * _VAGUE, 2, 0, axis=1)).reshape(shape)
+        lever = _LEVER_ERROR * self._radius * steps.lacks_mean[:, :2].any(axis=1).reshape(*shape[:-2], 1, 1)
+        force = covariance[..., :1, :1] + covariance[..., 1:2, 1:2]
+        return covariance + vague + lever**2 * force / 2 * np.diag([0, 0, 1, 1, 1])
 
     def _steady(self, steps: Steps, horizon: int) -> Floats:
         """Return the covariance (steps, 5, 5) of the steps in steady weather."""
@@ -108,55 +148,72 @@ class Evidence:
     def timing_covariance(self, steps: Steps) -> Floats:
         """Return the covariance (steps, 5, 5) of a single row's load, by which a failure is timed."""
         pull_error = self._pull_error(steps, self.hypotheses).mean(axis=1)
-        return self._steady(steps, HORIZONS[0]) + 0.01 * self._squall + pull_error
+        return self._with_unobserved(steps, self._steady(steps, HORIZONS[0]) + 0.01 * self._squall) + pull_error
 
     def _pull_error(self, steps: Steps, hypotheses: Mask) -> Floats:
         """Return the covariance (steps, hypotheses, 5, 5) of the pull that the failed lines had."""
         pull, mean_error = hypotheses @ steps.before, self._mean_errors.mean()
-        size = _SIZE_ERROR**2 + (2 * mean_error) ** 2 + (self._share_per_heave * steps.uncertainty[:, 2]) ** 2
+        is_rough = steps.lacks_mean[:, :2].any(axis=1)
+        size = np.where(is_rough, _ROUGH_SIZE_ERROR, _SIZE_ERROR) ** 2
+        size += (2 * mean_error) ** 2 + (self._share_per_heave * steps.uncertainty[:, 2]) ** 2
         force, tilt = np.hypot(pull[..., 0], pull[..., 1]), np.hypot(pull[..., 2], pull[..., 3])
         sizes = np.stack([force, force, tilt, tilt, np.hypot(pull[..., 4], 0.3 * self._radius * force)], axis=-1)
-        direction = (_DIRECTION_ERROR**2 + mean_error**2) * outer(sizes) * np.eye(5)
-        return size.reshape(-1, 1, 1, 1) * outer(pull) + direction
+        direction = np.where(is_rough, _ROUGH_DIRECTION_ERROR, _DIRECTION_ERROR) ** 2 + mean_error**2
+        return size.reshape(-1, 1, 1, 1) * outer(pull) + direction.reshape(-1, 1, 1, 1) * outer(sizes) * np.eye(5)
 
     def is_promising(self, steps: Steps, horizon: int) -> Mask:
         """Tell quickly which steps are worth weighing: those that stand out, and that some line's failure reduces."""
-        inverse, size = np.linalg.inv(self._steady(steps, horizon) + 0.01 * self._squall), steps.size[:, np.newaxis]
+        covariance = self._with_unobserved(steps, self._steady(steps, horizon) + 0.01 * self._squall)
+        inverse, size = np.linalg.inv(covariance), steps.size[:, np.newaxis]
         intact, failed = (np.sum(left @ inverse * left, axis=2).min(axis=1) for left in (size, size + steps.after))
         return (intact > 15) & (failed < 0.7 * intact)
 
     def _causes(self, steps: Steps, horizon: int) -> tuple[Floats, Floats]:
         """Return the covariances (steps, causes, 5, 5) of a step's other causes, and their log odds (steps, causes)."""
-        steady = self._steady(steps, horizon)
-        changing = steady + 2 * self._climate * np.minimum(steps.apart / _CHANGE_TIME, 1).reshape(-1, 1, 1) ** 2
-        causes = np.stack([steady, changing, changing + self._squall, changing + self._from_pose(_JUMP)], axis=1)
+        steady, apart = self._steady(steps, horizon), steps.apart.reshape(-1, 1, 1)
+        changing = steady + 2 * self._climate * np.minimum(apart / _CHANGE_TIME, 1) ** 2
+        unusual = changing + self._squall + self._current * np.minimum(apart / _TURN_OF_THE_TIDE, 1) ** 2
+        causes = np.stack([steady, changing, unusual, changing + self._from_pose(_JUMP)], axis=1)
         return causes, np.where(steps.gaps[:, np.newaxis] > _LONG_GAP, _CAUSE_ODDS_IN_GAP, _CAUSE_ODDS)
+
+    def _level_causes(self, levels: Steps) -> tuple[Floats, Floats]:
+        """Return the same for a mean load: the usual weather, that with a current, a storm and a sensor's jump."""
+        mooring = np.einsum("l,slab->sab", self._mean_errors**2, outer(levels.before))
+        usual = self._steady(levels, HORIZONS[0]) + self._climate + mooring + self._from_pose(_BIAS)
+        storm = usual + _STORM * (self._climate + load_variability(levels, self._usual)) + self._squall
+        causes = [usual, usual + self._current, storm + self._current, usual + self._from_pose(_JUMP)]
+        return np.stack(causes, axis=1), _LEVEL_ODDS
 
     def step_odds(self, steps: Steps, horizon: int) -> Floats:
         """Return the log odds (steps, hypotheses) that each step is a failure."""
-        causes = self._causes(steps, horizon)
-        return self.priors + self._log_odds(steps, self.hypotheses, steps.size[:, np.newaxis], *causes)
+        return self._odds_of(steps, partial(self._causes, horizon=horizon))
+
+    def level_odds(self, levels: Steps) -> Floats:
+        """Return the log odds (levels, hypotheses) that lines were missing all along, from `Windows.levels`."""
+        at_rest, unknown_datum = np.broadcast_to(self._at_rest, levels.after.shape), np.ones(len(levels), bool)
+        return self._odds_of(replace(levels, before=at_rest, is_interrupted=unknown_datum), self._level_causes)
 
     def odds_if_failed(self, steps: Steps, horizon: int) -> Floats:
         """Return the log odds (steps, lines) that each line would get, if the step were exactly its present pull."""
-        return self._log_odds(steps, self.hypotheses[: len(self.groups)], -steps.after, *self._causes(steps, horizon))
+        lines, held = self.hypotheses[: len(self.groups)], steps.without_position()
+        measured, shifted = (self._likelihoods(s, lines, -s.after, *self._causes(s, horizon)) for s in (steps, held))
+        distance = np.linalg.norm(steps.after[..., :2] @ np.linalg.pinv(self._stiffness[:2, :2]), axis=2)
+        intact, failed = np.logaddexp(measured, shifted + _shift_odds(steps, distance))
+        return failed - intact
 
-    def level_odds(self, levels: Steps) -> Floats:
-        """Return the log odds (levels, hypotheses) that lines were missing all along, from `Windows.levels`.
+    def _odds_of(self, steps: Steps, causes: Callable[[Steps], tuple[Floats, Floats]]) -> Floats:
+        """Return the log odds (steps, hypotheses), summed over a position that is right and one that has shifted."""
+        views = (steps, steps.without_position())
+        measured, shifted = (self._likelihoods(s, self.hypotheses, s.size[:, np.newaxis], *causes(s)) for s in views)
+        distance = np.linalg.norm(steps.moved, axis=1, keepdims=True)
+        intact, failed = np.logaddexp(measured, shifted + _shift_odds(steps, distance))
+        return self.priors + failed - intact
 
-        The other causes of a mean load are the usual weather, a storm and a sensor's jump.
-        """
-        levels = replace(levels, before=np.broadcast_to(self._at_rest, levels.after.shape))
-        mooring = np.einsum("l,slab->sab", self._mean_errors**2, outer(levels.before))
-        usual = self._steady(levels, HORIZONS[0]) + self._climate + mooring + self._from_pose(_BIAS)
-        storm = usual + _STORM * (self._climate + load_variability(levels, self._usual))
-        causes = np.stack([usual, storm + self._squall, usual + self._from_pose(_JUMP)], axis=1)
-        odds = np.log([[0.6, 0.3, 0.1]])
-        return self.priors + self._log_odds(levels, self.hypotheses, levels.size[:, np.newaxis], causes, odds)
-
-    def _log_odds(self, steps: Steps, hypotheses: Mask, sizes: Floats, causes: Floats, odds: Floats) -> Floats:
-        """Return the log Bayes factor of each hypothesis against an intact mooring, summed over the other causes."""
-        causes, odds, left = causes[:, np.newaxis], odds[:, np.newaxis], sizes + hypotheses @ steps.after
-        intact = _log_density(sizes[:, :, np.newaxis], causes)
-        failed = _log_density(left[:, :, np.newaxis], causes + self._pull_error(steps, hypotheses)[:, :, np.newaxis])
-        return logsumexp(failed + odds, axis=2) - logsumexp(intact + odds, axis=2)
+    def _likelihoods(self, steps: Steps, hypotheses: Mask, sizes: Floats, causes: Floats, odds: Floats) -> Floats:
+        """Return the log likelihoods (2, steps, hypotheses), intact and failed, summed over the other causes."""
+        causes, odds = self._with_unobserved(steps, causes)[:, np.newaxis], odds[:, np.newaxis]
+        left, error = sizes + hypotheses @ steps.after, self._pull_error(steps, hypotheses)[:, :, np.newaxis]
+        is_vague = steps.lacks_low_frequency[:, np.newaxis, np.newaxis]
+        intact = logsumexp(_log_density(sizes[:, :, np.newaxis], causes, is_vague) + odds, axis=2)
+        failed = logsumexp(_log_density(left[:, :, np.newaxis], causes + error, is_vague) + odds, axis=2)
+        return np.stack(np.broadcast_arrays(intact, failed))

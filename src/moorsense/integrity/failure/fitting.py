@@ -15,10 +15,10 @@ from moorsense.floater.body import matrix
 from moorsense.floater.description import Floater, Installation
 from moorsense.floater.drafts import at_draft
 from moorsense.floater.fingerprint import HULL_PARTS, floater_fingerprint
-from moorsense.integrity.failure.balance import MODES, Balance, Loads, LowFrequencyHull
+from moorsense.integrity.failure.balance import Balance, Loads, LowFrequencyHull
 from moorsense.integrity.failure.detector import FailureDetector
 from moorsense.integrity.failure.evidence import load_variability, squared_distance
-from moorsense.integrity.failure.low_frequency import REACH, STEP, LowFrequencyFilter, LowFrequencyMotion
+from moorsense.integrity.failure.low_frequency import MODES, REACH, STEP, LowFrequencyFilter, LowFrequencyMotion
 from moorsense.integrity.failure.model import FailureModel
 from moorsense.integrity.failure.steps import HORIZONS, SKIPPED, Steps, Windows, outer
 from moorsense.progress import Progress, silent
@@ -156,7 +156,7 @@ def fit_failure(campaign: Campaign, floater: Floater, *, seed: int = 0, progress
         threshold=_LEAST_THRESHOLD,
         campaign_sha256=campaign.attrs["plan_sha256"],
         campaign_hours=sum(STEP * len(run) for run in runs) / 3600,
-    )
+    ).with_current(floater)
     detector, start = FailureDetector(floater.installation, model.model_copy(update={"threshold": np.inf})), 0.0
     for done, run in enumerate(runs, 1):
         detector.push(replace(run, time=run.time - run.time[0] + start))

@@ -12,6 +12,7 @@ from moorsense.errors import InputError
 from moorsense.floater.description import Floater
 from moorsense.floater.fingerprint import HULL_PARTS, floater_fingerprint
 from moorsense.integrity.failure.balance import LowFrequencyHull, Matrix
+from moorsense.integrity.failure.current import current_covariance
 from moorsense.integrity.failure.steps import HORIZONS
 from moorsense.learning.model_file import ModelFile, StoredModel, load_stored_model, shipped_models
 
@@ -46,6 +47,9 @@ class FailureModel(Description, StoredModel):
         A hash of the campaign that it was fitted on.
     campaign_hours : float
         That campaign's length [h].
+    current : matrix or None
+        The mean square of the load of a strong current on the hull and the lines. It is not stored, since
+        `failure_model_for` computes it from the floater.
     """
 
     estimates: ClassVar[Literal["line failure"]] = "line failure"
@@ -60,6 +64,7 @@ class FailureModel(Description, StoredModel):
     threshold: PositiveFloat
     campaign_sha256: str
     campaign_hours: float
+    current: Annotated[Matrix | None, Field(exclude=True)] = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -71,6 +76,11 @@ class FailureModel(Description, StoredModel):
         """Tell whether the floater has this model's hull and fairleads. Its lines may differ, as after calibration."""
         is_same_hull = floater_fingerprint(floater, HULL_PARTS) == self.hull_fingerprint
         return is_same_hull and floater.mooring.turret is None and has_fairleads(floater, self.fairleads)
+
+    def with_current(self, floater: Floater) -> Self:
+        """Return the model with the load of a current on this floater, whatever its campaign's climate was."""
+        covariance = current_covariance(floater, self.hulls[0].mass[0][0])
+        return self.model_copy(update={"current": tuple(map(tuple, covariance.tolist()))})
 
     @classmethod
     def from_file(cls, file: ModelFile, name: str) -> Self:
@@ -112,4 +122,4 @@ def failure_model_for(floater: Floater, given: FailureModel | None = None) -> Fa
             f"of {floater.name}. Fit it again with `moorsense failure fit`"
         )
     models = [given] if given else shipped_models(Path(__file__).parent / "models", FailureModel)
-    return next((model for model in models if model.fits(floater)), None)
+    return next((model.with_current(floater) for model in models if model.fits(floater)), None)

@@ -1,12 +1,13 @@
 """Measure the step in the environmental load from one window to the next, and the load's natural variability."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from moorsense.arrays import Floats, Integers, Mask, Stack
+from moorsense.arrays import Floats, Integers, Mask
 from moorsense.integrity.failure.balance import Loads
-from moorsense.integrity.failure.low_frequency import STEP
+from moorsense.integrity.failure.low_frequency import STEP, InputQuality, cumulative
 
 HORIZONS = (12, 30, 60, 120)
 """The rows in the window after a step: 2 to 20 minutes. The window before it is as long, if the record allows.
@@ -22,8 +23,12 @@ _BLOCK, _ENOUGH_DIFFERENCES = 6, 12
 
 
 @dataclass(frozen=True, kw_only=True)
-class Steps(Stack):
-    """Changes in the mean environmental load between pairs of windows. Loads are as in `balance`."""
+class Steps(InputQuality):
+    """Changes in the mean environmental load between pairs of windows. Loads are as in `balance`.
+
+    Their quality is the worst from the start of the first window to the end of the second, and their `uncertainty` is
+    the root mean square.
+    """
 
     size: Floats
     """The mean of the second window less that of the first, (steps, 5)."""
@@ -40,17 +45,41 @@ class Steps(Stack):
     """The time [s] between the middles of the windows."""
     gaps: Floats
     """The time [s] without data, from the start of the first window to the end of the second."""
-    uncertainty: Floats
-    """The root mean square (steps, 6) of the pose's standard deviations [m, rad]."""
+    moved: Floats
+    """The change in the mean surge and sway [m], (steps, 2)."""
+    held_size: Floats
+    held_pulls: Floats
+    held_scatter: Floats
+    """The `size`, the pulls `after` and the `scatter`, with the hull held at its origin."""
+
+    def without_position(self, which: Mask | bool = True) -> Self:
+        """Return the steps, or only those marked in `which` (steps,), as tilt and heading alone give them."""
+        is_held = np.broadcast_to(which, len(self))[:, np.newaxis]
+        lacking = is_held & np.array([True, True, False, False, False])
+        return replace(
+            self,
+            size=np.where(is_held, self.held_size, self.size),
+            before=np.where(is_held[..., np.newaxis], self.held_pulls, self.before),
+            after=np.where(is_held[..., np.newaxis], self.held_pulls, self.after),
+            scatter=np.where(is_held[..., np.newaxis], self.held_scatter, self.scatter),
+            lacks_mean=self.lacks_mean | lacking,
+            lacks_low_frequency=self.lacks_low_frequency | lacking,
+        )
+
+    @property
+    def may_have_shifted(self) -> Mask:
+        """Whether a shift in the measured position could have escaped screening, or has been caught by it."""
+        return self.is_interrupted | (self.gaps > 0)
+
+    @property
+    def lacks_position(self) -> Mask:
+        """Whether the changes in both surge and sway are unknown."""
+        return np.asarray(self.lacks_low_frequency[:, :2].all(axis=1))
 
 
 def fewest_rows(horizon: int) -> int:
     """Return the rows that a test of this horizon needs. The shortest needs more past, to measure the variability."""
     return horizon + SKIPPED + (HORIZONS[1] if horizon == HORIZONS[0] else SHORTEST)
-
-
-def _sums(values: Floats) -> Floats:
-    return np.concatenate([np.zeros((1, *values.shape[1:])), np.cumsum(values, axis=0)])
 
 
 def _mean(sums: Floats, low: Integers, high: Integers) -> Floats:
@@ -66,13 +95,21 @@ class Windows:
     """Cumulative sums of loads, which give the mean over any window. A window counts rows, and may span a gap."""
 
     def __init__(self, loads: Loads) -> None:
-        self._time, self._load, self._pulls = loads.time, _sums(loads.environmental), _sums(loads.pulls)
-        self._variance = _sums(loads.uncertainty**2)
-        blocks, last_rows = (self._load[_BLOCK:] - self._load[:-_BLOCK]) / _BLOCK, slice(2 * _BLOCK - 1, None)
-        differences, unbroken = np.zeros((len(loads), 5)), np.zeros((len(loads), 1, 1))
-        differences[last_rows] = blocks[_BLOCK:] - blocks[:-_BLOCK]
+        self.loads, self._time, self._position = loads, loads.time, cumulative(loads.position)
+        self._load, self._pulls = cumulative(loads.environmental), cumulative(loads.pulls)
+        self._held_load, self._held_pulls = cumulative(loads.held_environmental), cumulative(loads.held_pulls)
+        self._variance = cumulative(loads.uncertainty**2)
+        last_rows, unbroken = slice(2 * _BLOCK - 1, None), np.zeros((len(loads), 1, 1))
         unbroken[last_rows, 0, 0] = loads.time[last_rows] - loads.time[: 1 - 2 * _BLOCK] < 4 * _BLOCK * STEP
-        self._scatter, self._count = _sums(unbroken * outer(differences)) / _BLOCK, _sums(unbroken) / _BLOCK
+
+        def scatter(sums: Floats) -> Floats:
+            """Return the cumulative squares of the differences from one minute's mean to the next."""
+            blocks, differences = (sums[_BLOCK:] - sums[:-_BLOCK]) / _BLOCK, np.zeros((len(loads), 5))
+            differences[last_rows] = blocks[_BLOCK:] - blocks[:-_BLOCK]
+            return cumulative(unbroken * outer(differences)) / _BLOCK
+
+        self._scatter, self._held_scatter = scatter(self._load), scatter(self._held_load)
+        self._count = cumulative(unbroken) / _BLOCK
 
     def variability_drop(self, end: int, failed: Mask, usual: Floats) -> float:
         """Return how far the past hour's variability falls without the `failed` lines, as a log ratio of determinants.
@@ -85,27 +122,56 @@ class Windows:
         return float(np.linalg.slogdet(intact)[1] - np.linalg.slogdet(damaged)[1])
 
     def levels(self, ends: Integers, count: int) -> Steps:
-        """Return the mean load of the `count` rows before each of the rows `ends`, as a step up from no load."""
-        size, pulls, variance = (_mean(sums, ends - count, ends) for sums in (self._load, self._pulls, self._variance))
-        return replace(self.steps(ends, HORIZONS[0]), size=size, after=pulls, uncertainty=np.sqrt(variance.clip(min=0)))
+        """Return the mean load of the `count` rows before each of the rows `ends`, as a step up from no load.
 
-    def steps(self, ends: Integers, horizon: int) -> Steps:
+        Such a step needs the mean of a motion, as any other needs its low-frequency part.
+        """
+        starts = ends - count
+        marks = self.loads.marks_between(starts, ends)
+        levels = replace(
+            self.steps(ends, HORIZONS[0]),
+            size=_mean(self._load, starts, ends),
+            after=_mean(self._pulls, starts, ends),
+            moved=_mean(self._position, starts, ends),
+            held_size=_mean(self._held_load, starts, ends),
+            held_pulls=_mean(self._held_pulls, starts, ends),
+            uncertainty=np.sqrt(_mean(self._variance, starts, ends).clip(min=0)),
+            **marks | {"lacks_low_frequency": marks["lacks_mean"]},
+        )
+        return levels.without_position(levels.lacks_position)
+
+    def steps(self, ends: Integers, horizon: int, later: int = 0) -> Steps:
         """Return the steps whose second windows, of `horizon` rows, end just before the rows `ends`.
 
-        Early in a record the second window also counts towards the variability, although a failure would raise it.
+        The second windows are then moved `later` by so many rows. Early in a record they also count towards the
+        variability, although a failure would raise it.
         """
-        start, stop = ends - horizon, ends - horizon - SKIPPED
-        first, oldest, later = np.maximum(stop - horizon, 0), np.maximum(stop - PAST, 0), start + 2 * _BLOCK - 1
+        stop, start, ends = ends - horizon - SKIPPED, ends - horizon + later, ends + later
+        first, oldest, inside = np.maximum(stop - horizon, 0), np.maximum(stop - PAST, 0), start + 2 * _BLOCK - 1
         lacking = np.clip(1 - (self._count[stop] - self._count[oldest]) / _ENOUGH_DIFFERENCES, 0, 1)
-        scatter, count = (s[stop] - s[oldest] + lacking * (s[ends] - s[later]) for s in (self._scatter, self._count))
-        return Steps(
-            size=_mean(self._load, start, ends) - _mean(self._load, first, stop),
+
+        def change(sums: Floats) -> Floats:
+            """Return the mean of the second windows less that of the first."""
+            return _mean(sums, start, ends) - _mean(sums, first, stop)
+
+        def past(sums: Floats) -> Floats:
+            """Return the sum over the rows that measure the variability."""
+            return sums[stop] - sums[oldest] + lacking * (sums[ends] - sums[inside])
+
+        steps = Steps(
+            size=change(self._load),
             before=_mean(self._pulls, first, stop),
             after=_mean(self._pulls, start, ends),
-            scatter=scatter,
-            count=count.ravel(),
+            scatter=past(self._scatter),
+            count=past(self._count).ravel(),
             inflation=(1 + horizon / (stop - first)) / 2,
             apart=self._time[start + horizon // 2] - self._time[(first + stop) // 2],
             gaps=self._time[ends - 1] - self._time[first] - (ends - 1 - first) * STEP,
+            moved=change(self._position),
+            held_size=change(self._held_load),
+            held_pulls=_mean(self._held_pulls, start, ends),
+            held_scatter=past(self._held_scatter),
             uncertainty=np.sqrt(_mean(self._variance, first, ends).clip(min=0)),
+            **self.loads.marks_between(first, ends),
         )
+        return steps.without_position(steps.lacks_position)
