@@ -94,9 +94,9 @@ def simulate(
 
     Example: moorsense simulate semisub --hs 7.5 --tp 11.7 --wave-from 0 --duration 10800 -o storm.csv
     """
-    from moorsense.estimation.fusion import check_sensors
     from moorsense.ocean.conditions import Current, RecordedWaves, RegularWaves, SeaState, Waves, Wind
     from moorsense.records.writing import check_table_name
+    from moorsense.sensors.readings import check_sensors
 
     band = options.numbers("--cutoffs", "LOW,HIGH in rad/s", cutoffs, 2) if cutoffs else None
     spectrum = {"tp": tp, "gamma": gamma, "spreading": spreading, "cutoffs": band}

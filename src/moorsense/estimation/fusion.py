@@ -1,11 +1,11 @@
-"""Fuse the logs of an MRU, GNSS antennas and a compass into the six motions of the origin.
+"""Turn what each sensor read into readings of the motions of the origin: its signs and its lever arm are taken out.
 
 A GNSS fix can be rejected at four points, in this order:
 
 1. `records.telegrams.nmea` drops a sentence with a wrong checksum, or whose status says that nothing was measured.
 2. `records.telegrams.sequence.RowAssembler` drops a fix that is late, repeated, called invalid by $PSXN,20, or also
    given by a sentence that says more.
-3. `sensor_values` here drops a fix beyond `FURTHEST_FIX`, or whose `fix_quality` in a table is not a measured one.
+3. `sensors.readings.sensor_values` drops a fix beyond `FURTHEST_FIX`, or whose `fix_quality` is not a measured one.
 4. `sensors.screening` drops a fix that is frozen or impossibly far from the last. It replaces a spike by its
    prediction. A jump is not dropped: its offset is taken out for 5 minutes, and then let in over 5 more.
 
@@ -13,136 +13,263 @@ A fix of poor quality is kept. For the first antenna, `sensors.self_reports` the
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import xarray as xr
 
 from moorsense.arrays import Floats
-from moorsense.errors import InputError
-from moorsense.estimation.interpolation import SensorSeries
-from moorsense.records.channels import antenna_channels
+from moorsense.estimation.identification import Source
+from moorsense.estimation.smoother import Series
+from moorsense.floater.description import Installation
 from moorsense.records.frames import LEVERS, rotate
-from moorsense.records.record import times_of, values_of, values_or_nan
+from moorsense.records.record import motions_of, times_of
 from moorsense.sensors.causal_kernel import fresh_state, high_passed, running_mean
-from moorsense.sensors.description import Mru, Sensors
-from moorsense.sensors.screening import Samples
-from moorsense.sensors.self_reports import FIX_BOUNDS, FixAccuracy, MruValidity
+from moorsense.sensors.description import Sensors
+from moorsense.sensors.interpolation import SensorSeries, wait_for
+from moorsense.sensors.readings import acceleration_values, check_sensors, sensor_values
+from moorsense.sensors.screening import Samples, Screen, unwrapped
+from moorsense.sensors.self_reports import FixAccuracy, MruValidity
 
-MRU_CHANNELS = ("heave", "roll", "pitch")
-FURTHEST_FIX = 5000.0
-"""[m] from the origin. No moored hull gets so far, but a receiver that has no fix reports positions beyond it."""
+Level = Callable[[Floats], Floats]
+"""A function from times [s] to a level [m] at them."""
 _LEAK = 8.0
 """[s]: the time constant of the leaky integral of heave. It is about a wave period, which keeps slow errors small."""
+_DIFFERENCE_STEP = 0.25
+"""[s] to each side in the second difference of the MRU's lever arm, which is then right to 0.5 % in a wave of 6 s."""
+_ACCELEROMETER_BIAS = 0.1
+"""[m/s2]: the standard deviation of an accelerometer's constant error, which is that of one mounted 0.6 deg askew."""
+_CLOSEST = 0.4
+"""Of the usual step. A nearer sample is passed over: it came in a burst, and its time is not that of its measurement."""
 
 
-def sensor_channels(sensors: Sensors) -> dict[str, tuple[str, ...]]:
-    """List the channels of each described sensor, by the sensor's name in messages."""
-    antennas = range(1, len(sensors.antennas) + 1)
-    channels = {"the MRU": MRU_CHANNELS} | ({"the compass": ("heading",)} if sensors.compass else {})
-    return channels | {f"antenna {n}": antenna_channels(n)[: 2 + sensors.has_altitude] for n in antennas}
+class SixMotions:
+    """Screens a record that already holds the six motions. Each is its own source."""
+
+    def __init__(self, installation: Installation, step: float) -> None:
+        quality, self._step = installation.sensors.quality, step
+        self.sources = [
+            Source(motion=index, step=step, accuracy=accuracy, rate=rate)
+            for index, (accuracy, rate) in enumerate(zip(quality.accuracies, quality.rates, strict=True))
+        ]
+        self._screen, self._latest = Screen(LEVERS, step=step, bearing=5), -math.inf
+        self._new = self._waiting = self._screen.push(np.empty(0), np.empty((0, 6)))
+
+    def add(self, chunk: xr.Dataset) -> None:
+        """Screen the next rows."""
+        self._new = self._screen.push(times_of(chunk), motions_of(chunk))
+        self._waiting = Samples.joined([self._waiting, self._new])
+
+    def readings(self, until: float, rise: Level, tide: Level) -> list[Series]:
+        """Return each source's readings in the rows that were last added."""
+        new, self._new = self._new, self._new[:0]
+        new = new[np.diff(new.time, prepend=self._latest) >= _CLOSEST * self._step]
+        self._latest = new.time.max(initial=self._latest)
+        return [Series.of(new.time, values) for values in new.values.T]
+
+    def at(self, time: Floats, rise: Floats) -> Samples:
+        """Return the next rows."""
+        rows, self._waiting = self._waiting[: len(time)], self._waiting[len(time) :]
+        return rows
 
 
-def sensor_values(chunk: xr.Dataset, sensors: Sensors, heading: float) -> list[Floats]:
-    """Return the readings (rows, channels) of each of `sensor_channels`, in this project's axes and signs [m, rad]."""
-    assert sensors.motion_unit
-    channels = sensor_channels(sensors).values()
-    mru, *others = (np.column_stack([values_of(chunk, name) for name in names]) for names in channels)
-    values: list[Floats] = [mru * sensors.motion_unit.signs]
-    if sensors.compass:
-        values.append(heading + sensors.compass.offset - others.pop(0))
-    quality = values_or_nan(chunk, "fix_quality")  # which is the first antenna's
-    for fixes in others[:1]:
-        fixes[np.isfinite(quality) & ~np.isin(quality, list(FIX_BOUNDS))] = np.nan
-    for fixes in others:
-        assert sensors.origin
-        position = sensors.origin.earth_axes(fixes[:, 0], fixes[:, 1], heading)
-        position[np.hypot(*position.T) > FURTHEST_FIX] = np.nan  # a sample that lacks any channel is dropped whole
-        values.append(np.hstack([position, fixes[:, 2:] - (sensors.origin.altitude or 0)]))
-    return values
-
-
-def check_sensors(sensors: Sensors, heading: float | None) -> Mru:
-    """Refuse sensors that cannot give a floater's motions, and return their MRU."""
-    if not sensors.motion_unit:
-        raise InputError("a sensor log needs a floater file that describes its `sensors`. See docs/sensors.md")
-    if heading is None and (sensors.compass or sensors.antennas):
-        raise InputError("a compass and antennas need the floater's `heading`: the bearing of its x axis at rest")
-    return sensors.motion_unit
+def reading_delay(sensors: Sensors) -> float:
+    """Return the time [s] after a measurement by when all that is needed to refer it to the origin has been logged."""
+    is_alone = len(sensors.antennas) == 1 and sensors.motion_unit
+    waits = [one.latency if is_alone and one in sensors.antennas else wait_for(one) for one in sensors.described]
+    return max(waits) + (_DIFFERENCE_STEP if sensors.has_accelerations else 0)
 
 
 class Fusion:
-    """Gives the six motions for each row of a sensor log. Motions that the sensors cannot give are NaN."""
+    """Screens each sensor of a log, and refers its readings to the origin. What has no sensor is NaN.
 
-    def __init__(self, sensors: Sensors, heading: float | None) -> None:
-        mru = check_sensors(sensors, heading)
-        self._sensors, self._mru, self._heading = sensors, mru, heading or 0.0
-        self._series = [SensorSeries(mru, LEVERS[2:5])]
-        if sensors.compass:
-            self._series.append(SensorSeries(sensors.compass, LEVERS[5:], is_compass=True))
-        self._series += [SensorSeries(antenna, np.ones(2 + sensors.has_altitude)) for antenna in sensors.antennas]
-        self._filters, self._integral = fresh_state(2), fresh_state(1)
-        self._validity = MruValidity(mru)
+    Without an MRU, a position stays that of its antenna.
+    """
+
+    def __init__(self, installation: Installation) -> None:
+        self._sensors = sensors = check_sensors(installation.sensors, installation.heading)
+        self._heading, self._gravity = installation.heading or 0.0, installation.mooring.water.gravity
+        mru, compass = sensors.motion_unit, sensors.compass
+        self._mru = SensorSeries(mru, LEVERS[2:5]) if mru else None
+        self._compass = SensorSeries(compass, LEVERS[5:], may_repeat=True, bearing=0) if compass else None
+        self._antennas = [SensorSeries(antenna, np.ones(2 + sensors.has_altitude)) for antenna in sensors.antennas]
+        self._series = [series for series in (self._mru, self._compass, *self._antennas) if series]
+        self._accelerometer = SensorSeries(mru, np.full(3, 0.1), may_repeat=True) if mru and mru.accelerations else None
+        self._validity = MruValidity(mru) if mru else None
         self._accuracy = FixAccuracy(sensors.antennas[0]) if sensors.antennas else None
+        self._of_readings, self._of_rows, self._integral = fresh_state(1), fresh_state(1), fresh_state(1)
+        self._done, self._yaw, self.sources = -math.inf, 0.0, self._sources()
+
+    def _sources(self) -> list[Source]:
+        """List the sources, in the order of `readings`."""
+        sensors, quality, sources = self._sensors, self._sensors.quality, []
+
+        def plain(motion: int) -> Source:
+            rate = quality.rates[motion]
+            return Source(motion=motion, step=1 / rate, accuracy=quality.accuracies[motion], rate=rate)
+
+        if mru := sensors.motion_unit:
+            own = {"accuracy": mru.heave_accuracy, "cutoff": mru.cutoff, "is_cutoff_known": bool(mru.heave_cutoff)}
+            sources += [Source(motion=2, step=1 / mru.rate, **own), plain(3), plain(4)]  # type: ignore[arg-type]
+        if sensors.compass or sensors.antennas:
+            sources.append(plain(5))
+        if sensors.antennas:
+            sources += [plain(0), plain(1)]
+        if sensors.has_altitude:
+            sources.append(Source(motion=2, step=1 / quality.rates[0], accuracy=2 * quality.accuracies[0]))
+        if mru and mru.accelerations:
+            by_tilt = self._gravity * mru.tilt_accuracy * (mru.accelerations == "specific-force")
+            for axis, error in enumerate((by_tilt, by_tilt, 0)):
+                accuracy = math.hypot(mru.acceleration_accuracy, error)
+                sources.append(
+                    Source(motion=axis, step=1 / mru.rate, accuracy=accuracy, derivative=2, bias=_ACCELEROMETER_BIAS)
+                )
+        return sources
 
     def add(self, chunk: xr.Dataset) -> None:
         """Screen the next rows of the log, and keep each sensor's samples."""
-        readings, is_invalid = sensor_values(chunk, self._sensors, self._heading), self._validity.invalid_rows(chunk)
-        for values in readings[: 1 + bool(self._sensors.compass)]:  # an MRU's status holds for its heading too
-            values[is_invalid] = np.nan
-        for series, values in zip(self._series, readings, strict=True):
-            series.add(times_of(chunk), values)
+        readings, series = sensor_values(chunk, self._sensors, self._heading), self._series
+        if self._accelerometer:
+            readings, series = [*readings, acceleration_values(chunk)], [*series, self._accelerometer]
+        is_invalid = self._validity.invalid_rows(chunk) if self._validity else slice(0)
+        for one, values in zip(series, readings, strict=True):
+            if one not in self._antennas:  # an MRU's status holds for its heading too
+                values[is_invalid] = np.nan
+            one.add(times_of(chunk), values)
         if self._accuracy:
             self._accuracy.add(chunk)
 
-    def at(self, time: Floats, rise: Floats, tide: Floats) -> Samples:
-        """Return the motions at the next times [s], for which every sensor's samples have been added.
+    def readings(self, until: float, rise: Level, tide: Level) -> list[Series]:
+        """Return each source's next readings, up to the time `until` [s], by when all that they need was logged."""
+        since, self._done, found = self._done, until, []
+        if self._mru:
+            own = self._mru.between(since, until)
+            heave = self._heave(own, rise(own.time), self._of_readings)
+            found += [Series.of(own.time, values) for values in (heave, *own.values[:, 1:].T)]
+        fixes = self._fix_times(since, until)
+        if self._compass:
+            own = self._compass.between(since, until)
+            found.append(Series.of(own.time, own.values[:, 0]))
+        if self._antennas:
+            antennas = [antenna.at(fixes) for antenna in self._antennas]
+            angles = self._angles(fixes, antennas)
+            position = self._position(antennas, angles.values, rise(fixes)).values
+            position[:, 2:] -= tide(fixes)[:, np.newaxis]
+            yaw = [] if self._compass else [self._unwrapped(angles.values[:, 2])]
+            found += [Series.of(fixes, values) for values in (*yaw, *position.T)]
+        if self._accelerometer:
+            own = self._accelerometer.between(since, until)
+            found += [Series.of(own.time, values) for values in self._acceleration(own, rise(own.time)).T]
+        return found
 
-        The origin is on the waterline that `rise` [m] gives. `tide` [m] is taken out of the antennas' altitude.
-        """
-        samples, first_antenna = [series.at(time) for series in self._series], 2 if self._sensors.compass else 1
+    def at(self, time: Floats, rise: Floats) -> Samples:
+        """Interpolate the motions to the next times [s]. The origin is on the waterline that `rise` [m] gives."""
+        antennas = [antenna.at(time) for antenna in self._antennas]
         if self._accuracy:
-            samples[first_antenna] = self._accuracy.applied_to(samples[first_antenna])
-        mru, antennas = samples[0], samples[first_antenna:]
-        (roll, pitch), uncertainty = mru.values[:, 1:].T, np.zeros((len(time), 6))
-        yaw, uncertainty[:, 5] = self._yaw(samples[1] if self._sensors.compass else None, antennas, roll, pitch)
-
-        def lever_arm(point: tuple[float, float, float], yaw: Floats) -> Floats:
-            return rotate(np.add(point, np.outer(rise, [0, 0, 1])), roll, pitch, yaw)
-
-        position = np.full((len(time), 2 + self._sensors.has_altitude), np.nan)
+            antennas[0] = self._accuracy.applied_to(antennas[0])
+        angles, motion, uncertainty = (
+            self._angles(time, antennas),
+            np.full((len(time), 6), np.nan),
+            np.zeros((len(time), 6)),
+        )
+        motion[:, 3:], uncertainty[:, 3:], flags = angles.values, angles.uncertainty, angles.flags
         if antennas:
-            described, axes = self._sensors.antennas, position.shape[1]
-            origins = np.array([a.values for a in antennas]) - [lever_arm(a.position, yaw)[:, :axes] for a in described]
-            # Each is weighted by its inverse variance, so one that has jumped counts for little beside another.
-            added = np.array([antenna.uncertainty for antenna in antennas])
-            weights = np.isfinite(origins) / (added**2 + np.reshape([a.accuracy**2 for a in described], (-1, 1, 1)))
-            weights /= np.where(weights.any(axis=0), weights.sum(axis=0), np.nan)
-            position = np.sum(weights * np.nan_to_num(origins), axis=0)
-            uncertainty[:, :axes] = np.nan_to_num(np.sum(weights * added, axis=0))
-
-        # The MRU's heave lacks the slow part of its own rise by tilt, and that of the hull, which antennas may know.
-        tilted = lever_arm(self._mru.position, 0 * time)[:, 2] - self._mru.position[2] - rise
-        height = position[:, 2] - tide if self._sensors.has_altitude else 0 * time
-        fast = high_passed(time, np.column_stack([tilted, height]), self._mru.cutoff, self._filters)
-        heave = mru.values[:, 0] - fast[:, 0] + height - fast[:, 1]
-        if self._mru.heave_cutoff and not self._sensors.has_altitude:  # its filter makes it run ahead of the waves
-            integral = _LEAK * running_mean(time, heave[:, np.newaxis], _LEAK, self._integral)[:, 0]
-            heave += math.sqrt(2) * math.tau / self._mru.heave_cutoff * integral
-        uncertainty[:, 2:5] += mru.uncertainty
-        motion = np.column_stack([position[:, :2], heave, roll, pitch, yaw])
-        flags = np.bitwise_or.reduce([own.flags for own in samples])
+            position = self._position(antennas, angles.values, rise)
+            axes, flags = position.values.shape[1], flags | position.flags
+            motion[:, :axes], uncertainty[:, :axes] = position.values, position.uncertainty
+        if self._mru and (mru := self._sensors.motion_unit):
+            own = self._mru.at(time)
+            motion[:, 2] = heave = self._heave(own, rise, self._of_rows)
+            uncertainty[:, 2] += own.uncertainty[:, 0]
+            if mru.heave_cutoff:  # its filter makes it run ahead of the waves
+                integral = _LEAK * running_mean(time, heave[:, np.newaxis], _LEAK, self._integral)[:, 0]
+                motion[:, 2] += math.sqrt(2) * math.tau / mru.heave_cutoff * integral
+        for series in filter(None, (*self._series, self._accelerometer)) if len(time) else ():
+            series.forget(min(time[-1], self._done))
         return Samples(time=time, values=motion, uncertainty=uncertainty, flags=flags)
 
-    def _yaw(
-        self, compass: Samples | None, antennas: list[Samples], roll: Floats, pitch: Floats
-    ) -> tuple[Floats, Floats]:
-        """Return the yaw [rad] and its uncertainty: from the compass, or else from the first two antennas."""
-        if compass is not None:
-            return (compass.values[:, 0] + math.pi) % math.tau - math.pi, compass.uncertainty[:, 0]
-        if not antennas:
-            return np.nan * roll, np.zeros(len(roll))
-        first, second = (antenna.position for antenna in self._sensors.antennas[:2])
-        lines = antennas[1].values - antennas[0].values, rotate(np.subtract(second, first), roll, pitch, 0 * roll)
-        seen, unturned = (line[:, 0] + 1j * line[:, 1] for line in lines)
-        uncertainty = np.linalg.norm(antennas[0].uncertainty + antennas[1].uncertainty, axis=1) / self._sensors.baseline
-        return np.angle(seen * unturned.conj()), uncertainty
+    def _unwrapped(self, yaw: Floats) -> Floats:
+        """Take the jumps of a whole turn out of the next readings of yaw [rad]."""
+        is_known = np.isfinite(yaw)
+        yaw[is_known] = unwrapped(yaw[is_known], self._yaw)
+        self._yaw = np.append(self._yaw, yaw[is_known])[-1]
+        return yaw
+
+    def _fix_times(self, since: float, until: float) -> Floats:
+        """Return the times [s] of the first antenna's fixes, and of the others' wherever it has none."""
+        time = np.array([-np.inf, np.inf])
+        for antenna, series in zip(self._sensors.antennas, self._antennas, strict=True):
+            own = series.between(-np.inf, np.inf).time
+            after = np.searchsorted(time, own)
+            time = np.union1d(time, own[np.minimum(time[after] - own, own - time[after - 1]) > 0.75 / antenna.rate])
+        return time[(time > since) & (time <= until) & np.isfinite(time)]
+
+    def _lever_arm(self, point: tuple[float, float, float], angles: Floats, rise: Floats) -> Floats:
+        """Return the vectors (rows, 3) [m] from the origin to a point. An angle that has no sensor counts as 0."""
+        has_sensor = [bool(self._mru)] * 2 + [bool(self._compass or self._antennas)]
+        return rotate(np.add(point, np.outer(rise, [0, 0, 1])), *np.where(has_sensor, angles, 0).T)
+
+    def _angles(self, time: Floats, antennas: list[Samples]) -> Samples:
+        """Return roll, pitch and yaw [rad]. The yaw is from the compass, or else from the first two antennas."""
+        angles, uncertainty, flags = (
+            np.full((len(time), 3), np.nan),
+            np.zeros((len(time), 3)),
+            np.zeros(len(time), np.int64),
+        )
+        if self._mru:
+            own = self._mru.at(time)
+            angles[:, :2], uncertainty[:, :2], flags = own.values[:, 1:], own.uncertainty[:, 1:], own.flags
+        if self._compass:
+            own = self._compass.at(time)
+            angles[:, 2:], uncertainty[:, 2:], flags = own.values, own.uncertainty, flags | own.flags
+        elif antennas:
+            first, second = (antenna.position for antenna in self._sensors.antennas[:2])
+            angles[:, 2] = 0
+            lines = (
+                antennas[1].values - antennas[0].values,
+                self._lever_arm(np.subtract(second, first), angles, 0 * time),
+            )
+            seen, unturned = (line[:, 0] + 1j * line[:, 1] for line in lines)
+            angles[:, 2] = np.angle(seen * unturned.conj())
+            uncertainty[:, 2] = (
+                np.linalg.norm(antennas[0].uncertainty + antennas[1].uncertainty, axis=1) / self._sensors.baseline
+            )
+        return Samples(time=time, values=angles, uncertainty=uncertainty, flags=flags)
+
+    def _position(self, antennas: list[Samples], angles: Floats, rise: Floats) -> Samples:
+        """Return the origin's position [m]. An antenna counts by its inverse variance, so little if it has jumped."""
+        described, axes = self._sensors.antennas, antennas[0].values.shape[1]
+        origins = np.array([a.values for a in antennas]) - [
+            self._lever_arm(a.position, angles, rise)[:, :axes] for a in described
+        ]
+        added = np.array([antenna.uncertainty for antenna in antennas])
+        weights = np.isfinite(origins) / (added**2 + np.reshape([a.accuracy**2 for a in described], (-1, 1, 1)))
+        weights /= np.where(weights.any(axis=0), weights.sum(axis=0), np.nan)
+        position, uncertainty = (
+            np.sum(weights * np.nan_to_num(origins), axis=0),
+            np.nan_to_num(np.sum(weights * added, axis=0)),
+        )
+        flags = np.bitwise_or.reduce([antenna.flags for antenna in antennas])
+        return Samples(time=antennas[0].time, values=position, uncertainty=uncertainty, flags=flags)
+
+    def _heave(self, own: Samples, rise: Floats, state: Floats) -> Floats:
+        """Return the origin's heave [m] as the MRU's filter would pass it, which holds back its slow rise by tilt."""
+        mru = self._sensors.motion_unit
+        assert mru
+        unyawed = np.pad(own.values[:, 1:], ((0, 0), (0, 1)))
+        tilted = self._lever_arm(mru.position, unyawed, rise)[:, 2:] - mru.position[2] - rise[:, np.newaxis]
+        return own.values[:, 0] - high_passed(own.time, tilted, mru.cutoff, state)[:, 0]
+
+    def _acceleration(self, own: Samples, rise: Floats) -> Floats:
+        """Return the origin's acceleration (rows, 3) [m/s2] in earth axes, from the MRU's in body axes."""
+        mru = self._sensors.motion_unit
+        assert mru
+        times = [own.time + step * _DIFFERENCE_STEP for step in (-1, 0, 1)]
+        antennas = [] if self._compass else self._antennas
+        angles = [self._angles(time, [antenna.at(time) for antenna in antennas]).values for time in times]
+        before, now, after = (self._lever_arm(mru.position, one, rise) for one in angles)
+        acceleration = (
+            self._lever_arm(own.values, angles[1], 0 * rise) - (before - 2 * now + after) / _DIFFERENCE_STEP**2
+        )
+        acceleration[:, 2] -= self._gravity * (mru.accelerations == "specific-force")
+        return acceleration

@@ -1,41 +1,64 @@
 """The motion estimate, which is made once and serves tension, sea state and line failure alike."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
 from moorsense.arrays import Floats, Integers, Mask, Stack
-from moorsense.estimation.fusion import Fusion
+from moorsense.estimation import observability
+from moorsense.estimation.fusion import Fusion, SixMotions
+from moorsense.estimation.inference import HullPrior
 from moorsense.estimation.observability import Observation, Part
-from moorsense.estimation.sampling import Sampling
+from moorsense.estimation.sampling import BLOCK, Sampling
+from moorsense.estimation.smoother import Series
+from moorsense.estimation.tracking import NO_ERRORS, MotionErrors, Tracker
 from moorsense.floater.description import Installation
 from moorsense.records.channels import LEVELS, UNCERTAINTIES
-from moorsense.records.frames import LEVERS, rotate
-from moorsense.records.record import MAX_TILT, check_time, motions_of, times_of, values_or_nan
+from moorsense.records.flags import Flag
+from moorsense.records.frames import rotate
+from moorsense.records.record import MAX_TILT, check_time, times_of, values_or_nan
 from moorsense.sensors.levels import LevelChange, Levels
-from moorsense.sensors.screening import Screen
+from moorsense.sensors.screening import Samples
+
+WINDOW, EPOCH = 1200.0, 600.0
+"""[s] of readings from which the sensors' errors are identified, and from one identification to the next.
+
+They are this project's own choice: ten periods of the low-frequency motion, within one sea state.
+"""
+_OPENING = np.array([0, 8, 16, 32, 64, 128, 300.0])
+"""[s] after a start at which they are identified as well. A file looks ahead to the last of these."""
+_SILENCE = 300.0
+"""[s] without readings after which a sensor is done without, or after which a record starts anew."""
+_SWITCH = 1.5
+"""[s] of rows that are left empty where a sensor is lost or regained, so that the lines start anew."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class MotionEstimate(Stack):
-    """The hull's motion in each row of a record, after screening and fusion."""
+    """The hull's motion in each row of a record."""
 
     time: Floats
     """[s]"""
     motion: Floats
-    """(rows, 6) [m, rad]: of the origin on the present waterline, as a record has it. NaN is not known."""
+    """(rows, 6) [m, rad]: the best estimate, of the origin on the present waterline. NaN is not known."""
     measured: Floats
     """(rows, 6): the same as the sensors gave it, with their noise. NaN has no sensor."""
     uncertainty: Floats
-    """(rows, 6): the standard deviation of any slow error beyond the sensors' described ones."""
+    """(rows, 6): the standard deviation of any slow error beyond the sensors' usual ones, as of what was not observed."""
+    errors: NDArray[np.object_]
+    """The `MotionErrors` of each row, which most rows share: the spectra of all other errors."""
     observations: NDArray[np.uint8]
     """(rows, 6): the `Observation` of each motion."""
     flags: Integers
     is_sampled: Mask
-    """The row has a sample of the MRU. In a sensor log, others may have only a fix or a heading."""
+    """The row has a sample of the MRU, or without one a fix. In a sensor log, others may have only another sensor's."""
     draft: Floats
     """[m], or NaN until one has been logged."""
     rise: Floats
@@ -46,10 +69,22 @@ class MotionEstimate(Stack):
     @classmethod
     def none(cls) -> Self:
         """Make an estimate with no rows."""
-        empty = {field.name: np.empty(0) for field in fields(cls)}
-        six, flags, mask = np.empty((0, 6)), np.empty(0, np.int64), np.empty(0, bool)
-        sixes = {"motion": six, "measured": six, "uncertainty": six, "observations": np.empty((0, 6), np.uint8)}
-        return cls(**empty | sixes | {"flags": flags, "is_sampled": mask})  # type: ignore[arg-type]
+        kinds = {"errors": object, "observations": np.uint8, "flags": np.int64, "is_sampled": bool}
+        sixes = ("motion", "measured", "uncertainty", "observations")
+        return cls(**{f.name: np.empty((0, 6) if f.name in sixes else 0, kinds.get(f.name)) for f in fields(cls)})
+
+    def save(self, path: Path) -> None:
+        """Write the estimate to a working file."""
+        densities, kinds = distinct_errors(self.errors)
+        np.savez(path, **vars(self) | {"errors": kinds, "densities": densities})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read what `save` wrote."""
+        with np.load(path) as file:
+            stored: dict[str, Any] = dict(file)
+        errors = np.array([MotionErrors(density) for density in stored.pop("densities")], object)
+        return cls(**stored | {"errors": errors[stored["errors"]]})
 
     def observed(self, parts: Part) -> Mask:
         """Tell for each row and motion (rows, 6) whether all of these parts were observed."""
@@ -77,9 +112,18 @@ class MotionEstimate(Stack):
         return np.asarray(is_upright & np.isfinite(self.motion).all(axis=1))
 
 
+def distinct_errors(errors: NDArray[np.object_]) -> tuple[Floats, Integers]:
+    """Return the densities (kinds, 6, FREQUENCY) of the rows' `MotionErrors`, and the kind of each row."""
+    is_new = np.append(True, errors[1:] != errors[:-1])[: len(errors)]
+    kinds = {one: kind for kind, one in enumerate(dict.fromkeys([NO_ERRORS, *errors[is_new]]))}
+    return np.array([one.density for one in kinds]), np.array([kinds[one] for one in errors[is_new]], int)[
+        np.cumsum(is_new) - 1
+    ]
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Waiting(LevelChange):
-    """Rows of a log that wait for their sensors' next samples."""
+    """Rows that wait for later readings."""
 
     time: Floats
     position_uncertainty: Floats
@@ -89,52 +133,164 @@ class _Waiting(LevelChange):
 class MotionEstimator:
     """Takes a record in chunks, and gives a row of `MotionEstimate` for each of its rows, `sampling.delay` later.
 
-    Six motions are screened. A sensor log is screened sensor by sensor, and then fused. Without `uses_levels`, the
-    record's draft and water level are passed over.
+    Each sensor is screened, and its readings are referred to the origin. Their errors are identified anew for each
+    epoch, from the readings before it, and a smoother runs on each motion. So a row depends on no more than half an hour
+    of the past, and not on how the record is cut.
+
+    Parameters
+    ----------
+    installation, sampling : Installation and Sampling
+        The sensors, and how their record is sampled.
+    hull : callable, optional
+        It gives the `HullPrior`, if a motion is not observed.
+    origin : float, optional
+        The time [s] from which epochs are counted. By default it is that of the first row.
+    looks_ahead : bool
+        Whether the first rows wait until the sensors' errors are known, as those of a file can.
+    uses_levels : bool
+        Whether the record's draft and water level are used.
     """
 
-    def __init__(self, installation: Installation, sampling: Sampling, *, uses_levels: bool = True) -> None:
+    def __init__(
+        self,
+        installation: Installation,
+        sampling: Sampling,
+        *,
+        hull: Callable[[], HullPrior | None] = lambda: None,
+        origin: float | None = None,
+        looks_ahead: bool = False,
+        uses_levels: bool = True,
+    ) -> None:
         sensors, self.sampling, self._uses_levels = installation.sensors, sampling, uses_levels
-        self._source = (
-            Fusion(sensors, installation.heading) if sampling.is_log else Screen(LEVERS, step=sampling.step, bearing=5)
+        self._input = Fusion(installation) if sampling.is_log else SixMotions(installation, sampling.step)
+        self._make_tracker = partial(Tracker, installation, self._input.sources, sampling.delay + BLOCK, hull)
+        self._tracker: Tracker | None = None
+        self._series = [Series.of(np.empty(0), np.empty(0)) for _ in self._input.sources]
+        self._knows_height, self._leader = (
+            sampling.is_log and sensors.has_altitude,
+            "roll" if sensors.motion_unit else "latitude",
         )
-        self._knows_height = sampling.is_log and sensors.has_altitude
         self._levels = Levels(installation.drafts, sensors.unlogged, in_heave=not sampling.is_log)
-        self._waiting: list[_Waiting] = []
-        self._latest: Floats = np.empty(0)
+        self._origin, self._looks_ahead = origin, looks_ahead
+        self._waiting: _Waiting | None = None
+        self._latest = self._began = self._epoch_end = self._heard_at = self._switched_at = -math.inf
+        self._observations = list(sampling.observations)
 
     def push(self, chunk: xr.Dataset | None) -> MotionEstimate:
         """Take the next rows, or None at the end. A chunk that is refused leaves the estimator as it was."""
-        if chunk is not None:
-            self._waiting.append(self._accepted(chunk))
+        if chunk is not None and chunk.sizes["time"]:
+            new = self._accepted(chunk)
+            self._input.add(chunk)
+            self._waiting, self._latest = _Waiting.joined([self._waiting or new[:0], new]), new.time[-1]
         if not self._waiting:
             return MotionEstimate.none()
-        waiting = _Waiting.joined(self._waiting)
-        if isinstance(self._source, Screen):
-            assert chunk is not None
-            rows, self._waiting = waiting, []
-            samples = self._source.push(rows.time, motions_of(chunk))
-        else:
-            if chunk is not None:
-                self._source.add(chunk)
-            is_ready = (waiting.time + self.sampling.delay < self._latest) | (chunk is None)
-            rows, self._waiting = waiting[is_ready], [waiting[~is_ready]]
-            samples = self._source.at(rows.time, rows.rise, rows.tide)
-        added = np.zeros((len(rows), 6))
-        added[:, :3] = np.column_stack([rows.position_uncertainty, rows.position_uncertainty, rows.uncertainty])
-        uncertainty = np.hypot(samples.uncertainty, added)
-        unchanged = {name: getattr(rows, name) for name in ("time", "is_sampled", "draft", "rise", "tide")}
-        unchanged |= {"measured": samples.values, "observations": np.zeros((len(rows), 6), np.uint8)}
-        return MotionEstimate(motion=samples.values, uncertainty=uncertainty, flags=samples.flags, **unchanged)
+        rows, parts = self._waiting, [MotionEstimate.none()]
+        self._origin = float(rows.time[0]) if self._origin is None else self._origin
+        known_until = math.inf if chunk is None else self._latest - self.sampling.wait - 1e-6
+        horizons = self._horizons(rows.time)
+        ready = int(np.searchsorted(horizons, known_until, "right")) if self.sampling.delay else len(rows)
+        if ready:
+            self._read(known_until, rows)
+        while ready and (count := self._rows_in_epoch(rows[:ready], known_until)):
+            parts.append(self._estimate(rows[:count], horizons[:count]))
+            rows, horizons, ready = rows[count:], horizons[count:], ready - count
+        self._waiting = rows
+        return MotionEstimate.joined(parts)
 
     def _accepted(self, chunk: xr.Dataset) -> _Waiting:
         """Check a chunk, and work out its levels and the uncertainties that it states itself."""
         time = times_of(chunk)
-        check_time(np.append(self._latest, time[:1]))
+        check_time(np.append([self._latest] if self._latest > -math.inf else [], time[:1]))
         levels = self._levels.push(chunk if self._uses_levels else chunk.drop_vars(LEVELS, errors="ignore"))
-        self._latest = np.append(self._latest, time)[-1:]
         position, heave = np.nan_to_num([values_or_nan(chunk, name) for name in UNCERTAINTIES])
         in_height = np.zeros(len(time)) if self._knows_height else np.hypot(levels.uncertainty, heave)
         levels = replace(levels, uncertainty=in_height)
-        is_sampled = np.isfinite(values_or_nan(chunk, "roll")) | (not self.sampling.is_log)
+        is_sampled = np.isfinite(values_or_nan(chunk, self._leader)) | (not self.sampling.is_log)
         return _Waiting(**vars(levels), time=time, position_uncertainty=position, is_sampled=is_sampled)
+
+    def _horizons(self, time: Floats) -> Floats:
+        """Return the time [s] of the last reading that each row uses. Those of one block share it."""
+        assert self._origin is not None
+        if not self.sampling.delay:
+            return time
+        blocks = np.floor((time - self._origin) / BLOCK + 1e-3)
+        return self._origin + BLOCK * blocks + self.sampling.delay - self.sampling.wait - 1e-3
+
+    def _read(self, until: float, rows: _Waiting) -> None:
+        """Add the readings up to a time [s] to each source's series, and forget those that no window will need."""
+        levels = (partial(np.interp, xp=rows.time, fp=level) for level in (rows.rise, rows.tide))
+        pairs = zip(self._series, self._input.readings(until, *levels), strict=True)
+        self._series = [Series.joined([old.between(rows.time[0] - WINDOW - 1, math.inf), new]) for old, new in pairs]
+
+    def _rows_in_epoch(self, rows: _Waiting, known_until: float) -> int:
+        """Return how many of the next rows lie in one epoch, which is begun if need be. None do while it looks ahead."""
+        assert self._origin is not None
+        now, heard = float(rows.time[0]), self._series[0].time
+        before = heard[: np.searchsorted(heard, now - 1e-6)][-1:]
+        self._heard_at = max([self._heard_at, *before])
+        if now - max(self._heard_at, self._began) > _SILENCE and (rows.is_sampled[0] or self._began == -math.inf):
+            self._began, self._epoch_end, self._tracker = now, -math.inf, None
+        if now >= self._epoch_end:
+            opening = self._began + _OPENING - 1e-4
+            end = max(float(self._horizons(rows.time[:1])[0]), opening[-1] if self._looks_ahead else -math.inf)
+            if self._looks_ahead and known_until < end - 1e-6 and now < opening[-1]:
+                return 0
+            self._identify(now, end)
+            regular = self._origin + EPOCH * ((now - self._origin + 2e-4) // EPOCH + 1) - 1e-4
+            self._epoch_end = min(
+                opening[opening > (end - 1e-9 if self._looks_ahead and now < opening[-1] else now)], default=regular
+            )
+        silent = np.flatnonzero(np.diff(np.append(now, rows.time)) > _SILENCE)
+        return int(min([np.searchsorted(rows.time, self._epoch_end), *silent]))
+
+    def _identify(self, start: float, end: float) -> None:
+        """Begin an epoch at `start` [s], with the readings up to `end` [s]."""
+        sources, before = self._input.sources, self._observations
+        windows = [series.between(max(start - WINDOW, self._began - 1), end) for series in self._series]
+        is_young = end - self._began < _SILENCE - 1
+        is_live = [
+            is_young or not self.sampling.is_log or bool(len(one.between(end - _SILENCE, end))) for one in windows
+        ]
+        if self.sampling.is_log:
+            is_live[0] = True  # without the leading sensor, rows are empty
+            live = [source for source, is_so in zip(sources, is_live, strict=True) if is_so]
+            self._observations = observability.of_sources(live)
+        else:
+            time = np.unique(np.concatenate([one.time for one in windows]))
+            motion = np.full((len(time), 6), np.nan)
+            for column, one in zip(motion.T, windows, strict=True):
+                column[np.searchsorted(time, one.time) if len(one) < len(time) else ...] = one.values
+            self._observations = observability.of_window(motion, self.sampling.step, self.sampling.observations, before)
+        if self._tracker and self.sampling.is_log and self._observations != before:
+            self._switched_at = start
+        if self.sampling.is_smoothed:
+            self._tracker = self._tracker or self._make_tracker()
+            self._tracker.identify(start, windows, is_live, self._observations)
+
+    def _estimate(self, rows: _Waiting, horizons: Floats) -> MotionEstimate:
+        """Estimate rows that lie in one epoch."""
+        samples: Samples = self._input.at(rows.time, rows.rise)
+        observations = np.array(self._observations, np.uint8)
+        added = np.zeros((len(rows), 6))
+        added[:, :3] = np.column_stack([rows.position_uncertainty, rows.position_uncertainty, rows.uncertainty])
+        motion, errors, uncertainty = (
+            samples.values,
+            np.full(len(rows), NO_ERRORS),
+            np.hypot(samples.uncertainty, added),
+        )
+        if self._tracker:
+            has_sensor = ~np.isin(observations, [Observation.NO_SENSOR, Observation.ACCELEROMETER])
+            is_known = np.isfinite(samples.values) | ~has_sensor
+            is_known[rows.time < self._switched_at + max(_SWITCH, 2 * self.sampling.step)] = False
+            motion, unobserved, errors = self._tracker.at(rows.time, horizons, self._series, is_known)
+            uncertainty = np.hypot(uncertainty, unobserved)
+        is_whole = set(self._observations) <= {Observation.MEASURED, Observation.MRU_HEAVE}
+        return MotionEstimate(
+            motion=motion,
+            measured=samples.values,
+            uncertainty=uncertainty,
+            errors=errors,
+            observations=np.tile(observations, (len(rows), 1)),
+            flags=samples.flags | (0 if is_whole else int(Flag.UNOBSERVED)),
+            **{name: getattr(rows, name) for name in ("time", "is_sampled", "draft", "rise", "tide")},
+        )

@@ -5,6 +5,7 @@ import xarray as xr
 
 from moorsense.errors import InputError, concerning
 from moorsense.estimation.motion import MotionEstimate, MotionEstimator
+from moorsense.estimation.observability import Observation
 from moorsense.estimation.sampling import is_log, sampling_of
 from moorsense.floater.description import UNDESCRIBED, Floater, Installation
 from moorsense.records.channels import LEVELS, MOTIONS, UNCERTAINTIES, is_geographic
@@ -12,9 +13,10 @@ from moorsense.records.flags import labels
 from moorsense.records.record import chunks_of, make_record, name_of
 
 
-def estimate_motion(record: xr.Dataset, installation: Installation) -> MotionEstimate:
-    """Screen a whole record of six motions, or screen and fuse a whole sensor log."""
-    estimator = MotionEstimator(installation, sampling_of(record, installation))
+def estimate_motion(record: xr.Dataset, installation: Installation, *, smooths: bool = True) -> MotionEstimate:
+    """Estimate the motion of a whole record. Unless it `smooths`, the `motion` is just the `measured` one."""
+    sampling = sampling_of(record, installation)
+    estimator = MotionEstimator(installation, sampling if smooths else sampling.as_measured(), looks_ahead=True)
     return MotionEstimate.joined([estimator.push(chunk) for chunk in (*chunks_of(record), None)])
 
 
@@ -30,7 +32,8 @@ def estimate_any_motions(record: xr.Dataset, floater: Floater | None) -> MotionE
     if not (floater and is_log(record, installation.sensors)):
         absent = np.full(record.sizes["time"], np.nan)
         record = record.assign({name: ("time", absent) for name in MOTIONS if name not in record})
-    return estimate_motion(record if installation.drafts else record.drop_vars(LEVELS, errors="ignore"), installation)
+    record = record if installation.drafts else record.drop_vars(LEVELS, errors="ignore")
+    return estimate_motion(record, installation, smooths=False)
 
 
 def fuse(log: xr.Dataset, floater: Floater) -> xr.Dataset:
@@ -48,11 +51,12 @@ def fuse(log: xr.Dataset, floater: Floater) -> xr.Dataset:
     -------
     xarray.Dataset
         For each row of the log: the motions [m, rad], `position_uncertainty` and `heave_uncertainty` [m], and a
-        `flag`. The log's tensions and levels are kept.
+        `flag`. The log's tensions and levels are kept. A motion that has no sensor is left out.
     """
     with concerning(name_of(log)):
-        estimate = estimate_motion(log, floater.installation)
-    motions = {name: v for name, v in zip(MOTIONS, estimate.motion.T, strict=True) if np.isfinite(v).any()}
+        estimate = estimate_motion(log, floater.installation, smooths=is_log(log, floater.sensors))
+    known = np.where(estimate.observations == Observation.NO_SENSOR, np.nan, estimate.motion)
+    motions = {name: v for name, v in zip(MOTIONS, known.T, strict=True) if np.isfinite(v).any()}
     motions |= dict(zip(UNCERTAINTIES, (estimate.position_uncertainty, estimate.uncertainty[:, 2]), strict=True))
     rest = log.drop_vars([name for name in log if name in (*MOTIONS, *UNCERTAINTIES) or is_geographic(str(name))])
     attrs = {name: value for name, value in log.attrs.items() if name != "telegrams"}  # whose signs are gone
@@ -65,4 +69,6 @@ def as_motions(record: xr.Dataset, floater: Floater | None) -> xr.Dataset:
         _check_signs_are_known(record, floater)
     if floater is None or not is_log(record, floater.sensors):
         return record
-    return fuse(record, floater).isel(time=np.isfinite(record["roll"].values))
+    return fuse(record, floater).isel(
+        time=np.isfinite(record["roll" if floater.sensors.motion_unit else "latitude"].values)
+    )

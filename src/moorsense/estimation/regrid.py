@@ -10,15 +10,38 @@ _CLOSEST = 0.4
 """Of the usual step. Nearer samples are dropped, since they would turn their noise into steep slopes."""
 
 
+def lagrange(time: Floats, values: Floats, at: Floats, points: int) -> Floats:
+    """Evaluate the polynomial through so many samples (rows, channels) around each of the times `at` [s].
+
+    Near the ends it takes fewer, down to four, since a long polynomial swings wildly off its centre.
+    """
+    after = np.searchsorted(time, at, side="right")
+    if points > 4 and (is_near_end := np.minimum(after, len(time) - after) < points // 2).any():
+        result = np.empty((len(at), values.shape[1]))
+        for rows, fewer in ((is_near_end, points - 2), (~is_near_end, points)):
+            result[rows] = lagrange(time, values, at[rows], fewer)
+        return result
+    points = min(points, len(time))
+    first = (after - points // 2).clip(0, len(time) - points)
+    knots, result = [time[first + j] for j in range(points)], np.zeros((len(at), values.shape[1]))
+    for j in range(points):
+        weight = np.ones(len(at))
+        for k in range(points):
+            if k != j:
+                weight *= (at - knots[k]) / (knots[j] - knots[k])
+        result += weight[:, np.newaxis] * values[first + j]
+    return result
+
+
 class Regridder:
     """Interpolates one continuous run, chunk by chunk, at 0, `new_step`, ... from its first sample.
 
-    Samples that already lie on the grid pass unchanged.
+    Samples that already lie on the grid pass unchanged. `points` is the number in each interpolating polynomial.
     """
 
-    def __init__(self, *, step: float, new_step: float, channels: int) -> None:
+    def __init__(self, *, step: float, new_step: float, channels: int, points: int | None = None) -> None:
         self._step, self._new_step = step, new_step
-        self._points = 4 if step < 0.51 else 6
+        self._points = points or (4 if step < 0.51 else 6)
         self._time: Floats = np.empty(0)
         self._values: Floats = np.empty((0, channels))
         self._end = 0.0
@@ -39,7 +62,7 @@ class Regridder:
                     kept.append(i)
             time, values = time[kept], values[kept]
         self._time, self._values = time, values
-        if len(time) < self._points:
+        if len(time) < max(self._points // 2 + 1, 4):
             return values[:0]
         horizon = time[-(self._points // 2)]
         grid = np.arange(self._done, math.ceil(horizon / self._new_step) + 1) * self._new_step
@@ -53,16 +76,6 @@ class Regridder:
         return self._interpolate(np.minimum(grid, self._time[-1] + self._step))
 
     def _interpolate(self, at: Floats) -> Floats:
-        """Evaluate the Lagrange polynomial through the samples around each of the grid's next times [s]."""
+        """Interpolate at the grid's next times [s]."""
         self._done += len(at)
-        points = min(self._points, len(self._time))
-        first = (np.searchsorted(self._time, at, side="right") - points // 2).clip(0, len(self._time) - points)
-        knots = [self._time[first + j] for j in range(points)]
-        result = np.zeros((len(at), self._values.shape[1]))
-        for j in range(points):
-            weight = np.ones(len(at))
-            for k in range(points):
-                if k != j:
-                    weight *= (at - knots[k]) / (knots[j] - knots[k])
-            result += weight[:, np.newaxis] * self._values[first + j]
-        return result
+        return lagrange(self._time, self._values, at, self._points)

@@ -1,8 +1,8 @@
 """Tell what kind of motion a record holds and how it is sampled, and check a log against its sensors."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,17 +10,31 @@ import xarray as xr
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError, argument
-from moorsense.estimation.fusion import FURTHEST_FIX, check_sensors, sensor_channels, sensor_values
-from moorsense.estimation.interpolation import wait_for
+from moorsense.estimation import observability
+from moorsense.estimation.fusion import reading_delay
+from moorsense.estimation.observability import Observation
 from moorsense.floater.description import Installation
-from moorsense.records.record import times_of, usual_step
+from moorsense.records.channels import ACCELERATIONS, MOTIONS
+from moorsense.records.record import GIVEN_AS_ZERO, times_of, usual_step, values_or_nan
 from moorsense.records.telegrams.sentences import SIGNS
-from moorsense.sensors.description import MotionQuality, Mru, Sensors
+from moorsense.sensors.description import Mru, Sensors
+from moorsense.sensors.interpolation import wait_for
 from moorsense.sensors.levels import Levels
+from moorsense.sensors.readings import FURTHEST_FIX, check_sensors, sensor_channels, sensor_values
 from moorsense.sensors.self_reports import check_maker
 
 MIN_RATE, MAX_RATE = 0.5, 1000.0
 """[Hz], for whatever works on the waves. Below the first, they are aliased."""
+DELAY = 5.0
+"""[s] from a row of input to its tension, at 2 Hz and above. Slower records need more, to be interpolated."""
+BLOCK = 0.5
+"""[s] of rows that are smoothed together, from the same readings."""
+STENCIL = 2
+"""The samples to each side in the central difference for a fairlead's velocity."""
+_LONGEST_LINE_STEP = 0.25
+"""[s] between the positions that a line is led through. Motion that is sampled more slowly is interpolated."""
+_LEAST_LAG, _LAG_STEPS = 2.5, 4
+"""The least that the smoother looks ahead, in seconds and in steps, however long the rest of the delay is."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,23 +42,54 @@ class Sampling:
     """How the motion comes in, which is all that a later stage has to know before it gets any."""
 
     step: float
-    """[s] between two samples of the motion, or of the MRU in a sensor log."""
+    """[s] between two samples of the motion, or of the MRU in a sensor log, or without one of the first antenna."""
     is_log: bool
-    delay: float
+    wait: float = 0.0
+    """[s] from a measurement until all has been logged that its reading needs."""
+    delay: float = 0.0
     """[s] by which the motion estimate follows its input."""
-    quality: MotionQuality
+    is_smoothed: bool = False
+    observations: tuple[Observation, ...] = (Observation.MEASURED,) * 6
+    """What the record as a whole shows of each motion."""
 
     @classmethod
     def of_motions(cls, installation: Installation, step: float) -> Self:
         """Describe records that hold the six motions, every `step` seconds."""
-        return cls(step=step, is_log=False, delay=0.0, quality=installation.sensors.quality)
+        sampling = cls(step=step, is_log=False)
+        return sampling._smoothed(0.0) if 0.99 * MIN_RATE <= 1 / step <= 1.01 * MAX_RATE else sampling
 
     @classmethod
     def of_log(cls, installation: Installation) -> Self:
         """Describe the logs of an installation's sensors."""
-        sensors = installation.sensors
-        mru = check_sensors(sensors, installation.heading)
-        return cls(step=1 / mru.rate, is_log=True, delay=max(map(wait_for, sensors.described)), quality=sensors.quality)
+        sensors = check_sensors(installation.sensors, installation.heading)
+        leader = sensors.motion_unit or sensors.antennas[0]
+        return cls(step=1 / leader.rate, is_log=True, wait=reading_delay(sensors))._smoothed(
+            max(map(wait_for, sensors.described))
+        )
+
+    def _smoothed(self, longest_wait: float) -> Self:
+        """Let the smoother look as far ahead as `DELAY` allows, and past the next sample of every sensor."""
+        least = max(self.wait + max(_LEAST_LAG, _LAG_STEPS * self.step), longest_wait + self.wait + BLOCK)
+        return replace(self, is_smoothed=True, delay=round(max(DELAY - self.line_delay, least), 6))
+
+    def as_measured(self) -> Self:
+        """Return the sampling for a use that needs no smoother. Six motions then have no delay."""
+        return replace(self, is_smoothed=False, delay=self.delay if self.is_log else 0.0)
+
+    @property
+    def line_step(self) -> float:
+        """The time [s] between the positions that a dynamic line is led through."""
+        return self.step / math.ceil(self.step / _LONGEST_LINE_STEP - 1e-6)
+
+    @property
+    def points(self) -> int:
+        """The samples in the polynomial that interpolates to those. It must be of high order for a slow record."""
+        return 4 if self.line_step == self.step else 6 if self.step < 0.51 else 12
+
+    @property
+    def line_delay(self) -> float:
+        """The time [s] that a dynamic line looks ahead: to interpolate, for its velocity, and to return to the rows."""
+        return self.points // 2 * self.step + (STENCIL + 1) * self.line_step
 
     def check_rate(self, purpose: str) -> None:
         """Refuse motion that is too slow to show the waves, or implausibly fast, for the named purpose."""
@@ -58,7 +103,7 @@ class Sampling:
 def is_log(record: xr.Dataset, sensors: Sensors) -> bool:
     """Tell whether a record holds what sensors read, and not the motions of the origin."""
     has_telegrams = record.attrs.get("telegrams", "JSON") != "JSON"
-    has_sensors = sensors.motion_unit is not None or "latitude" in record or has_telegrams
+    has_sensors = bool(sensors.described) or "latitude" in record or has_telegrams
     return has_sensors and not {"surge", "sway", "yaw"} & set(record)
 
 
@@ -84,9 +129,11 @@ def check_signs(mru: Mru, telegram: str) -> None:
 
 def check_log(log: xr.Dataset, sensors: Sensors, heading: float | None, drafts: Sequence[float]) -> None:
     """Refuse a whole log that does not fit its sensors' description."""
-    check_signs(mru := check_sensors(sensors, heading), log.attrs.get("telegrams", ""))
-    check_maker(log, mru)
-    for name, channels in sensor_channels(sensors).items():
+    if mru := check_sensors(sensors, heading).motion_unit:
+        check_signs(mru, log.attrs.get("telegrams", ""))
+        check_maker(log, mru)
+    accelerometers = {"the MRU's accelerometers": ACCELERATIONS} if sensors.has_accelerations else {}
+    for name, channels in (sensor_channels(sensors) | accelerometers).items():
         if missing := [channel for channel in channels if channel not in log]:
             counts = f". Its telegrams: {log.attrs['telegram_counts']}" if "telegram_counts" in log.attrs else ""
             raise InputError(
@@ -109,9 +156,17 @@ def check_log(log: xr.Dataset, sensors: Sensors, heading: float | None, drafts: 
             raise InputError(f"the log has no rows with the {' and '.join(channels)} of {name}")
 
 
-def sampling_of(record: xr.Dataset, installation: Installation) -> Sampling:
-    """Find how a record is sampled. A sensor log is checked against the description of its sensors."""
-    if not is_log(record, installation.sensors):
-        return Sampling.of_motions(installation, usual_step(times_of(record)))
-    check_log(record, installation.sensors, installation.heading, installation.drafts)
-    return Sampling.of_log(installation)
+def sampling_of(record: xr.Dataset, installation: Installation, zero: Collection[str] = ()) -> Sampling:
+    """Find how a record is sampled, and what it lacks. A sensor log is checked against the description of its sensors.
+
+    `zero` names motions that were given as zero, if the record no longer says so itself.
+    """
+    if is_log(record, installation.sensors):
+        check_log(record, installation.sensors, installation.heading, installation.drafts)
+        return Sampling.of_log(installation)
+    step, motion = usual_step(times_of(record)), np.column_stack([values_or_nan(record, name) for name in MOTIONS])
+    is_zero = [
+        name in zero or (name in record and record[name].attrs.get("comment") == GIVEN_AS_ZERO) for name in MOTIONS
+    ]
+    observations = observability.of_whole_record(motion, step, is_zero & ~motion.any(axis=0))
+    return replace(Sampling.of_motions(installation, step), observations=observations)

@@ -8,6 +8,7 @@ motion, its rows are empty and its `refusals` say why. The two callers differ on
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -17,11 +18,12 @@ from moorsense.arrays import Floats, Integers, Mask, Stack
 from moorsense.errors import InputError
 from moorsense.estimation.motion import MotionEstimate, MotionEstimator
 from moorsense.estimation.sampling import Sampling
-from moorsense.floater.description import Installation
+from moorsense.floater.description import Floater
 from moorsense.integrity.events import Event
 from moorsense.integrity.methods import Methods
 from moorsense.records.flags import Flag
 from moorsense.records.record import GAP_STEPS
+from moorsense.simulation.prior import hull_prior
 from moorsense.tension.estimator import TensionEstimator, TensionRows
 
 TAIL = 30.0
@@ -79,8 +81,11 @@ def _short_pieces(time: Floats) -> Iterator[Integers]:
 class MotionStage:
     """Makes the motion estimate. Rows whose levels are refused are taken as missing."""
 
-    def __init__(self, installation: Installation, sampling: Sampling) -> None:
-        self._estimator, self.refusals = MotionEstimator(installation, sampling), list[Event]()
+    def __init__(self, floater: Floater, sampling: Sampling, *, origin: float, looks_ahead: bool) -> None:
+        hull, self.refusals = partial(hull_prior, floater), list[Event]()
+        self._estimator = MotionEstimator(
+            floater.installation, sampling, hull=hull, origin=origin, looks_ahead=looks_ahead
+        )
 
     def push(self, chunk: xr.Dataset | None) -> MotionEstimate:
         """Take the next rows, or None at the end, and return the rows that are complete."""

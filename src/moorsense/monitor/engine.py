@@ -43,7 +43,7 @@ class Engine:
 
     def __init__(self, site: Site, store: Store, alarms: Alarms, *, has_seastate: bool) -> None:
         self._site, self._store, self._alarms, self._has_seastate = site, store, alarms, has_seastate
-        self._motion = MotionStage(site.floater.installation, site.sampling)
+        self._motion = MotionStage(site.floater, site.sampling, origin=0, looks_ahead=False)
         self._raw, self._recent = Recent(Frame.none(len(site.channels))), Recent(MotionEstimate.none())
         self.totals = RunningTotals(site, store, self._recent, self._on_rows)
         self.failed = [FailedLine.model_validate(one) for one in store.reader.meta("losses") or ()]

@@ -10,7 +10,6 @@ import xarray as xr
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError, concerning
-from moorsense.estimation.fusion import sensor_channels
 from moorsense.estimation.sampling import Sampling, sampling_of
 from moorsense.floater.description import Floater
 from moorsense.floater.loading import load_floater
@@ -21,6 +20,7 @@ from moorsense.records.channels import MOTION_INPUTS, MOTIONS
 from moorsense.records.merging.joining import is_complete, merge_logs
 from moorsense.records.reading import read_record
 from moorsense.records.record import make_record, name_of
+from moorsense.sensors.readings import sensor_channels
 
 
 def replayed_records(path: Path) -> Iterator[xr.Dataset | InputError]:

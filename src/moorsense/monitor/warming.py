@@ -21,11 +21,10 @@ def _compile() -> None:
     """Call the kernels in the order in which the monitor needs them. Numba's cache hands them over."""
     import numpy as np
 
-    from moorsense.estimation.interpolation import SensorSeries
-    from moorsense.estimation.noise_filter import NoiseFilter
     from moorsense.records.channels import MOTIONS
     from moorsense.sensors.causal_kernel import fresh_state, high_passed, running_mean
     from moorsense.sensors.description import Sensor
+    from moorsense.sensors.interpolation import SensorSeries
 
     time, motion = np.arange(0, 60, 0.2), np.zeros((300, len(MOTIONS)))
     for causal_filter in (high_passed, running_mean):
@@ -33,7 +32,6 @@ def _compile() -> None:
     series = SensorSeries(Sensor(rate=5), np.ones(6))
     series.add(time, motion)
     series.at(time)
-    NoiseFilter(step=0.2, look_ahead=3, margin=2).push(motion)
 
     from moorsense.estimation.records import estimate_motion
     from moorsense.fatigue.rainflow import count_cycles

@@ -29,9 +29,12 @@ LENGTH = Quantity(si_unit="m", file_unit="m")
 ANGLE = Quantity(si_unit="rad", file_unit="deg", si_per_file_unit=math.pi / 180)
 FORCE = Quantity(si_unit="N", file_unit="kN", si_per_file_unit=1e3)
 SPEED = Quantity(si_unit="m/s", file_unit="m/s")
+ACCELERATION = Quantity(si_unit="m/s^2", file_unit="m/s^2")
 CODE = Quantity(si_unit="1", file_unit="1")
 
 MOTIONS = ("surge", "sway", "heave", "roll", "pitch", "yaw")
+ACCELERATIONS = ("accel_x", "accel_y", "accel_z")
+"""The MRU's accelerations, in body axes and at its position."""
 LEVELS = ("draft", "water_level")
 UNCERTAINTIES = ("position_uncertainty", "heave_uncertainty")
 """The standard deviations [m] of any low-frequency error, beyond the sensors' described accuracy."""
@@ -59,6 +62,7 @@ _TABLE: dict[str, tuple[Quantity, tuple[str, ...]]] = {
     "roll": (ANGLE, _motion("roll", "ptfmrdxi")),
     "pitch": (ANGLE, _motion("pitch", "ptfmrdyi")),
     "yaw": (ANGLE, _motion("yaw", "ptfmrdzi")),
+    **{f"accel_{axis}": (ACCELERATION, (f"accel{axis}", f"acceleration{axis}", f"acc{axis}")) for axis in "xyz"},
     "heading": (ANGLE, ("heading", "trueheading", "headingtrue", "gyroheading", "hdg", "hdt")),
     "latitude": (ANGLE, ("latitude", "latitude1", "lat", "lat1")),
     "longitude": (ANGLE, ("longitude", "longitude1", "lon", "lon1", "long")),
@@ -122,13 +126,13 @@ def antenna_channels(antenna: int) -> tuple[str, ...]:
 
 
 _OF_ALL_ANTENNAS = tuple(name for number in range(MAX_ANTENNAS) for name in antenna_channels(number + 1))
-MOTION_INPUTS = (*MOTIONS, *LEVELS, *UNCERTAINTIES, *QUALITIES, "heading", *_OF_ALL_ANTENNAS)
+MOTION_INPUTS = (*MOTIONS, *ACCELERATIONS, *LEVELS, *UNCERTAINTIES, *QUALITIES, "heading", *_OF_ALL_ANTENNAS)
 """All the channels that a motion estimate may use."""
 
 
 def is_geographic(channel: str) -> bool:
-    """Tell whether a channel is one that only a sensor log has: a heading, a GNSS fix or a sensor's quality."""
-    return channel.startswith(("heading", *_OF_AN_ANTENNA, *QUALITIES))
+    """Tell whether a channel is one that only a sensor log has: a heading, a fix, an acceleration or a quality."""
+    return channel.startswith(("heading", *ACCELERATIONS, *_OF_AN_ANTENNA, *QUALITIES))
 
 
 def tension_channel(line: int) -> str:

@@ -23,7 +23,7 @@ from moorsense.records.formats.choice import read_table
 from moorsense.records.mending import mended
 from moorsense.records.merging.joining import merge_instruments, with_wind_from
 from moorsense.records.options import ReadOptions, without_sheet
-from moorsense.records.record import LOGGED_TIME, make_record, name_of
+from moorsense.records.record import GIVEN_AS_ZERO, LOGGED_TIME, make_record, name_of
 from moorsense.records.table import Column, Table, column_position
 from moorsense.records.units import si_factor
 
@@ -96,13 +96,17 @@ def _record(
             own = {name: table.columns[at] for name, at in found.items() if table.columns[at] in part.columns}
             chosen = {name: part.columns.index(column) for name, column in own.items()} | {"time": 0}
         chosen = {name: at for name, at in chosen.items() if only is None or name in (*only, "time")}
-        for name in (*WIND, *QUALITIES):
+        for name in (*WIND, *QUALITIES, *channels.ACCELERATIONS):
             if name in chosen and name not in options.columns and not _is_readable(name, part, chosen[name], options):
                 del found[name], chosen[name]
         records.append(_convert(part, chosen, options, is_alone=is_alone and not table.parts))
     record = with_wind_from(_merged(records))
     for name in options.zero:
-        record[name] = ("time", np.zeros(record.sizes["time"]), {"units": quantity(name).si_unit})
+        record[name] = (
+            "time",
+            np.zeros(record.sizes["time"]),
+            {"units": quantity(name).si_unit, "comment": GIVEN_AS_ZERO},
+        )
     if options.zero:
         record = record[sorted([str(name) for name in record], key=channels.in_order)]
     unused = [c.label for i, c in enumerate(table.columns) if c.label and i not in found.values()]

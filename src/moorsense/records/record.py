@@ -21,6 +21,8 @@ sample.
 """
 LOGGED_TIME = "logged_time"
 """The name of the coordinate that keeps a file's own times [s], where `time` has had their jitter removed."""
+GIVEN_AS_ZERO = "given as zero"
+"""The `comment` of a motion that was not in its file."""
 _CHUNK_TIME = 1200.0
 """[s] in one chunk of a record. Our own choice, long enough to hide the cost of each call to an estimator."""
 _CHUNK_ROWS = 20_000

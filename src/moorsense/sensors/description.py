@@ -42,6 +42,10 @@ class Mru(Sensor):
     """[s]: the period at which a second-order filter high-passes the MRU's heave."""
     maker: Literal["sbg", "trimble", "novatel", "other"] | None = None
     """The maker decides which statuses in $PASHR and TSS1 are valid."""
+    accelerations: Literal["specific-force", "kinematic"] | None = None
+    """Whether its logged accelerations include gravity, or not. Without this they are not used."""
+    acceleration_accuracy: Annotated[float, measured_in("m/s^2"), Field(gt=0, le=1)] = 0.002
+    """[m/s2]: the standard deviation of their error, apart from a constant bias and the gravity that an error in tilt lets in."""
 
     @property
     def cutoff(self) -> float:
@@ -139,8 +143,8 @@ class Sensors(Description):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if (self.antennas or self.compass) and not self.motion_unit:
-            raise ValueError("antennas and a compass need a motion_unit, for the hull's tilt")
+        if self.compass and not (self.motion_unit or self.antennas):
+            raise ValueError("a compass needs a motion_unit or an antenna beside it")
         if self.antennas and not self.origin:
             raise ValueError("antennas need the surveyed origin: its latitude and longitude at rest")
         if self.antennas and not self.compass and self.baseline < _SHORTEST_BASELINE:
@@ -163,20 +167,23 @@ class Sensors(Description):
         return bool(self.antennas and self.origin and self.origin.altitude is not None)
 
     @property
+    def has_accelerations(self) -> bool:
+        """Whether the MRU's accelerations are used."""
+        return bool(self.motion_unit and self.motion_unit.accelerations)
+
+    @property
     def quality(self) -> MotionQuality:
         """The accuracies and rates of the fused motions."""
-        if not (mru := self.motion_unit):
-            return MotionQuality()
-        position = yaw = fix_rate = np.nan
+        mru, position, yaw, fix_rate = self.motion_unit, np.nan, np.nan, np.nan
+        heave, tilt, rate = (mru.heave_accuracy, mru.tilt_accuracy, mru.rate) if mru else (np.nan,) * 3
         if self.antennas:
             fix_rate = min(a.rate for a in self.antennas)
             position = max(min(a.accuracy for a in self.antennas), 1e-3)  # antennas on one hull share their errors
             yaw = math.hypot(*(a.accuracy for a in self.antennas[:2])) / max(self.baseline, _SHORTEST_BASELINE)
-        heave = math.hypot(mru.heave_accuracy, 2 * position) if self.has_altitude else mru.heave_accuracy
+        heave = math.hypot(heave if mru else 0, 2 * position) if self.has_altitude else heave
         yaw, heading_rate = (self.compass.accuracy, self.compass.rate) if self.compass else (yaw, fix_rate)
         if self.antennas:  # an error in an angle moves the origin about the antenna
             x, y, z = np.mean([antenna.position for antenna in self.antennas], axis=0)
-            position = math.hypot(position, z * mru.tilt_accuracy, math.hypot(x, y) * yaw)
-        accuracies = np.array([position, position, heave, mru.tilt_accuracy, mru.tilt_accuracy, yaw])
-        rates = np.array([fix_rate, fix_rate, mru.rate, mru.rate, mru.rate, heading_rate])
-        return MotionQuality(accuracies=accuracies, rates=rates)
+            position = math.hypot(position, z * tilt if mru else 0, math.hypot(x, y) * yaw)
+        rates = np.array([fix_rate, fix_rate, rate, rate, rate, heading_rate])
+        return MotionQuality(accuracies=np.array([position, position, heave, tilt, tilt, yaw]), rates=rates)

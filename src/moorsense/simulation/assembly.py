@@ -131,7 +131,7 @@ class _CoupledLines:
         return np.array([lumped_kernel.end_force(line, top, top["last"], top["last"] + 1) for line, top in ends])
 
 
-def _steady_load(model: HullModel, forcing: Forcing, poses: Floats, line_forces: Floats) -> Floats:
+def steady_load(model: HullModel, forcing: Forcing, poses: Floats, line_forces: Floats) -> Floats:
     """Return the load (poses, 6) at rest, of the forcing's first row and of fairlead forces (lines, 3) [N]."""
     hull, loads = _hull(model, np.zeros((6, 6))), np.empty_like(poses)
     for pose, load in zip(poses, loads, strict=True):
@@ -142,7 +142,7 @@ def _steady_load(model: HullModel, forcing: Forcing, poses: Floats, line_forces:
 def mean_yaw(model: HullModel, mean: Forcing) -> float:
     """Return the yaw [rad] under the mean forcing. The current on the lines hardly turns a hull, and is left out."""
     unloaded = np.zeros((len(model.floater.mooring.lines), 3))
-    return float(equilibrium(model, partial(_steady_load, model, mean, line_forces=unloaded))[0][5])
+    return float(equilibrium(model, partial(steady_load, model, mean, line_forces=unloaded))[0][5])
 
 
 def assemble(model: HullModel, forcing: Forcing, setup: RunSetup) -> CoupledSystem:
@@ -159,10 +159,10 @@ def assemble(model: HullModel, forcing: Forcing, setup: RunSetup) -> CoupledSyst
         drags[:] = [current_drag(line, mooring, np.array(line.fairlead), setup.current) for line in mooring.lines]
     mean: Floats = np.zeros(6)
     if setup.from_equilibrium:
-        mean, stiffness = equilibrium(model, partial(_steady_load, model, forcing, line_forces=drags))
+        mean, stiffness = equilibrium(model, partial(steady_load, model, forcing, line_forces=drags))
         longest = 0.01 * mooring.water.depth
         for _ in range(3 if setup.is_dynamic else 0):
-            unbalanced = _steady_load(model, forcing, mean[np.newaxis], dynamic.settle(mean))[0]
+            unbalanced = steady_load(model, forcing, mean[np.newaxis], dynamic.settle(mean))[0]
             mean = mean + displacement(model, stiffness, unbalanced).clip(-longest, longest)
     pose = mean + setup.release
     fairleads = mooring.fairleads(pose[np.newaxis])

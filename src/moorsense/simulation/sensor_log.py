@@ -7,16 +7,17 @@ import pandas as pd
 import xarray as xr
 from scipy import signal
 from scipy.interpolate import make_interp_spline
+from scipy.spatial.transform import Rotation
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError
-from moorsense.estimation.fusion import MRU_CHANNELS, check_sensors
 from moorsense.floater.description import Floater
-from moorsense.records.channels import antenna_channels, line_of
+from moorsense.records.channels import ACCELERATIONS, antenna_channels, line_of
 from moorsense.records.frames import hull_points
 from moorsense.records.record import make_record, motions_of, times_of, timestamps_at
 from moorsense.sensors.causal_kernel import fresh_state, high_passed, running_mean
 from moorsense.sensors.description import WANDER_TIME, Sensor
+from moorsense.sensors.readings import MRU_CHANNELS, check_sensors
 
 _MAX_ROWS = 5_000_000
 """The most rows of a log. This project's own limit, to bound memory and time."""
@@ -57,7 +58,7 @@ def sensor_log(record: xr.Dataset, floater: Floater, *, seed: int = 0) -> xr.Dat
         cells read.
     """
     sensors, heading, draft = floater.sensors, floater.heading, next(iter(floater.installation.drafts), None)
-    mru, time, motion = check_sensors(sensors, heading), times_of(record), motions_of(record)
+    mru, time, motion = check_sensors(sensors, heading).motion_unit, times_of(record), motions_of(record)
     if not np.isfinite(motion).all() or len(time) < 6:
         raise InputError("a sensor log needs at least six rows of motion without gaps")
     if np.ptp(time) * sum(s.rate for s in sensors.described) > _MAX_ROWS:
@@ -73,10 +74,23 @@ def sensor_log(record: xr.Dataset, floater: Floater, *, seed: int = 0) -> xr.Dat
         at = np.arange(first, last + 1) / sensor.rate
         return at, pose(at - sensor.latency)
 
-    at, now = sampled(mru)
-    heave = high_passed(at, hull_points(now, [mru.position])[:, 0, 2:] - mru.position[2], mru.cutoff, fresh_state(1))
-    accuracy = np.array([mru.heave_accuracy, mru.tilt_accuracy, mru.tilt_accuracy])
-    logged(at, MRU_CHANNELS, mru.signs * np.hstack([heave, now[:, 3:5]]) + _errors(accuracy, mru, len(at), random))
+    if mru:
+        at, now = sampled(mru)
+        heave = high_passed(
+            at, hull_points(now, [mru.position])[:, 0, 2:] - mru.position[2], mru.cutoff, fresh_state(1)
+        )
+        accuracy = np.array([mru.heave_accuracy, mru.tilt_accuracy, mru.tilt_accuracy])
+        logged(at, MRU_CHANNELS, mru.signs * np.hstack([heave, now[:, 3:5]]) + _errors(accuracy, mru, len(at), random))
+        if mru.accelerations:
+            path = make_interp_spline(time, hull_points(motion, [mru.position])[:, 0], 5)
+            felt = path(at - mru.latency, 2) + [
+                0,
+                0,
+                floater.mooring.water.gravity * (mru.accelerations == "specific-force"),
+            ]
+            in_body_axes = Rotation.from_euler("xyz", now[:, 3:]).apply(felt, inverse=True)
+            error = _errors(np.full(3, mru.acceleration_accuracy), mru, len(at), np.random.default_rng([seed, 6]))
+            logged(at, ACCELERATIONS, in_body_axes + error)
     if compass := sensors.compass:
         at, now = sampled(compass)
         error = _errors(np.array([compass.accuracy]), compass, len(at), random)
@@ -90,7 +104,7 @@ def sensor_log(record: xr.Dataset, floater: Floater, *, seed: int = 0) -> xr.Dat
         count = 3 if sensors.has_altitude else 2
         logged(at, antenna_channels(number)[:count], fixes[:, :count])
     if draft:
-        at = columns[0].index.to_numpy()[:: max(round(_GAUGE_STEP * mru.rate), 1)]
+        at = columns[0].index.to_numpy()[:: max(round(_GAUGE_STEP * sensors.described[0].rate), 1)]
         sinkage = np.interp(at, time, running_mean(time, -motion[:, 2:3], _GAUGE_MEMORY, fresh_state(1))[:, 0])
         logged(at, ("draft",), (draft + sinkage + _GAUGE_ACCURACY * random.normal(size=len(at)))[:, np.newaxis])
     cells, at = sensors.load_cells, columns[0].index.to_numpy()

@@ -7,16 +7,19 @@ from typing import Self
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from moorsense.arrays import Floats, Integers, Stack
+from moorsense.estimation.inference import HullPrior
 from moorsense.estimation.motion import MotionEstimate, MotionEstimator
 from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import Installation
 from moorsense.mooring import retensioning
+from moorsense.mooring.description import Mooring
 from moorsense.records.channels import line_of
 from moorsense.records.flags import Flag, labels
 from moorsense.records.record import check_tilt, make_record
-from moorsense.tension.intervals import PredictionIntervals
+from moorsense.tension.intervals import PredictionIntervals, tension_gains
 
 _SERIES = ("tension", "filtered", "motion_error", "wave_error", "low", "high")
 
@@ -44,6 +47,13 @@ class TensionRows(Stack):
         """Make rows that have only the given series."""
         return cls(time=time, flags=flags, **dict.fromkeys(_SERIES, np.empty((len(time), 0))) | series)
 
+    def with_errors_of(self, errors: NDArray[np.object_], mooring: Mooring) -> Self:
+        """Add what each row's `MotionErrors` put into the tension of a mooring's lines."""
+        whole, in_waves = tension_gains(mooring).errors(errors)
+        return replace(
+            self, motion_error=np.hypot(self.motion_error, whole), wave_error=np.hypot(self.wave_error, in_waves)
+        )
+
     @classmethod
     def none(cls) -> Self:
         return cls.of(np.empty(0), np.empty(0, np.int64))
@@ -69,7 +79,7 @@ class Declaration:
 class TensionMethod(ABC):
     """Gives a row of tension for each row of the six motions, however those are cut into chunks.
 
-    A method that has `intervals` gives the `motion_error` that they need.
+    A method that has `intervals` gives any `motion_error` and `wave_error` of its own. The sensors' are added to those.
     """
 
     def __init__(self, declaration: Declaration, intervals: PredictionIntervals | None = None) -> None:
@@ -108,7 +118,8 @@ class TensionEstimator:
             return TensionRows.none()
         mooring, parts = self.installation.mooring, []
         check_tilt(estimate.time, estimate.motion)
-        motion = estimate.hull_motion(self.installation) if mooring.lines else estimate.motion
+        as_recorded = estimate.motion if self.sampling.is_log else estimate.measured
+        motion = estimate.hull_motion(self.installation) if mooring.lines else as_recorded
         if self._event_times is None:
             self._event_times = retensioning.event_times(mooring, clock)
         self._waiting = MotionEstimate.joined([self._waiting, estimate])
@@ -129,6 +140,7 @@ class TensionEstimator:
         rows = replace(rows, flags=rows.flags | motion.flags)
         if not (len(rows) and (intervals := self._method.intervals)):
             return rows
+        rows = rows.with_errors_of(motion.errors, self.installation.mooring)
         fairleads = rows.tension[:, : len(self.declaration.lines)]
         loading = intervals.loading(rows.time, fairleads, rows.motion_error, motion.uncertainty)
         low, high, is_outside = intervals.around(fairleads, loading)
@@ -144,9 +156,15 @@ class Estimator:
         The name of the `method`, the `channels` that it gives, and its `delay` [s].
     """
 
-    def __init__(self, tension: TensionEstimator) -> None:
+    def __init__(self, tension: TensionEstimator, *, hull: Callable[[], HullPrior | None], looks_ahead: bool) -> None:
         installation, own = tension.installation, tension.declaration
-        self._motion = MotionEstimator(installation, tension.sampling, uses_levels=bool(installation.mooring.lines))
+        self._motion = MotionEstimator(
+            installation,
+            tension.sampling,
+            hull=hull,
+            looks_ahead=looks_ahead,
+            uses_levels=bool(installation.mooring.lines),
+        )
         self._tension, self._clock = tension, xr.Dataset()
         ends = [f"tension_{line}_{end}" for line in own.lines for end in ("low", "high") if tension.has_intervals]
         self.declaration = replace(own, channels=[*own.channels, *ends])

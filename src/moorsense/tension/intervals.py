@@ -23,12 +23,11 @@ import numpy as np
 from scipy import ndimage
 
 from moorsense.arrays import Floats, Mask, Stack
-from moorsense.estimation.error_budget import Gains
-from moorsense.estimation.filter_bank import tension_gain
 from moorsense.mooring.description import UNKNOWN_CURRENT, Line, ModelUncertainty, Mooring
 from moorsense.mooring.dynamics import sensitivity
 from moorsense.mooring.statics.catenary import pretensions
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
+from moorsense.tension.gains import Gains, tension_gain
 from moorsense.tension.line_trials import line_trials
 from moorsense.uncertainty.intervals import half_width
 from moorsense.uncertainty.training_range import TrainingRange

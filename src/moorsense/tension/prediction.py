@@ -8,8 +8,9 @@ from moorsense.errors import InputError, argument, concerning
 from moorsense.estimation.sampling import Sampling, sampling_of
 from moorsense.floater.description import Floater
 from moorsense.progress import Progress, silent
-from moorsense.records.record import chunks_of, name_of, times_of, usual_step
-from moorsense.tension.estimator import Estimator, TensionEstimator
+from moorsense.records.record import chunks_of, motions_of, name_of
+from moorsense.simulation.prior import hull_prior
+from moorsense.tension.estimator import Estimator, MethodFactory, TensionEstimator
 from moorsense.tension.methods.physics import physics
 from moorsense.tension.methods.quasi_static import QuasiStatic
 from moorsense.tension.models import TensionModel
@@ -18,19 +19,29 @@ FLOATER_METHODS = {"physics": physics, "quasi-static": QuasiStatic}
 """The methods that need only a mooring. The first is the default."""
 
 
-def _estimator(source: Floater | TensionModel, sampling: Sampling, method: str | None, ends: bool) -> Estimator:
-    if not isinstance(source, Floater):
-        if ends or method not in (None, source.manifest.method):
-            raise InputError(
-                f"{argument('method')} and {argument('ends')} are for a floater. A model has its own method, and "
-                "knows only the fairleads"
-            )
-        return Estimator(TensionEstimator(source.installation, sampling, source.method))
-    source.check_moored()
-    method = method or next(iter(FLOATER_METHODS))
-    if method not in FLOATER_METHODS:
-        raise InputError(f"with a floater the method is {' or '.join(FLOATER_METHODS)}, not '{method}'")
-    return Estimator(TensionEstimator(source.installation, sampling, partial(FLOATER_METHODS[method], ends=ends)))
+def _estimator(
+    source: Floater | TensionModel, sampling: Sampling, method: str | None, ends: bool, *, looks_ahead: bool
+) -> Estimator:
+    """Make an estimator. Only dynamic lines need six motions to be smoothed, so other methods take them undelayed."""
+    if isinstance(source, Floater):
+        source.check_moored()
+        method = method or next(iter(FLOATER_METHODS))
+        if method not in FLOATER_METHODS:
+            raise InputError(f"with a floater the method is {' or '.join(FLOATER_METHODS)}, not '{method}'")
+        make_method: MethodFactory = partial(FLOATER_METHODS[method], ends=ends)
+        is_dynamic = method != "quasi-static"
+    elif ends or method not in (None, source.manifest.method):
+        raise InputError(
+            f"{argument('method')} and {argument('ends')} are for a floater. A model has its own method, and "
+            "knows only the fairleads"
+        )
+    else:
+        make_method, is_dynamic = source.method, source.has_line_model
+    tension = TensionEstimator(
+        source.installation, sampling if is_dynamic or sampling.is_log else sampling.as_measured(), make_method
+    )
+    hull = partial(hull_prior, source if isinstance(source, Floater) else None)
+    return Estimator(tension, hull=hull, looks_ahead=looks_ahead)
 
 
 def make_estimator(
@@ -55,16 +66,16 @@ def make_estimator(
         Its `push` takes the next rows and its `finish` ends the record. Both return rows of tension [N].
     """
     sampling = Sampling.of_log(source.installation) if step is None else Sampling.of_motions(source.installation, step)
-    return _estimator(source, sampling, method, ends)
+    return _estimator(source, sampling, method, ends, looks_ahead=False)
 
 
 def estimator_for(
     record: xr.Dataset, source: Floater | TensionModel, *, method: str | None = None, ends: bool = False
 ) -> Estimator:
     """Make the estimator for a record. A model that has no lines has no sensors either, and takes only motions."""
-    if source.installation.mooring.lines:
-        return _estimator(source, sampling_of(record, source.installation), method, ends)
-    return make_estimator(source, step=usual_step(times_of(record)), method=method, ends=ends)
+    if not source.installation.mooring.lines:
+        motions_of(record)
+    return _estimator(source, sampling_of(record, source.installation), method, ends, looks_ahead=True)
 
 
 def run_estimator(estimator: Estimator, record: xr.Dataset, progress: Progress = silent) -> xr.Dataset:

@@ -206,7 +206,7 @@ def checked_and_cached(settings: ArchiveSettings, key: str, name: str, record: x
     tensions = {str(channel): values.values for channel, values in record.items() if line_of(str(channel))}
     record = mended(record, settings.reading)
     record = settings.prepare(record) if settings.prepare else record
-    sampling = sampling_of(record, settings.installation)
+    sampling = sampling_of(record, settings.installation, settings.reading.zero)
     if not sampling.is_log:
         check_tilt(times_of(record), motion := motions_of(record))
         if not complete_rows(motion).any():

@@ -105,7 +105,8 @@ def _series(case: Case) -> Iterator[list[ArchiveFile]]:
     """Yield runs of files of one kind and rate, which one estimator can run through."""
     series = [case.sources[0]]
     for source in case.sources[1:]:
-        if source.is_log != series[0].is_log or abs(source.step / series[0].step - 1) > _SAME_RATE:
+        kinds = {(one.is_log, one.sampling and one.sampling.observations) for one in (source, series[0])}
+        if len(kinds) > 1 or abs(source.step / series[0].step - 1) > _SAME_RATE:
             yield series
             series = []
         series.append(source)

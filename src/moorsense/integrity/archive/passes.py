@@ -13,7 +13,7 @@ import numpy as np
 import xarray as xr
 
 from moorsense.errors import InputError
-from moorsense.estimation.motion import MotionEstimate
+from moorsense.estimation.motion import EPOCH, WINDOW, MotionEstimate
 from moorsense.integrity.accumulators import Accumulators
 from moorsense.integrity.archive.partitions import LONGEST_TAIL, Partition
 from moorsense.integrity.events import Event
@@ -61,10 +61,10 @@ def _within(events: Sequence[Event], partition: Partition) -> list[Event]:
 
 def motion_pass(settings: PassSettings, partition: Partition) -> MotionSummary:
     """Estimate the motion, and from it the low-frequency motion and the sea state."""
-    methods, record = settings.methods, partition.record(settings.methods.lead, LONGEST_TAIL)
-    stage = MotionStage(methods.floater.installation, partition.sampling)
+    methods, record = settings.methods, partition.record(max(settings.methods.lead, WINDOW + EPOCH), LONGEST_TAIL)
+    stage = MotionStage(methods.floater, partition.sampling, origin=partition.clock.start, looks_ahead=True)
     estimate = MotionEstimate.joined([stage.push(chunk) for chunk in (*chunks_of(record), None)])
-    np.savez(settings.motion_file(partition), **vars(estimate))
+    estimate.save(settings.motion_file(partition))
     low_frequency = LowFrequencyFilter(methods.floater.installation).push(estimate)
     try:
         seastate = methods.seastates(estimate[partition.holds(estimate.time)]) if settings.has_seastate else ""
@@ -100,8 +100,7 @@ def _with_cells(rows: StationRows, record: xr.Dataset, cells: Mapping[int, LoadC
 def tension_pass(settings: PassSettings, job: tuple[int, Partition]) -> Accumulators:
     """Estimate the tension in a numbered part of a partition, add it up, and write its rows of the table."""
     (part, partition), methods, stations = job, settings.methods, settings.methods.stations
-    with np.load(settings.motion_file(partition)) as stored:
-        estimate = MotionEstimate(**stored)
+    estimate = MotionEstimate.load(settings.motion_file(partition))
     span = partition.start - methods.lead - 1e-6, partition.end + TAIL - 1e-6
     estimate, record = estimate[slice(*np.searchsorted(estimate.time, span))], partition.record(methods.lead, TAIL)
     stage = TensionStage(methods, partition.sampling, record, partition.failed, partition.start, partition.end)

@@ -60,7 +60,7 @@ def with_errors(record: xr.Dataset, accuracy: Floats, random: np.random.Generato
 
 def low_frequency_motion(record: xr.Dataset, installation: Installation) -> LowFrequencyMotion:
     """Return the low-frequency motion of a whole record."""
-    return LowFrequencyFilter(installation).push(estimate_motion(record, installation))
+    return LowFrequencyFilter(installation).push(estimate_motion(record, installation, smooths=False))
 
 
 def _low_frequency_hull(floater: Floater, rise: float, progress: Progress) -> LowFrequencyHull:

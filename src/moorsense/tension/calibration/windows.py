@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from moorsense.arrays import Floats, Mask, Stack
 from moorsense.errors import InputError
@@ -23,9 +24,8 @@ from moorsense.mooring.retensioning import Event, epochs, event_times
 from moorsense.records.flags import Flag
 from moorsense.records.record import check_tilt, complete_rows, times_of, values_of
 from moorsense.sensors.load_cells import Fault, comparison_windows, faults_in_readings, follows_motion
-from moorsense.sensors.screening import Samples
 from moorsense.tension.methods.continuous_runs import longest_bridge, with_yaw_unwrapped
-from moorsense.tension.methods.physics import fairlead_motion, noise_filter, settling_time
+from moorsense.tension.methods.physics import extended, fairlead_motion, settling_time
 
 _LENGTH, _LEAD_IN = 600.0, 100.0
 """The length [s] of a window, and of the motion before it in which a steel line settles. Our own choices."""
@@ -54,6 +54,16 @@ class Readings(Stack):
 
 
 @dataclass(frozen=True, kw_only=True)
+class HullMotion(Stack):
+    """The hull's six motions as `values` at each `time` [s], with the `uncertainty` and `errors` of a `MotionEstimate`."""
+
+    time: Floats
+    values: Floats
+    uncertainty: Floats
+    errors: NDArray[np.object_]
+
+
+@dataclass(frozen=True, kw_only=True)
 class LineRun:
     """A simulated fairlead at each `time` [s]: its `path` [m] and `velocity` [m/s], (times, 3), and `tension` [N]."""
 
@@ -68,7 +78,7 @@ class CalibrationWindow:
     """A window of continuous motion, with the valid readings of the load cells."""
 
     sampling: Sampling
-    samples: Samples
+    samples: HullMotion
     """The six motions. They begin with a lead-in, in which the lines settle."""
     start: float
     """The time [s] at which the lead-in ends."""
@@ -85,12 +95,12 @@ class CalibrationWindow:
         return self if datum == self.datum else replace(self, samples=replace(self.samples, values=values), datum=datum)
 
     @cached_property
-    def _filtered(self) -> tuple[Floats, float]:
-        """The motion after the noise filter of `physics`, and its time step [s]."""
-        time, step, smoother = self.samples.time, self.sampling.step, noise_filter(self.sampling)[0]
-        regridder, motion = Regridder(step=step, new_step=step, channels=6), with_yaw_unwrapped(self.samples.values, 0)
+    def _even(self) -> tuple[Floats, float]:
+        """The motion as `physics` leads a line through it, and its time step [s]."""
+        time, step, motion = self.samples.time, self.sampling.line_step, with_yaw_unwrapped(self.samples.values, 0)
+        regridder = Regridder(step=self.sampling.step, new_step=step, channels=6, points=self.sampling.points)
         even = np.vstack([regridder.push(time - time[0], motion), regridder.finish()])
-        return np.vstack([smoother.push(even).motion, smoother.finish().motion]), smoother.output_step
+        return extended(even, before=True, after=True), step
 
     @cached_property
     def severity(self) -> float:
@@ -99,7 +109,7 @@ class CalibrationWindow:
 
     def run(self, mooring: Mooring) -> LineRun:
         """Simulate a mooring of one lumped-mass line through this window. Raise InputError if that is impossible."""
-        motion, step = self._filtered
+        motion, step = self._even
         path, velocity = fairlead_motion(mooring, motion, step)
         time = self.samples.time[0] + step * np.arange(len(path))
         check_reach(mooring, path, time)
@@ -131,8 +141,8 @@ class Recording:
         estimate = estimate_motion(record, installation)
         check_tilt(estimate.time, estimate.motion)
         motion = estimate.hull_motion(installation)
-        rows = Samples(time=estimate.time, values=motion, uncertainty=estimate.uncertainty, flags=estimate.flags)
-        self._samples = rows[complete_rows(rows.values) & (rows.flags & Flag.JUMP == 0)]
+        rows = HullMotion(time=estimate.time, values=motion, uncertainty=estimate.uncertainty, errors=estimate.errors)
+        self._samples = rows[complete_rows(rows.values) & (estimate.flags & (Flag.JUMP) == 0)]
         self._events, self._settling = event_times(installation.mooring, record), settling_time(installation.mooring)
         self.left_out, cells = {line: Counter[str]() for line in channels}, installation.sensors.load_cells
         time = times_of(record) - cells.clock_offset
@@ -148,7 +158,7 @@ class Recording:
         kept = np.flatnonzero(is_new)[np.unique(time[is_new] // _CLOSEST, return_index=True)[1]]
         return time[kept], tension[kept]
 
-    def _continuous_runs(self) -> Iterator[tuple[Samples, frozenset[Event]]]:
+    def _continuous_runs(self) -> Iterator[tuple[HullMotion, frozenset[Event]]]:
         for rows, past in epochs(self._events, self._samples.time):
             samples = self._samples[rows]
             gaps = np.flatnonzero(np.diff(samples.time) > longest_bridge(self._sampling.step)) + 1

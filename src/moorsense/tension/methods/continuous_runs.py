@@ -54,10 +54,16 @@ class ContinuousRuns(TensionMethod):
     """Cuts the input at its gaps, regrids each continuous run for the method, and maps the result back to the rows."""
 
     def __init__(
-        self, declaration: Declaration, method: EvenMethod, *, step: float, intervals: PredictionIntervals | None = None
+        self,
+        declaration: Declaration,
+        method: EvenMethod,
+        *,
+        step: float,
+        points: int | None = None,
+        intervals: PredictionIntervals | None = None,
     ) -> None:
         super().__init__(declaration, intervals)
-        self._method, self._step = method, step
+        self._method, self._step, self._points = method, step, points
         self._regridder: Regridder | None = None
         self._waiting = TensionRows.none()  # input rows without their tension yet
         self._computed = TensionRows.none()  # the method's rows that those still need
@@ -77,7 +83,9 @@ class ContinuousRuns(TensionMethod):
                 parts.append(self.flush())
                 self._opening = Flag.START if self._last == -math.inf else Flag.RESTART
                 self._first, self._yaw = time[rows[0]], 0.0
-                self._regridder = Regridder(step=self._step, new_step=self._method.step, channels=6)
+                self._regridder = Regridder(
+                    step=self._step, new_step=self._method.step, channels=6, points=self._points
+                )
             flags = self._flags(time[rows], spacing[rows]) if self._regridder else 0
             flags = np.where(is_whole[rows], flags, Flag.GAP)
             self._waiting = TensionRows.joined([self._waiting, TensionRows.of(time[rows], flags)])

@@ -191,7 +191,7 @@ class _CorrectedLines(DynamicLines):
             rms = np.sqrt(running_mean(rows.time, square, _AVERAGING_TIME, self._unexcited))
             error = np.hypot(error, rms * manifest.unseen_gains)
             flags[_UNEXCITED_RMS.is_outside(rms[:, 0])] |= Flag.OUT_OF_RANGE
-        return replace(rows, tension=tension, motion_error=error, flags=flags)
+        return replace(rows, tension=tension, motion_error=error, wave_error=error, flags=flags)
 
 
 @dataclass(frozen=True, kw_only=True)

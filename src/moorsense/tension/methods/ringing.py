@@ -12,7 +12,6 @@ import numpy as np
 from scipy import signal
 
 from moorsense.arrays import Floats
-from moorsense.estimation.noise_filter import NoiseFilter
 from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import Installation
 from moorsense.mooring.description import Mooring
@@ -51,5 +50,5 @@ class _FilteredOutputs(LineOutputs):
 
 def physics_for_counting(installation: Installation, sampling: Sampling, *, numbers: Sequence[int]) -> TensionMethod:
     """Make `physics` with all ends, each also `filtered`. `numbers` are those of the installation's lines."""
-    outputs = _FilteredOutputs(installation.mooring, numbers, sampling.step / NoiseFilter.phases(sampling.step))
+    outputs = _FilteredOutputs(installation.mooring, numbers, sampling.line_step)
     return DynamicLines("physics", installation, outputs, sampling).as_method()

@@ -62,14 +62,14 @@ def wait_for(sensor: Sensor) -> float:
 
 
 class SensorSeries:
-    """One sensor's screened samples. `levers` are as for `Screen`.
+    """One sensor's screened samples. `levers` and `bearing` are as for `Screen`.
 
-    A compass often reads the same twice. In other sensors, a repeated reading is a missing sample.
+    A compass or an accelerometer may read the same twice. In other sensors, a repeated reading is a missing sample.
     """
 
-    def __init__(self, sensor: Sensor, levers: Floats, *, is_compass: bool = False) -> None:
-        self._step, self._latency, self._may_repeat = 1 / sensor.rate, sensor.latency, is_compass
-        self._screen = Screen(levers, step=self._step, bearing=0 if is_compass else None, must_move=not is_compass)
+    def __init__(self, sensor: Sensor, levers: Floats, *, may_repeat: bool = False, bearing: int | None = None) -> None:
+        self._step, self._latency, self._may_repeat = 1 / sensor.rate, sensor.latency, may_repeat
+        self._screen = Screen(levers, step=self._step, bearing=bearing, must_move=not may_repeat)
         self._last = np.full(1 + len(levers), np.nan)
         self._samples, self._repeats = self._screen.push(np.empty(0), np.empty((0, len(levers)))), np.empty(0)
 
@@ -83,7 +83,7 @@ class SensorSeries:
         self._samples = Samples.joined([self._samples, self._screen.push(time[new] - self._latency, values[new])])
 
     def at(self, time: Floats) -> Samples:
-        """Interpolate to the next times [s]. Each row has the uncertainty and the flags of the sample before it."""
+        """Interpolate to times [s]. Each row has the uncertainty and the flags of the sample before it."""
         samples, usable = self._samples, np.isfinite(self._samples.values).all(axis=1)
         values, flags = _interpolate(samples.time[usable], samples.values[usable], time, self._step)
         if len(self._repeats) and flags.any():
@@ -94,7 +94,14 @@ class SensorSeries:
         rows = rows[time[rows] - samples.time[before[rows]] < max(_HOLE_STEPS * self._step, _HOLE_TIME)]
         uncertainty[rows] = samples.uncertainty[before[rows]]
         flags[rows] |= samples.flags[before[rows]]
-        if len(time):
-            oldest = time[-1] - _POINTS * max(_HOLE_STEPS * self._step, _HOLE_TIME) - 1
-            self._samples, self._repeats = samples[samples.time > oldest], self._repeats[self._repeats > oldest]
         return Samples(time=time, values=values, uncertainty=uncertainty, flags=flags)
+
+    def between(self, start: float, end: float) -> Samples:
+        """Return the samples that were accepted after `start`, up to and with `end` [s]."""
+        samples = self._samples[slice(*np.searchsorted(self._samples.time, [start, end], "right"))]
+        return samples[np.isfinite(samples.values).all(axis=1)]
+
+    def forget(self, time: float) -> None:
+        """Drop the samples that nothing from this time [s] on needs."""
+        oldest = time - _POINTS * max(_HOLE_STEPS * self._step, _HOLE_TIME) - 1
+        self._samples, self._repeats = self._samples[self._samples.time > oldest], self._repeats[self._repeats > oldest]

@@ -1,0 +1,99 @@
+"""Smooth one motion from the readings of all its sources, with the model that was identified last."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from moorsense.arrays import Floats, Stack
+from moorsense.estimation import smoother_kernel as kernel
+from moorsense.estimation.identification import ErrorModel, error_density, motion_density
+from moorsense.estimation.spectra import Resampling, own_samples
+from moorsense.estimation.state_space import state_space
+
+_WARM_UP = 300.0
+"""[s] of earlier readings on which the filter of a new model settles: two periods of the low-frequency motion."""
+_MARGIN = 6.0
+"""[s] of earlier readings by which a held or interpolated one is recognised."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Series(Stack):
+    """One source's readings: their `time` [s] and their `values`, none of them missing."""
+
+    time: Floats
+    values: Floats
+
+    @classmethod
+    def of(cls, time: Floats, values: Floats) -> Self:
+        """Make a series of the values that are not NaN."""
+        is_known = np.isfinite(values)
+        return cls(time=time[is_known], values=values[is_known])
+
+    def between(self, start: float, end: float) -> Self:
+        """Return the readings after `start`, up to and with `end` [s]."""
+        return self[slice(*np.searchsorted(self.time, [start, end], "right"))]
+
+
+class Smoother:
+    """The fixed-lag Kalman smoother of one motion, for the rows from `start` [s] until its model is next identified.
+
+    `errors` and `window` have an entry for each source, that of the displacement first. `lag` [s] is the longest time
+    from a row to the last reading that it uses. `previous` is the smoother whose rows this one's carry on from.
+    """
+
+    def __init__(
+        self,
+        errors: Sequence[ErrorModel],
+        window: Sequence[Series],
+        *,
+        lever: float,
+        start: float,
+        lag: float,
+        previous: "Smoother | None",
+    ) -> None:
+        self.errors, self.density = errors, motion_density(errors, lever)
+        self._model = model = state_space(errors, self.density)
+        self._has_mean = model.readings[:, model.mean]
+        known = [one.values for one, has_mean in zip(window, self._has_mean, strict=True) if has_mean and len(one)]
+        self._level = float(known[0].mean()) if known else 0.0
+        self._taken_until, self._progress = start - _WARM_UP, np.zeros(1, kernel.PROGRESS)
+        self._progress["heard_at"] = -math.inf
+        self._last = (
+            previous._last + np.array([0, previous._level - self._level, 0, 0]) if previous else np.full(4, np.nan)
+        )
+        rows, states = sum(math.ceil(2.5 * (lag + 1) / one.source.step) + 8 for one in errors), len(model.decay)
+        self._past = kernel.Past(
+            time=np.zeros(rows),
+            source=np.zeros(rows, np.int64),
+            transition=np.empty((rows, states, 2)),
+            state=np.empty((rows, states)),
+            covariance=np.empty((rows, states, states)),
+            gain=np.empty((rows, states)),
+            innovation=np.empty(rows),
+            burst=np.empty(rows),
+        )
+
+    def at(self, time: Floats, horizons: Floats, series: Sequence[Series]) -> tuple[Floats, Floats]:
+        """Estimate the motion at the next times [s], each from the readings up to its horizon [s].
+
+        Also return the variance of the first source's noise there, over the usual.
+        """
+        unsure = [one.source.step for one in self.errors if one.spectrum.resampling is Resampling.INTERPOLATED]
+        horizons, parts = horizons - 2.5 * max(unsure, default=0), []
+        for one, readings, has_mean in zip(self.errors, series, self._has_mean, strict=True):
+            near = readings.between(self._taken_until - _MARGIN, horizons[-1] + _MARGIN)
+            new = near[own_samples(near.values, one.source.step, one.spectrum.resampling)]
+            new = new.between(self._taken_until, horizons[-1])
+            parts.append(Series(time=new.time, values=new.values - has_mean * self._level))
+        new, sources = Series.joined(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))
+        order, self._taken_until = np.argsort(new.time, kind="stable"), horizons[-1]
+        taken = new.time[order], new.values[order], sources[order]
+        motion, bursts = kernel.smooth(self._model, self._past, self._progress, taken, time, horizons, self._last)
+        return motion + self._level, bursts
+
+    def error_density(self, burst: float) -> Floats:
+        """Return the density of the error that is left, while the first source's noise is this many times the usual."""
+        return error_density(self.errors, self.density, burst)

@@ -1,0 +1,276 @@
+"""The Kalman filter and fixed-lag smoother of one motion, compiled.
+
+The filter takes each reading as it comes. For each block of rows, the modified Bryson-Frazier smoother then runs back
+from the latest reading to the block. Later readings revise what has already been given out, and a step between two
+blocks would shake a stiff line. So that revision is let in smoothly, by `_continuation`, which makes the result the
+best estimate of the motion as a line feels it.
+
+References
+----------
+Bierman, G. J. (1973). Fixed interval smoothing with discrete measurements. International Journal of Control 18, 65-75.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+from moorsense.arrays import Floats, Integers
+from moorsense.estimation.spectra import SIXTH_DIFFERENCE
+from moorsense.estimation.state_space import StateSpace
+
+_REVISION_RATE = 1.0
+"""[1/s] at which a revision is let in. A line's tension follows displacement below it, and acceleration above."""
+_BURST = 16.0
+"""A roughness of this many times the usual, which is four times the amplitude, means that the noise has risen."""
+_SURPRISE, _ADAPTATION = 4.0, 0.02
+"""The squared standard deviations of an innovation above which the motion has outgrown its model, and by how much for
+each of them the logarithm of the model's variance then rises."""
+_STEP = 25.0
+"""The squared standard deviations beyond which the first reading after a hole is a step in the motion's mean."""
+
+PROGRESS = np.dtype(
+    [("count", np.int64), ("even", np.int64), ("recent", float, (len(SIXTH_DIFFERENCE),))]
+    + [(name, float) for name in ("heard_at", "roughness", "growth")],
+    align=True,
+)
+"""What the filter carries from one reading to the next, beside its states.
+
+count               the readings so far
+recent, even        the first source's last values, and how many of them were evenly spaced
+heard_at            the time [s] of the last of them
+roughness           the running mean square of their sixth difference
+growth              the logarithm of the factor on the motion's variance
+"""
+
+
+class Past(NamedTuple):
+    """The filter's results for its latest readings. Reading k has the row k modulo their length."""
+
+    time: Floats
+    source: Integers
+    transition: Floats
+    """(rows, states, 2): from the reading before, the weights on each state itself and on the other of its pair."""
+    state: Floats
+    covariance: Floats
+    gain: Floats
+    """(rows, states): the covariance of the states with the reading, over the innovation's variance."""
+    innovation: Floats
+    """Over its variance."""
+    burst: Floats
+    """The first source's noise variance over the usual."""
+
+
+@njit(inline="always")
+def _transition(model: StateSpace, elapsed: float, weights: Floats) -> None:
+    """Fill in how each pair of states decays and turns in this time [s]."""
+    for pair in range(len(model.turn)):
+        cosine, sine = math.cos(model.turn[pair] * elapsed), math.sin(model.turn[pair] * elapsed)
+        for i, sign in ((2 * pair, -1.0), (2 * pair + 1, 1.0)):
+            size = math.exp(model.decay[i] * elapsed)
+            weights[i, 0], weights[i, 1] = size * cosine, sign * size * sine
+
+
+@njit(inline="always")
+def _predict(past: Past, before: int, now: int, stationary: Floats) -> None:
+    """Carry the states forward. For a stationary model, P becomes F (P - P0) F' + P0."""
+    f, x, p, s = past.transition, past.state, past.covariance, stationary
+    for i in range(0, len(s), 2):
+        a, b, c, d = f[now, i, 0], f[now, i, 1], f[now, i + 1, 1], f[now, i + 1, 0]
+        x[now, i], x[now, i + 1] = a * x[before, i] + b * x[before, i + 1], c * x[before, i] + d * x[before, i + 1]
+        for j in range(i, len(s), 2):
+            upper, upper_right = p[before, i, j] - s[i, j], p[before, i, j + 1] - s[i, j + 1]
+            lower, lower_right = p[before, i + 1, j] - s[i + 1, j], p[before, i + 1, j + 1] - s[i + 1, j + 1]
+            for row, left, right in (
+                (i + 1, c * upper + d * lower, c * upper_right + d * lower_right),
+                (i, a * upper + b * lower, a * upper_right + b * lower_right),
+            ):
+                p[now, row, j] = p[now, j, row] = left * f[now, j, 0] + right * f[now, j, 1] + s[row, j]
+                p[now, row, j + 1] = right * f[now, j + 1, 0] + left * f[now, j + 1, 1] + s[row, j + 1]
+                p[now, j + 1, row] = p[now, row, j + 1]
+
+
+@njit(inline="always")
+def _noise_now(model: StateSpace, own: Any, time: float, value: float, innovation: float) -> float:
+    """Return the variance of the first source's noise, which is raised as soon as its readings turn rough."""
+    own.even = own.even + 1 if abs(time - own.heard_at - model.steps[0]) < 0.02 * model.steps[0] else 1
+    own.heard_at, difference = time, SIXTH_DIFFERENCE[0] * value
+    for k in range(len(SIXTH_DIFFERENCE) - 1, 0, -1):
+        own.recent[k] = own.recent[k - 1]
+        difference += SIXTH_DIFFERENCE[k] * own.recent[k]
+    own.recent[0], noise = value, model.noise[0]
+    limit = _BURST * max(model.roughness[0], noise)
+    if own.even >= len(SIXTH_DIFFERENCE):
+        if difference**2 > 2 * max(limit, _BURST * own.roughness):  # the first rough reading
+            noise = max(noise, min(innovation**2, (difference / SIXTH_DIFFERENCE[0]) ** 2))
+        own.roughness += (difference**2 - own.roughness) / 20
+    return max(noise, own.roughness) if own.roughness > limit else noise
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Floats, sources: Integers) -> None:
+    """Take the next readings."""
+    size, count = len(past.time), len(model.decay)
+    stationary, growth = np.empty((count, count)), np.nan
+    for k in range(len(time)):
+        now, before, source = own.count % size, (own.count - 1) % size, sources[k]
+        if own.growth != growth:
+            growth = own.growth
+            for i in range(count):
+                for j in range(count):
+                    stationary[i, j] = math.exp(growth) * model.of_motion[i, j] + (i == j) * model.of_errors[i]
+        elapsed = time[k] - past.time[before]
+        if own.count == 0:
+            past.state[now], past.covariance[now], past.transition[now] = 0.0, stationary, 0.0
+        else:
+            if own.count > 1 and abs(elapsed - past.time[before] + past.time[(before - 1) % size]) < 1e-8:
+                for i in range(count):
+                    past.transition[now, i, 0], past.transition[now, i, 1] = (
+                        past.transition[before, i, 0],
+                        past.transition[before, i, 1],
+                    )
+            else:
+                _transition(model, elapsed, past.transition[now])
+            _predict(past, before, now, stationary)
+
+        innovation, variance = values[k], 0.0
+        for i in range(count):
+            product = 0.0
+            for j in range(count):
+                product += past.covariance[now, i, j] * model.readings[source, j]
+            past.gain[now, i] = product
+            innovation -= model.readings[source, i] * past.state[now, i]
+            variance += model.readings[source, i] * product
+        variance, noise = max(variance, 0.0), model.noise[source]
+        past.burst[now] = past.burst[before] if own.count else 1.0
+        if source == 0:
+            follows_hole = not time[k] - own.heard_at < 3.5 * model.steps[0]
+            noise = _noise_now(model, own, time[k], values[k], innovation)
+            past.burst[now] = noise / model.noise[0]
+            surprise = innovation**2 / (variance + max(noise, model.roughness[0]))
+            if follows_hole and surprise > _STEP and model.readings[0, model.mean]:
+                past.covariance[now, model.mean, model.mean] += innovation**2
+                past.gain[now, model.mean] += innovation**2
+                variance += innovation**2
+            else:
+                own.growth = min(max(growth + _ADAPTATION * (min(surprise, 100.0) - _SURPRISE), 0.0), 14.0)
+
+        inverse = 1 / (variance + noise)
+        for i in range(count):
+            past.state[now, i] += past.gain[now, i] * inverse * innovation
+            for j in range(count):
+                past.covariance[now, i, j] -= past.gain[now, i] * inverse * past.gain[now, j]
+        for i in range(count):
+            past.gain[now, i] *= inverse
+        past.time[now], past.source[now], past.innovation[now] = time[k], source, innovation * inverse
+        own.count += 1
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _smooth_back(
+    model: StateSpace, past: Past, done: int, start: float, end: float, knots: Floats, adjoint: Floats
+) -> int:
+    """Smooth the readings around the times from `start` to `end` [s], and return how many they are.
+
+    The latest comes first in `knots`, each with its time, displacement, velocity, acceleration and burst.
+    """
+    size, count, found = len(past.time), len(model.decay), 0
+    adjoint[:] = 0.0
+    now = (done - 1) % size
+    for left in range(min(done, size), 0, -1):
+        before = now - 1 if now else size - 1
+        if left == 1 or past.time[before] <= end:
+            knots[found, 0], knots[found, 1], knots[found, 2], knots[found, 3] = past.time[now], 0.0, 0.0, 0.0
+            knots[found, 4] = past.burst[now]
+            for i in range(count):
+                state = past.state[now, i]
+                for j in range(count):
+                    state += past.covariance[now, i, j] * adjoint[j]
+                for order in range(3):
+                    knots[found, 1 + order] += model.outputs[order, i] * state
+            found += 1
+            if past.time[now] <= start:
+                break
+        unexplained, source = past.innovation[now], past.source[now]
+        for i in range(count):
+            unexplained -= past.gain[now, i] * adjoint[i]
+        for i in range(0, count, 2):
+            first = adjoint[i] + unexplained * model.readings[source, i]
+            second = adjoint[i + 1] + unexplained * model.readings[source, i + 1]
+            adjoint[i] = past.transition[now, i, 0] * first + past.transition[now, i + 1, 1] * second
+            adjoint[i + 1] = past.transition[now, i, 1] * first + past.transition[now, i + 1, 0] * second
+        now = before
+    return found
+
+
+@njit(inline="always")
+def _between(knots: Floats, found: int, time: float) -> tuple[float, float, float, float]:
+    """Return the displacement, velocity, acceleration and burst at a time [s], by the quintic between two knots."""
+    k = 0
+    while k < found - 1 and knots[k, 0] > time:
+        k += 1
+    t, x, v, a = min(max(time - knots[k, 0], -2.0), 4.0), knots[k, 1], knots[k, 2], knots[k, 3]
+    h = knots[k - 1, 0] - knots[k, 0] if k else 0.0
+    if t > 0 and 1e-3 < h < 8:
+        dx = (knots[k - 1, 1] - x - v * h - a * h * h / 2) / h**3
+        dv, da = (knots[k - 1, 2] - v - a * h) / h**2, (knots[k - 1, 3] - a) / h
+        c3, c4, c5 = 10 * dx - 4 * dv + da / 2, (7 * dv - 15 * dx - da) / h, (6 * dx - 3 * dv + da / 2) / h**2
+    else:
+        c3 = c4 = c5 = 0.0
+    displacement = x + t * (v + t * (a / 2 + t * (c3 + t * (c4 + t * c5))))
+    velocity = v + t * (a + t * (3 * c3 + t * (4 * c4 + t * 5 * c5)))
+    return displacement, velocity, a + t * (6 * c3 + t * (12 * c4 + t * 20 * c5)), knots[k, 4]
+
+
+@njit(inline="always")
+def _continuation(x: float, v: float, a: float, t: float) -> tuple[float, float, float]:
+    """Return what is left after `t` [s] of a difference in displacement, velocity and acceleration.
+
+    It dies away as a critically damped system of third order does.
+    """
+    r = _REVISION_RATE
+    c1, c2, left = v + r * x, (a + 2 * r * v + r * r * x) / 2, math.exp(-r * t)
+    p, slope = x + t * (c1 + t * c2), c1 + 2 * t * c2
+    return left * p, left * (slope - r * p), left * (2 * c2 - 2 * r * slope + r * r * p)
+
+
+@njit(cache=True, nogil=True)
+def smooth(
+    model: StateSpace,
+    past: Past,
+    progress: Any,
+    readings: tuple[Floats, Floats, Integers],
+    at: Floats,
+    horizons: Floats,
+    last: Floats,
+) -> tuple[Floats, Floats]:
+    """Estimate the motion at the times `at` [s], each from the readings up to its horizon [s].
+
+    `readings` are the times, values and sources that the filter has not had. `last` holds the time, displacement,
+    velocity and acceleration of the last row that was given out. Return the displacement and the burst of noise.
+    """
+    time, values, sources = readings
+    motion, bursts = np.full(len(at), np.nan), np.ones(len(at))
+    knots, adjoint = np.empty((len(past.time), 5)), np.empty(len(model.decay))
+    own, taken, first = progress[0], 0, 0
+    while first < len(at):
+        end, until = first + 1, taken
+        while end < len(at) and horizons[end] == horizons[first]:
+            end += 1
+        while until < len(time) and time[until] <= horizons[first]:
+            until += 1
+        _filter(model, past, own, time[taken:until], values[taken:until], sources[taken:until])
+        follows = at[first] - last[0] < 3.5 * model.steps[0]
+        found = _smooth_back(model, past, own.count, last[0] if follows else at[first], at[end - 1], knots, adjoint)
+        since, dx, dv, da = at[first], 0.0, 0.0, 0.0
+        if found and follows:
+            x, v, a, _ = _between(knots, found, last[0])
+            since, dx, dv, da = last[0], last[1] - x, last[2] - v, last[3] - a
+        for row in range(first, end if found else first):
+            x, v, a, bursts[row] = _between(knots, found, at[row])
+            left = _continuation(dx, dv, da, at[row] - since)
+            motion[row] = x + left[0]
+            last[0], last[1], last[2], last[3] = at[row], motion[row], v + left[1], a + left[2]
+        taken, first = until, end
+    return motion, bursts
