@@ -17,6 +17,7 @@ from collections.abc import Callable
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from moorsense.arrays import Floats
 from moorsense.estimation.identification import Source
@@ -35,8 +36,6 @@ Level = Callable[[Floats], Floats]
 """A function from times [s] to a level [m] at them."""
 _LEAK = 8.0
 """[s]: the time constant of the leaky integral of heave. It is about a wave period, which keeps slow errors small."""
-_DIFFERENCE_STEP = 0.25
-"""[s] to each side in the second difference of the MRU's lever arm, which is then right to 0.5 % in a wave of 6 s."""
 _ACCELEROMETER_BIAS = 0.1
 """[m/s2]: the standard deviation of an accelerometer's constant error, which is that of one mounted 0.6 deg askew."""
 _CLOSEST = 0.4
@@ -77,7 +76,18 @@ def reading_delay(sensors: Sensors) -> float:
     """Return the time [s] after a measurement by when all that is needed to refer it to the origin has been logged."""
     is_alone = len(sensors.antennas) == 1 and sensors.motion_unit
     waits = [one.latency if is_alone and one in sensors.antennas else wait_for(one) for one in sensors.described]
-    return max(waits) + (_DIFFERENCE_STEP if sensors.has_accelerations else 0)
+    return max(waits)
+
+
+def mru_offset(sensors: Sensors, angles: Floats, rise: Floats) -> Floats:
+    """Return how far (rows, 2) [m] the hull's angles move the point whose position is smoothed, beside the origin.
+
+    That point is the MRU if its accelerations are used, which spares differentiating noisy angles. Else it is the origin.
+    """
+    if not (sensors.motion_unit and sensors.has_accelerations):
+        return np.zeros((len(angles), 2))
+    point = np.add(sensors.motion_unit.position, np.outer(rise, [0, 0, 1]))
+    return (rotate(point, *angles.T) - point)[:, :2]
 
 
 class Fusion:
@@ -119,11 +129,8 @@ class Fusion:
             sources.append(Source(motion=2, step=1 / quality.rates[0], accuracy=2 * quality.accuracies[0]))
         if mru and mru.accelerations:
             by_tilt = self._gravity * mru.tilt_accuracy * (mru.accelerations == "specific-force")
-            for axis, error in enumerate((by_tilt, by_tilt, 0)):
-                accuracy = math.hypot(mru.acceleration_accuracy, error)
-                sources.append(
-                    Source(motion=axis, step=1 / mru.rate, accuracy=accuracy, derivative=2, bias=_ACCELEROMETER_BIAS)
-                )
+            own = {"accuracy": math.hypot(mru.acceleration_accuracy, by_tilt), "bias": _ACCELEROMETER_BIAS}
+            sources += [Source(motion=axis, step=1 / mru.rate, derivative=2, **own) for axis in range(2)]
         return sources
 
     def add(self, chunk: xr.Dataset) -> None:
@@ -154,12 +161,13 @@ class Fusion:
             antennas = [antenna.at(fixes) for antenna in self._antennas]
             angles = self._angles(fixes, antennas)
             position = self._position(antennas, angles.values, rise(fixes)).values
+            position[:, :2] += mru_offset(self._sensors, np.nan_to_num(angles.values), rise(fixes))
             position[:, 2:] -= tide(fixes)[:, np.newaxis]
             yaw = [] if self._compass else [self._unwrapped(angles.values[:, 2])]
             found += [Series.of(fixes, values) for values in (*yaw, *position.T)]
         if self._accelerometer:
             own = self._accelerometer.between(since, until)
-            found += [Series.of(own.time, values) for values in self._acceleration(own, rise(own.time)).T]
+            found += [Series.of(own.time, values) for values in self._acceleration(own).T]
         return found
 
     def at(self, time: Floats, rise: Floats) -> Samples:
@@ -204,7 +212,7 @@ class Fusion:
             time = np.union1d(time, own[np.minimum(time[after] - own, own - time[after - 1]) > 0.75 / antenna.rate])
         return time[(time > since) & (time <= until) & np.isfinite(time)]
 
-    def _lever_arm(self, point: tuple[float, float, float], angles: Floats, rise: Floats) -> Floats:
+    def _lever_arm(self, point: ArrayLike, angles: Floats, rise: Floats) -> Floats:
         """Return the vectors (rows, 3) [m] from the origin to a point. An angle that has no sensor counts as 0."""
         has_sensor = [bool(self._mru)] * 2 + [bool(self._compass or self._antennas)]
         return rotate(np.add(point, np.outer(rise, [0, 0, 1])), *np.where(has_sensor, angles, 0).T)
@@ -260,16 +268,10 @@ class Fusion:
         tilted = self._lever_arm(mru.position, unyawed, rise)[:, 2:] - mru.position[2] - rise[:, np.newaxis]
         return own.values[:, 0] - high_passed(own.time, tilted, mru.cutoff, state)[:, 0]
 
-    def _acceleration(self, own: Samples, rise: Floats) -> Floats:
-        """Return the origin's acceleration (rows, 3) [m/s2] in earth axes, from the MRU's in body axes."""
-        mru = self._sensors.motion_unit
-        assert mru
-        times = [own.time + step * _DIFFERENCE_STEP for step in (-1, 0, 1)]
-        antennas = [] if self._compass else self._antennas
-        angles = [self._angles(time, [antenna.at(time) for antenna in antennas]).values for time in times]
-        before, now, after = (self._lever_arm(mru.position, one, rise) for one in angles)
-        acceleration = (
-            self._lever_arm(own.values, angles[1], 0 * rise) - (before - 2 * now + after) / _DIFFERENCE_STEP**2
-        )
-        acceleration[:, 2] -= self._gravity * (mru.accelerations == "specific-force")
-        return acceleration
+    def _acceleration(self, own: Samples) -> Floats:
+        """Return the MRU's horizontal acceleration (rows, 2) [m/s2] in earth axes, in which gravity has no part.
+
+        The vertical one adds nothing, since the MRU makes its heave from that.
+        """
+        antennas = [] if self._compass else [antenna.at(own.time) for antenna in self._antennas]
+        return self._lever_arm(own.values, self._angles(own.time, antennas).values, 0 * own.time)[:, :2]

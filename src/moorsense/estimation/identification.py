@@ -10,10 +10,11 @@ The thresholds are this project's own, set on the records of benchmarks/field_fa
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from moorsense.arrays import Complexes, Floats
+from moorsense.arrays import Floats
 from moorsense.estimation.spectra import BANDWIDTH, FREQUENCY, Spectrum
 from moorsense.sensors.description import WANDER_TIME
 
@@ -25,7 +26,14 @@ _FAINT, _FAINT_DENSITY = 0.01, 0.005
 """A plateau may be noise if it is under this share of the largest motion's peak, or under this density [m2/Hz]."""
 _TYPICAL = 1 / (1 + (FREQUENCY / 0.12) ** 12)
 """[m2/Hz]: a hull's motion in a moderate sea, for frequencies that a short record does not resolve."""
-TAIL = 6
+import os
+
+
+def K(n, d):
+    return float(os.environ.get(n, d))
+
+
+TAIL = int(K("TAIL", 6))
 """Above the knee, a motion's amplitude is taken to fall with this power of the frequency, as a hull's does."""
 _UNKNOWN_CUTOFF = 150.0
 """[s]: a heave filter that is not described is taken to err as much as one of this period does."""
@@ -48,18 +56,22 @@ class Source:
     cutoff: float = math.inf
     """[s]: the period of its own high-pass filter, a second-order Butterworth."""
     is_cutoff_known: bool = True
+    time_constants: tuple[float, ...] = ()
+    """[s] of its own low-pass filters, each of first order."""
     bias: float = 0.0
     """The standard deviation of its constant error, where the other readings can show that."""
 
-    def response(self, s: Complexes) -> Complexes:
-        """Return the transfer function from the motion to the reading, at complex frequencies [rad/s]."""
-        corner = math.tau / self.cutoff
-        return s**self.derivative * (s**2 / (s**2 + math.sqrt(2) * corner * s + corner**2) if corner else 1)
-
     @property
+    def has_mean(self) -> bool:
+        """Whether it reads the motion's mean."""
+        return not self.derivative and self.cutoff == math.inf
+
+    @cached_property
     def gain(self) -> Floats:
-        """The squared size of that at each `FREQUENCY`."""
-        return (math.tau * FREQUENCY) ** (2 * self.derivative) / (1 + (FREQUENCY * self.cutoff) ** -4.0)
+        """The square of its transfer function from the motion, at each `FREQUENCY`."""
+        omega = math.tau * FREQUENCY
+        low_pass = np.prod(1 + np.outer(self.time_constants, omega) ** 2, axis=0)
+        return omega ** (2 * self.derivative) / low_pass / (1 + (FREQUENCY * self.cutoff) ** -4.0)
 
 
 def _wander_density(step: float) -> Floats:
@@ -82,10 +94,13 @@ class ErrorModel:
     """The variance of all that may be there, since a slow one hides under the motion."""
     knee: float
     """[Hz] above which the readings are noise."""
+    coloured: Floats | None = None
+    """The density at each `FREQUENCY` of any further noise, such as a resonance."""
 
     def density(self, wander: float, burst: float = 1) -> Floats:
         """Return the density of the errors at each `FREQUENCY`, with the white noise raised by a factor."""
-        return burst * self.white + wander * _wander_density(self.spectrum.step)
+        further = 0 if self.coloured is None else self.coloured
+        return burst * self.white + wander * _wander_density(self.spectrum.step) + further
 
     @property
     def information(self) -> Floats:
@@ -102,13 +117,10 @@ def _knee(spectrum: Spectrum, derivative: int, faint: float) -> int:
     def least(values: Floats, factor: float) -> Floats:
         return np.where(is_later & (f <= factor * f[:, np.newaxis]), values, np.inf).min(axis=1)
 
-    if derivative:  # the lever arm's noise may rise without end
-        is_noise = (density <= 2 * least(density, 3)) & ((density < _FAINT * density[0]) | (f > 0.3))
-    else:
-        sloped = density * f**2
-        is_plateau = (sloped <= 3 * least(sloped, 3)) | (density <= 1.6 * least(density, 1.6))
-        is_plateau &= (density <= faint) & (density <= 10 * np.minimum.accumulate(density))  # with no valley before it
-        is_noise = (is_plateau | (sloped <= 3 * least(sloped, np.inf))) & (-least(-density, np.inf) <= 5 * density)
+    sloped = density if derivative else density * f**2
+    is_plateau = (sloped <= 3 * least(sloped, 3)) | (density <= 1.6 * least(density, 1.6))
+    is_plateau &= (density <= faint) & (density <= 10 * np.minimum.accumulate(density))  # with no valley before it
+    is_noise = (is_plateau | (sloped <= 3 * least(sloped, np.inf))) & (-least(-density, np.inf) <= 5 * density)
     return first + int(np.append(is_noise[:-1], True).argmax())
 
 
@@ -153,17 +165,20 @@ def motion_density(errors: Sequence[ErrorModel], lever: float) -> Floats:
     for one in errors:
         count, weight = len(one.spectrum.density), one.information**2
         excess = (one.spectrum.density - one.density(one.wander)[:count]) / one.source.gain[:count]
-        is_seen = (FREQUENCY[:count] <= one.knee) & (one.source.gain[:count] > (1e-8 if one.source.derivative else 0.3))
+        is_seen = (FREQUENCY[:count] <= one.knee) & (one.source.gain[:count] > 0.3 * (not one.source.derivative))
+        if one.source.derivative:  # twice integrated, its own scatter would pass for a large slow motion
+            is_seen &= (excess * one.information[:count] > 3) & (FREQUENCY[:count] > 0.01)
         total[:count] += weight[:count] * excess * is_seen
         weights[:count] += weight[:count] * is_seen
+    duration = max(one.spectrum.duration for one in errors)
+    scatter = 1 / np.sqrt(1 + 0.6 * FREQUENCY * duration)
     information = sum(one.information for one in errors)
     noise = 1 / np.where(information > 0, information, np.inf)
-    density = np.maximum(total / np.where(weights > 0, weights, np.inf), 0)
-    duration = max(one.spectrum.duration for one in errors)
+    density = np.maximum(total / np.where(weights > 0, weights, np.inf) - noise * K("SIG", 1) * scatter, 0)
     if duration < _SHORTEST:
         density = np.where((FREQUENCY * duration > 2) & (density > 100 * noise), density, 0) + _TYPICAL / lever**2
-    if any(one.source.gain[0] == 1 for one in errors):
-        density += 4 * noise / (1 + (FREQUENCY / 0.002) ** 4)
+    if any(one.source.has_mean for one in errors):
+        density += K("FL", 0.1) * noise / (1 + (FREQUENCY / 0.02) ** 4)
     else:  # nothing holds the slow motion, so it must not be let in
         density *= density > 3 * noise
     density += 0.3 * noise[np.searchsorted(FREQUENCY, 0.1)] / (1 + (FREQUENCY / 0.08) ** (2 * TAIL))

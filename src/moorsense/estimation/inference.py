@@ -44,6 +44,8 @@ class HullPrior:
     """(WAVES, DIRECTIONS, 6) [m/m, rad/m]. They are 0 where the coefficients have none."""
     drift: Floats
     """(WAVES, DIRECTIONS, 6): the mean pose [m/m2, rad/m2] by wave drift, for a unit variance of the elevation."""
+    tilt_ratios: Floats
+    """[rad/m]: the pitch that goes with surge in their low-frequency resonance, and the roll that goes with sway."""
     mean: Floats
     covariance: Floats
     """Of the pose (6,) [m, rad] under the winds and currents of an open sea."""
@@ -140,6 +142,8 @@ class Inference:
             self._balance(
                 hull.mean + datum, hull.covariance + drift, has_mean & self.inputs, np.nan_to_num(recent.mean(axis=0))
             )
+            if sensors.motion_unit and are(Observation.ACCELEROMETER).any():  # its lever arm's slow part was taken off
+                self.slopes[:2, 3:] += lever_matrix(sensors.motion_unit.position)[:2, 3:]
         else:
             typical = _TYPICAL_POSE + _TYPICAL_OFFSET * installation.mooring.water.depth * (np.arange(6) < 2)
             self.offset, self.slopes = np.zeros(6), np.zeros((6, 6))

@@ -282,7 +282,7 @@ class MotionEstimator:
             has_sensor = ~np.isin(observations, [Observation.NO_SENSOR, Observation.ACCELEROMETER])
             is_known = np.isfinite(samples.values) | ~has_sensor
             is_known[rows.time < self._switched_at + max(_SWITCH, 2 * self.sampling.step)] = False
-            motion, unobserved, errors = self._tracker.at(rows.time, horizons, self._series, is_known)
+            motion, unobserved, errors = self._tracker.at(rows.time, horizons, self._series, rows.rise, is_known)
             uncertainty = np.hypot(uncertainty, unobserved)
         is_whole = set(self._observations) <= {Observation.MEASURED, Observation.MRU_HEAVE}
         return MotionEstimate(

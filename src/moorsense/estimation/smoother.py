@@ -59,7 +59,10 @@ class Smoother:
         self._has_mean = model.readings[:, model.mean]
         known = [one.values for one, has_mean in zip(window, self._has_mean, strict=True) if has_mean and len(one)]
         self._level = float(known[0].mean()) if known else 0.0
-        self._taken_until, self._progress = start - _WARM_UP, np.zeros(1, kernel.PROGRESS)
+        self._taken_until, self._progress = (
+            start - (_WARM_UP if errors[0].wander * lever**2 < 0.01 else math.inf),
+            np.zeros(1, kernel.PROGRESS),
+        )
         self._progress["heard_at"] = -math.inf
         self._last = (
             previous._last + np.array([0, previous._level - self._level, 0, 0]) if previous else np.full(4, np.nan)

@@ -27,6 +27,8 @@ _BURST = 16.0
 _SURPRISE, _ADAPTATION = 4.0, 0.02
 """The squared standard deviations of an innovation above which the motion has outgrown its model, and by how much for
 each of them the logarithm of the model's variance then rises."""
+_STRAYED = 2.5**2
+"""The squared standard deviations beyond which a wander is a real change: of the motion, or of a sensor's bias."""
 _STEP = 25.0
 """The squared standard deviations beyond which the first reading after a hole is a step in the motion's mean."""
 
@@ -92,6 +94,13 @@ def _predict(past: Past, before: int, now: int, stationary: Floats) -> None:
 
 
 @njit(inline="always")
+def _strayed(model: StateSpace, past: Past, now: int, source: int) -> float:
+    """Return the square of a source's wander in standard deviations, scaled so that `_SURPRISE` is its limit."""
+    index = model.wanders[source]
+    return past.state[now, index] ** 2 / model.of_errors[index] * _SURPRISE / _STRAYED if index >= 0 else 0.0
+
+
+@njit(inline="always")
 def _noise_now(model: StateSpace, own: Any, time: float, value: float, innovation: float) -> float:
     """Return the variance of the first source's noise, which is raised as soon as its readings turn rough."""
     own.even = own.even + 1 if abs(time - own.heard_at - model.steps[0]) < 0.02 * model.steps[0] else 1
@@ -133,6 +142,11 @@ def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Float
             else:
                 _transition(model, elapsed, past.transition[now])
             _predict(past, before, now, stationary)
+            if model.biases[source] >= 0 <= model.wanders[source]:  # a wander that strays is a change in the bias
+                excess = max(_strayed(model, past, now, source) - _SURPRISE, 0.0) * model.steps[source]
+                past.covariance[now, model.biases[source], model.biases[source]] += (
+                    excess * model.of_errors[model.wanders[source]]
+                )
 
         innovation, variance = values[k], 0.0
         for i in range(count):
@@ -154,6 +168,7 @@ def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Float
                 past.gain[now, model.mean] += innovation**2
                 variance += innovation**2
             else:
+                surprise = max(surprise, _strayed(model, past, now, 0))
                 own.growth = min(max(growth + _ADAPTATION * (min(surprise, 100.0) - _SURPRISE), 0.0), 14.0)
 
         inverse = 1 / (variance + noise)

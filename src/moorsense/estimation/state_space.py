@@ -13,13 +13,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from moorsense.arrays import Complexes, Floats
-from moorsense.estimation.identification import TAIL, ErrorModel
+from moorsense.arrays import Complexes, Floats, Integers
+from moorsense.estimation.identification import TAIL, ErrorModel, K, Source
 from moorsense.estimation.spectra import BANDWIDTH, FREQUENCY
 from moorsense.sensors.description import WANDER_TIME
 
-_ORDER = 10
+_ORDER = int(K("ORD", 10))
 """The poles of the motion: a pair for its low-frequency resonance, and the rest for the waves and the tail."""
+_SLOWEST_WAVE = 0.03
 _ROUNDING = 1e-13
 """The least variance of a reading's noise over the sum of the states' own, which keeps the filter clear of rounding."""
 
@@ -47,26 +48,45 @@ class StateSpace(NamedTuple):
     """(sources,) [s]"""
     mean: int
     """The index of the state that is the motion's mean."""
+    wanders: Integers
+    """(sources,): the index of each one's wander, or -1."""
+    biases: Integers
+    """(sources,): the index of each one's bias, or -1."""
 
 
-def _rational_filter(density: Floats) -> tuple[Complexes, Floats, float]:
+def _rational_filter(density: Floats, pivot: float, order: int, tail: int) -> tuple[Complexes, Floats, float]:
     """Fit a filter whose response to unit white noise has this density. Return its poles, its zeros and its gain.
 
-    This is linear prediction on a frequency axis that is warped by the bilinear transform about the waves' frequency.
-    The fit is stable, and follows the peaks of a spectrum more closely than its valleys.
+    It has `order` poles, and falls with the power `tail` of the frequency. The fit is by linear prediction, on a
+    frequency axis that the bilinear transform warps about the `pivot` [rad/s], near which it is closest. It is always
+    stable, and follows the peaks of a spectrum more closely than its valleys.
     """
     omega = math.tau * FREQUENCY
-    pivot = float(np.exp(np.average(np.log(omega), weights=density * BANDWIDTH * omega**4)))
-    stretch = 1 + (omega / pivot) ** 2
-    angle, power = 2 * np.arctan(omega / pivot), density * stretch ** (TAIL - 1) * 4 * BANDWIDTH / pivot
-    correlation = np.cos(np.outer(np.arange(_ORDER + 1), angle)) @ power
+    angle, power = (
+        2 * np.arctan(omega / pivot),
+        density * (1 + (omega / pivot) ** 2) ** (tail - 1) * 4 * BANDWIDTH / pivot,
+    )
+    correlation = np.cos(np.outer(np.arange(order + 1), angle)) @ power
     correlation[0] *= 1 + 1e-11
     weights = linalg.solve_toeplitz(correlation[:-1], correlation[1:], check_finite=False)
     roots = np.roots(np.append(1, -weights)).astype(complex)
     error = max(correlation[0] - weights @ correlation[1:], 1e-11 * correlation[0])
-    gain = math.sqrt(error / 2) * pivot**TAIL / abs(np.prod(1 + roots))
-    poles = pivot * (roots - 1) / (roots + 1)
-    return -np.abs(poles.real) + 1j * poles.imag, np.full(_ORDER - TAIL, -pivot), gain
+    poles, gain = pivot * (roots - 1) / (roots + 1), math.sqrt(error / 2) * pivot**tail / abs(np.prod(1 + roots))
+    return -np.abs(poles.real) + 1j * poles.imag, np.full(order - tail, -pivot), gain
+
+
+def _motion_filter(density: Floats) -> tuple[Complexes, Floats, float]:
+    """Fit the motion's filter as two in series: one for the low-frequency motion, and one for the rest."""
+    omega, edge = math.tau * FREQUENCY, np.searchsorted(FREQUENCY, _SLOWEST_WAVE)
+    slow = np.append(density[:edge], np.full(len(density) - edge, np.median(density[edge - 4 : edge])))
+    poles, zeros, _ = _rational_filter(slow, math.tau * K("PV", 0.015), int(K("LO", 2)), 0)
+    rest = (
+        density
+        * np.prod(np.abs(1j * omega[:, np.newaxis] - poles) / np.abs(1j * omega[:, np.newaxis] - zeros), axis=1) ** 2
+    )
+    pivot = float(np.exp(np.average(np.log(omega), weights=density * BANDWIDTH * omega**4)))
+    more_poles, more_zeros, gain = _rational_filter(rest, pivot, _ORDER, TAIL)
+    return np.append(poles, more_poles), np.append(zeros, more_zeros), gain
 
 
 def _residues(poles: Complexes, zeros: Floats, gain: float) -> Complexes:
@@ -75,8 +95,8 @@ def _residues(poles: Complexes, zeros: Floats, gain: float) -> Complexes:
     return gain * np.prod(poles[:, np.newaxis] - zeros, axis=1) / np.prod(others, axis=1)
 
 
-def _real_form(poles: Complexes, residues: Complexes) -> tuple[Complexes, Floats, Floats]:
-    """Split modes into real and imaginary parts, the oscillators first.
+def _real_form(poles: Complexes, drivers: Integers, residues: Complexes) -> tuple[Complexes, Floats, Floats]:
+    """Split modes into real and imaginary parts, the oscillators first. Those with the same driver share their white noise.
 
     Return each state's pole, the states' covariance, and the rows (outputs, states) for residues (outputs, poles).
     """
@@ -85,34 +105,55 @@ def _real_form(poles: Complexes, residues: Complexes) -> tuple[Complexes, Floats
     part = np.append(np.tile([1, -1j], len(pairs)), np.ones(len(single)))  # a state is Re(part * mode)
     own = poles[modes]
     plain, conjugate = (np.outer(part, k) / -np.add.outer(own, p) for k, p in ((part, own), (part.conj(), own.conj())))
-    return own, (plain + conjugate).real / 2, (residues[:, modes] * part.conj()).real * np.where(own.imag > 0, 2, 1)
+    return (
+        own,
+        (plain + conjugate).real / 2 * np.equal.outer(drivers[modes], drivers[modes]),
+        (residues[:, modes] * part.conj()).real * np.where(own.imag > 0, 2, 1),
+    )
+
+
+def _own_filter(source: Source) -> tuple[Complexes, Floats, float]:
+    """Return the poles, the zeros and the gain of a source's transfer function from the motion."""
+    poles, zeros = -1 / np.array(source.time_constants, complex), np.zeros(source.derivative)
+    gain = float(np.prod(-poles.real))
+    if source.cutoff < math.inf:
+        poles, zeros = math.tau / source.cutoff * np.array([-1 + 1j, -1 - 1j]) / math.sqrt(2), np.zeros(2)
+    return poles, zeros, gain
 
 
 def state_space(errors: Sequence[ErrorModel], density: Floats) -> StateSpace:
     """Build the model of a motion with this density, as read by sources with these errors."""
-    own, zeros, gain = _rational_filter(density)
-    sources = [one.source for one in errors]
-    corner = math.tau / min(source.cutoff for source in sources)  # only an MRU's heave has one
-    poles = np.append(own, corner * np.array([-1 + 1j, -1 - 1j]) / math.sqrt(2) if corner else [])
-    of_motion = np.append(_residues(own, zeros, gain), np.zeros(len(poles) - len(own)))
-    filtered = _residues(poles, np.append(zeros, [0, 0]), gain) if corner else of_motion
-    rows = [of_motion * poles**order for order in range(3)]
-    rows += [filtered if source.cutoff < math.inf else rows[source.derivative] for source in sources]
-    modes, covariance, weights = _real_form(poles, np.array(rows))
+    own, zeros, gain = _motion_filter(density)
+    filters = [(own[:0], np.zeros(order), 1.0) for order in range(3)] + [_own_filter(one.source) for one in errors]
+    poles = np.concatenate([own, *(more for more, _, _ in filters)])
+    rows, end = np.zeros((len(filters), len(poles)), complex), len(own)
+    for row, (more, more_zeros, factor) in zip(rows, filters, strict=True):
+        columns, end = np.r_[: len(own), end : end + len(more)], end + len(more)
+        row[columns] = _residues(poles[columns], np.append(zeros, more_zeros), gain * factor)
+    drivers = np.zeros(len(poles), int)
+    for k, one in enumerate(errors):
+        if one.coloured is not None:
+            more, more_zeros, factor = _rational_filter(one.coloured, math.tau * _SLOWEST_WAVE, int(K("CO", 6)), 1)
+            poles, drivers = np.append(poles, more), np.append(drivers, np.full(len(more), k + 1))
+            rows = np.hstack([rows, np.outer(np.arange(len(rows)) == 3 + k, _residues(more, more_zeros, factor))])
+    modes, covariance, weights = _real_form(poles, drivers, rows)
 
-    has_mean = np.array([source.gain[0] == 1 for source in sources], float)
-    variance = float(weights[0] @ covariance @ weights[0])
-    others = [(0.0, variance * has_mean.any(), np.append([1, 0, 0], has_mean))]
-    for one, alone in zip(errors, np.eye(len(rows))[3:], strict=True):
-        slow = (-1 / WANDER_TIME, one.wander), (0.0, one.source.bias**2)
-        others += [(decay, size, alone) for decay, size in slow if size]
-    others += [(0.0, 0.0, np.zeros(len(rows)))] * ((len(modes) + len(others)) % 2)
-    decay, of_errors, columns = map(np.array, zip(*others, strict=True))
+    has_mean = np.array([one.source.has_mean for one in errors], float)
+    others = [(0.0, weights[0] @ covariance @ weights[0] * has_mean.any(), np.append([1, 0, 0], has_mean))]
+    wanders, biases = np.full((2, len(errors)), -1)
+    for k, (one, alone) in enumerate(zip(errors, np.eye(len(rows))[3:], strict=True)):
+        for indices, decay, variance in ((wanders, -1 / WANDER_TIME, one.wander), (biases, 0.0, one.source.bias**2)):
+            if variance:
+                indices[k] = len(modes) + len(others)
+                others.append((decay, variance, alone))
+    if (len(modes) + len(others)) % 2:
+        others.append((0.0, 0.0, np.zeros(len(rows))))
+    decays, of_errors, columns = map(np.array, zip(*others, strict=True))
     least = _ROUNDING * (np.abs(weights[3:]) @ np.sqrt(np.diag(covariance))) ** 2
     steps, weights = np.array([one.spectrum.step for one in errors]), np.hstack([weights, columns.T])
     return StateSpace(
-        decay=np.append(modes.real, decay),
-        turn=np.append(modes.imag, 0 * decay)[::2].copy(),
+        decay=np.append(modes.real, decays),
+        turn=np.append(modes.imag, 0 * decays)[::2].copy(),
         of_motion=np.pad(covariance, (0, len(others))),
         of_errors=np.append(np.zeros(len(modes)), of_errors),
         outputs=np.ascontiguousarray(weights[:3]),
@@ -121,4 +162,6 @@ def state_space(errors: Sequence[ErrorModel], density: Floats) -> StateSpace:
         roughness=np.array([one.spectrum.roughness for one in errors]),
         steps=steps,
         mean=len(modes),
+        wanders=wanders,
+        biases=biases,
     )

@@ -8,12 +8,14 @@ from functools import cache
 import numpy as np
 
 from moorsense.arrays import Floats, Mask
-from moorsense.estimation.identification import Source, error_model
+from moorsense.estimation.fusion import mru_offset
+from moorsense.estimation.identification import ErrorModel, Source, error_model
 from moorsense.estimation.inference import LAGS, HullPrior, Inference
 from moorsense.estimation.observability import Observation
 from moorsense.estimation.regrid import lagrange
 from moorsense.estimation.smoother import Series, Smoother
 from moorsense.estimation.spectra import FREQUENCY, spectrum_of
+from moorsense.estimation.tilt import COARSE, TiltAsPosition
 from moorsense.floater.description import Installation
 from moorsense.records.frames import LEVERS
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
@@ -50,6 +52,7 @@ class Tracker:
         self._installation, self._sources, self._lag, self._hull = installation, sources, lag, cache(hull)
         self._smoothers: dict[int, Smoother] = {}
         self._used: dict[int, list[int]] = {}
+        self._tilts: dict[int, tuple[TiltAsPosition, int]] = {}
         self._inference: Inference | None = None
         self._earlier: Inference | None = None
         self._start, self._errors = -math.inf, dict[tuple[float, ...], MotionErrors]()
@@ -71,6 +74,7 @@ class Tracker:
         )
         largest, previous = max(peaks), self._smoothers
         self._smoothers, self._used, self._errors, self._start = {}, {}, {}, start
+        self._tilts = {}
         for motion, lever in enumerate(LEVERS):
             if used := [k for k, source in enumerate(self._sources) if source.motion == motion and is_live[k]]:
                 hidden = _HIDDEN_WANDER[motion]
@@ -79,12 +83,27 @@ class Tracker:
                 ]
                 own, before = [windows[k] for k in used], previous.get(motion)
                 self._used[motion] = used
+                if motion < 2 and (by_tilt := self._by_tilt(windows, own[0], errors[0], observations)):
+                    errors, own = [*errors, by_tilt], [*own, own[0]]
                 self._smoothers[motion] = Smoother(
                     errors, own, lever=lever, start=start, lag=self._lag, previous=before
                 )
         self._earlier, self._inference = self._inference, None
         if set(observations) - {Observation.MEASURED, Observation.MRU_HEAVE}:
             self._inference = self._infer(windows, observations)
+
+    def _by_tilt(
+        self, windows: Sequence[Series], position: Series, gnss: ErrorModel, observations: Sequence[Observation]
+    ) -> ErrorModel | None:
+        """Identify slow tilt as a further source of a coarse position, if the hull is described."""
+        motion = gnss.source.motion
+        is_measured = observations[motion] is observations[4 - motion] is Observation.MEASURED
+        if not (is_measured and gnss.wander > COARSE and (hull := self._hull()) and hull.tilt_ratios[motion]):
+            return None
+        tilt, source = TiltAsPosition(hull.tilt_ratios[motion]), [one.motion for one in self._sources].index(4 - motion)
+        if errors := tilt.identify(windows[source], position, gnss, np.nan_to_num(self._sources[source].accuracy) ** 2):
+            self._tilts[motion] = tilt, source
+        return errors
 
     def _infer(self, windows: Sequence[Series], observations: Sequence[Observation]) -> Inference:
         firsts = {m: windows[used[0]] for m, used in self._used.items() if not self._sources[used[0]].derivative}
@@ -98,7 +117,7 @@ class Tracker:
         return Inference(observations, recent, noise, self._installation, self._hull())
 
     def at(
-        self, time: Floats, horizons: Floats, series: Sequence[Series], is_known: Mask
+        self, time: Floats, horizons: Floats, series: Sequence[Series], rise: Floats, is_known: Mask
     ) -> tuple[Floats, Floats, np.ndarray]:
         """Estimate the next rows, each from the readings up to its horizon [s]. Only those that are known are wanted.
 
@@ -107,7 +126,11 @@ class Tracker:
         motion, bursts = np.zeros((len(time), 6)), np.ones((len(time), 6))
         for index, smoother in self._smoothers.items():
             own = [series[k] for k in self._used[index]]
+            if index in self._tilts:
+                tilt, source = self._tilts[index]
+                own.append(tilt.readings(series[source]))
             motion[:, index], bursts[:, index] = smoother.at(time, horizons, own)
+        motion[:, :2] -= mru_offset(self._installation.sensors, motion[:, 3:], rise)
         motion[~is_known] = np.nan
         levels = np.rint(np.log2(bursts) / 2).clip(0, 31)
         _, firsts, kinds = np.unique(levels @ 32.0 ** np.arange(6), return_index=True, return_inverse=True)

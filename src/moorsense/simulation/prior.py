@@ -73,6 +73,17 @@ def _poses(response: LinearResponse) -> Floats:
     return poses
 
 
+def _tilt_ratios(response: LinearResponse) -> Floats:
+    """Return the pitch over the surge [rad/m] in the slowest mode of those two, and the same for roll and sway."""
+    model, ratios = response.model, []
+    inertia = model.mass + model.member_added_mass + model.coefficients.radiation(np.zeros(1))[0][0]
+    for pair in (np.ix_([0, 4], [0, 4]), np.ix_([1, 3], [1, 3])):
+        squares, shapes = np.linalg.eig(np.linalg.solve(inertia[pair], response.stiffness[pair]))
+        offset, tilt = shapes[:, squares.real.argmin()].real
+        ratios.append(tilt / offset if offset else 0.0)
+    return np.array(ratios)
+
+
 def hull_prior(floater: Floater | None) -> HullPrior | None:
     """Return a floater's RAOs and the scatter of its mean pose, or None if that would need a panel run or cannot be had."""
     if not (floater and has_coefficients(floater)):
@@ -90,4 +101,6 @@ def hull_prior(floater: Floater | None) -> HullPrior | None:
         drift[:, index] = displacement(
             response.model, response.stiffness, 2 * table.at(omega, DIRECTIONS[index] + 0 * omega).real.T
         ).T
-    return HullPrior(raos=raos, drift=drift, mean=poses.mean(axis=0), covariance=np.cov(poses.T))
+    return HullPrior(
+        raos=raos, drift=drift, tilt_ratios=_tilt_ratios(response), mean=poses.mean(axis=0), covariance=np.cov(poses.T)
+    )
