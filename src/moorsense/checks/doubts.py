@@ -1,6 +1,6 @@
 """Define what a failed check says: a doubt, with the remedy for each cause that it names."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,17 +8,22 @@ import numpy as np
 
 from moorsense.arrays import Floats, Integers
 from moorsense.floater.description import Floater
-from moorsense.floater.drafts import at_draft
 from moorsense.floater.loading import load_floater
 from moorsense.records.flags import Flag
 from moorsense.records.options import ReadOptions
+from moorsense.sensors.description import Sensors
 
 CODES = (
     *("input-constant", "input-high-passed", "input-demeaned", "input-position-shift"),
     *("input-unit", "input-axes", "input-sign", "input-reference-point", "input-latency", "input-heave-filter"),
-    *("model-floater", "input-misfit", "input-datum", "input-balance", "unobserved-motion"),
+    *("model-draft", "model-floater", "input-misfit", "input-datum", "input-balance", "unobserved-motion"),
 )
 """The code of each kind of doubt, the most important first. docs/checks.md explains them."""
+
+
+def listed(names: Sequence[str]) -> str:
+    """Join names as a sentence does: 'surge, sway and heave'."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _with_field(value: Any, path: list[str], new: Any) -> Any:
@@ -42,7 +47,7 @@ class Remedy:
     floater: str | None = None
     """The built-in floater to use."""
     draft: float | None = None
-    """The draft [m] to use."""
+    """The draft [m] to give the record, as `with_levels` does. `applied` leaves that to its caller."""
 
     def applied(self, reading: ReadOptions, floater: Floater) -> tuple[ReadOptions, Floater]:
         """Return the options and the floater with the remedy made."""
@@ -50,9 +55,7 @@ class Remedy:
         for path, value in self.sensors.items():
             sensors = _with_field(sensors, path.split("."), value)
         mended = load_floater(self.floater) if self.floater else floater
-        mended = mended if self.draft is None else at_draft(mended, self.draft)
-        sensors_only = {"sensors": type(floater.sensors).model_validate(sensors)} if self.sensors else {}
-        return replace(reading, **self.reading), mended.model_copy(update=sensors_only)
+        return replace(reading, **self.reading), mended.model_copy(update={"sensors": Sensors.model_validate(sensors)})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +87,8 @@ class CheckResult:
 
     doubts: tuple[Doubt, ...] = ()
     """The most important first."""
+    checked: float = 0.0
+    """[s] of motion that were checked against the RAOs. A calm, a short run or a lack of sensors leaves some out."""
 
     def flags(self, time: Floats) -> Integers:
         """Return `Flag.INCONSISTENT` for each time (rows,) [s] at which a check fails, and 0 for the others."""

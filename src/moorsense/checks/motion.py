@@ -1,16 +1,85 @@
-"""Run all consistency checks on a motion estimate."""
+"""Run all consistency checks on a motion estimate. docs/checks.md describes them."""
 
-from moorsense.checks.doubts import CheckResult, merged
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from moorsense.arrays import Floats
+from moorsense.checks.balance import MeanLoads, StaticLines
+from moorsense.checks.diagnosis import Examination, Explanation, Trial
+from moorsense.checks.doubts import CheckResult, Doubt, merged
+from moorsense.checks.hull import LinearHull, hull_of_body, hull_of_table
 from moorsense.checks.observed import observation_doubts
-from moorsense.checks.shifts import ShiftDetector
+from moorsense.checks.shifts import shift_doubts
+from moorsense.checks.verdicts import explained, unexplained
+from moorsense.checks.windows import Window, window_of, window_rows
+from moorsense.checks.wording import Wording
+from moorsense.errors import InputError
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.floater.description import Floater
+from moorsense.floater.drafts import at_draft
 from moorsense.floater.hydrodynamics import has_coefficients
+from moorsense.floater.loading import built_in_floaters, load_floater
+from moorsense.floater.raos import given_raos
+from moorsense.records.frames import lever_matrix
 from moorsense.records.options import ReadOptions
+from moorsense.simulation.response import linear_response
+
+_NEAR_DRAFT = 1.5
+"""[m] from a described draft within which its RAOs hold, and between the drafts that are tried. Our own choice."""
+_Known = list[tuple[Trial | None, Doubt]]
+"""The doubts of earlier windows, each with the trial that explained it, if one did."""
+
+
+class _Physics:
+    """What the checks need of a floater, at each draft that has coefficients. Making it may raise `InputError`."""
+
+    def __init__(self, floater: Floater) -> None:
+        if floater.raos == "surface":
+            raise InputError(f"{floater.name} is a wave buoy, whose motion is taken for that of the water")
+        if not floater.raos and not has_coefficients(floater):
+            advice = ". `moorsense floater build` computes them" if floater.hull and floater.body else ""
+            raise InputError(f"{floater.name} has no hydrodynamic coefficients{advice}")
+        self.lines, self._main = StaticLines(floater.mooring), next(iter(floater.installation.drafts), 0.0)
+        self.hulls: dict[float, LinearHull] = {}
+        self._loads: dict[float, MeanLoads] = {}
+        if table := given_raos(floater):
+            self.hulls[self._main] = hull_of_table(table)
+            return
+        for draft in sorted(floater.drafts or [self._main]):
+            if has_coefficients(loaded := floater if draft == self._main else at_draft(floater, draft)):
+                linear = linear_response(loaded)
+                self.hulls[draft], self._loads[draft] = (
+                    hull_of_body(linear),
+                    MeanLoads(linear, StaticLines(loaded.mooring)),
+                )
+
+    def draft_of(self, window: Window) -> float:
+        """Return a window's draft [m]: as logged, or from a mean heave beyond any usual tide, or as described."""
+        if not math.isnan(window.draft):
+            return window.draft
+        heave = float(window.means[:, 2].mean())
+        return self._main - heave if abs(heave) > 2 * _NEAR_DRAFT and self.hull_at(self._main - heave) else self._main
+
+    def hull_at(self, draft: float) -> LinearHull | None:
+        """Interpolate the hull at a draft [m], or give None if that is too far from those described."""
+        drafts, hulls = list(self.hulls), list(self.hulls.values())
+        if not drafts[0] - _NEAR_DRAFT <= draft <= drafts[-1] + _NEAR_DRAFT:
+            return None
+        index, share = divmod(float(np.interp(draft, drafts, range(len(drafts)))), 1)
+        return hulls[int(index)].towards(hulls[int(index) + 1], share) if share else hulls[int(index)]
+
+    def loads_at(self, draft: float) -> MeanLoads | None:
+        """Return the limits of the mean loads at the nearest draft [m], if there is a body."""
+        return self._loads[min(self._loads, key=lambda own: abs(own - draft))] if self._loads else None
 
 
 class MotionChecks:
-    """Checks measured motion against a floater's physics. It keeps no state between calls, and can be pickled.
+    """Checks measured motion against a floater's physics. A call depends on no earlier one, and it can be pickled.
 
     Parameters
     ----------
@@ -21,23 +90,123 @@ class MotionChecks:
     is_log : bool, optional
         Whether the motion was fused from a sensor log, whose remedies are fields of the floater's file. By default it
         was if the floater describes an MRU.
+    is_live : bool
+        Whether remedies name the keys of the monitor's configuration, and not a command's options.
     """
 
     def __init__(
-        self, floater: Floater | None, reading: ReadOptions | None = None, *, is_log: bool | None = None
+        self,
+        floater: Floater | None,
+        reading: ReadOptions | None = None,
+        *,
+        is_log: bool | None = None,
+        is_live: bool = False,
     ) -> None:
-        self._floater, self._reading = floater, reading or ReadOptions()
-        self._is_log = bool(floater and floater.sensors.motion_unit) if is_log is None else is_log
+        is_log = bool(floater and floater.sensors.motion_unit) if is_log is None else is_log
+        reading = reading or ReadOptions()
+        self._wording = floater and Wording(floater=floater, reading=reading, is_log=is_log, is_live=is_live)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_wording": self._wording}
+
+    @cached_property
+    def _physics(self) -> _Physics | str:
+        """The floater's physics, or why there is none."""
+        try:
+            return _Physics(self._wording.floater) if self._wording else "no floater is given"
+        except InputError as error:
+            return str(error)
+
+    @cached_property
+    def _built_ins(self) -> dict[str, _Physics]:
+        """The physics of the built-in floaters that have another hull."""
+        own, floaters = self._wording and self._wording.floater.hull, map(load_floater, built_in_floaters())
+        return {one.name: _Physics(one) for one in floaters if one.hull and one.hull != own}
 
     @property
     def not_made(self) -> str:
         """A sentence that says why the checks that need coefficients cannot be made, or "" if they can."""
-        if self._floater and has_coefficients(self._floater):
-            return ""
-        return "The motion was not checked against RAOs and loads, since there are no hydrodynamic coefficients."
+        cause = self._physics
+        return f"The motion was not checked against RAOs and loads, since {cause}." if isinstance(cause, str) else ""
 
     def check(self, estimate: MotionEstimate) -> CheckResult:
-        """Check a few minutes to many hours of motion."""
-        shifts = ShiftDetector().push(estimate.time, estimate.measured[:, :2], is_last=True)
-        doubts = [*observation_doubts(estimate), *(shift.doubt(float(estimate.time[-1])) for shift in shifts)]
-        return CheckResult(doubts=merged(doubts))
+        """Check a few minutes to many hours of motion. It takes about 2 s longer if that does not fit the RAOs."""
+        doubts, shifts, checked = list(observation_doubts(estimate)), list(shift_doubts(estimate)), 0.0
+        known: _Known = []
+        for rows in window_rows(estimate.time):
+            if not (window := window_of(part := estimate[rows])) or isinstance(physics := self._physics, str):
+                continue
+            assert self._wording
+            examination = self._examination(window, physics)
+            if examination:
+                checked += window.end - window.start
+            if examination and examination.is_suspect and (doubt := self._doubt(examination, part, physics, known)):
+                doubts.append(replace(doubt, start=window.start, end=window.end))
+            elif (loads := physics.loads_at(physics.draft_of(window))) and all(
+                one.start > window.end for one in shifts
+            ):
+                doubts += loads.doubts(window, self._wording)
+        if any(doubt.code == "input-unit" for doubt in doubts):  # which makes any gap a shift, and any mean implausible
+            shifts, doubts = [], [doubt for doubt in doubts if doubt.code not in ("input-datum", "input-balance")]
+        return CheckResult(doubts=merged([*doubts, *shifts]), checked=checked)
+
+    def _examination(self, window: Window, physics: _Physics) -> Examination | None:
+        """Fit a window, unless it is calm, or at an unknown draft, or lacks the motions that RAOs tie together."""
+        assert self._wording
+        is_log, hull = self._wording.is_log, physics.hull_at(physics.draft_of(window))
+        if not hull or window.modes[:5].sum() < 2 or not (window.modes[3:5] if is_log else window.modes[2:5]).any():
+            return None
+        examination = Examination(window, hull, physics.lines, self._sensed(window), is_log=is_log)
+        return None if examination.is_calm else examination
+
+    def _sensed(self, window: Window) -> Floats:
+        """Return the matrix (6, 6) that turns the origin's motions into those of the points that were logged."""
+        assert self._wording
+        floater, sensed = self._wording.floater, lever_matrix(self._wording.reading.reference_point or (0, 0, 0))
+        if self._wording.is_log and (mru := floater.sensors.motion_unit):
+            rise = np.nan_to_num([0, 0, next(iter(floater.installation.drafts), np.nan) - window.draft])
+            antenna = np.mean([antenna.position for antenna in floater.sensors.antennas] or [mru.position], axis=0)
+            sensed[:2], sensed[2] = lever_matrix(antenna + rise)[:2], lever_matrix(mru.position)[2]
+        return sensed
+
+    def _other_hulls(self, window: Window, physics: _Physics) -> Iterator[tuple[Explanation, LinearHull]]:
+        """Yield the floater at other drafts, if none is logged, and the other built-ins."""
+        drafts = list(physics.hulls)
+        for draft in np.linspace(drafts[0], drafts[-1], 1 + round(np.ptp(drafts) / _NEAR_DRAFT)).round(1).tolist():
+            if math.isnan(window.draft) and abs(draft - physics.draft_of(window)) > _NEAR_DRAFT:
+                yield Explanation(draft=draft), physics.hull_at(draft) or physics.hulls[drafts[0]]
+        for name, other in self._built_ins.items():
+            yield from ((Explanation(floater=name), hull) for hull in other.hulls.values())
+
+    def _doubt(
+        self,
+        examination: Examination,
+        part: MotionEstimate,
+        physics: _Physics,
+        known: _Known,
+    ) -> Doubt | None:
+        """Explain a suspect window, by what is `known` from earlier ones if that fits. A new cause joins those."""
+        assert self._wording
+        as_read, in_vain = examination.as_read, [doubt for trial, doubt in known if trial is None]
+        for trial, doubt in known:
+            if trial and examination.explains(examination.trial(trial.explanation, trial.hull, steps=3)):
+                return doubt
+        if examination.is_misfit and len(in_vain) > 1:
+            return in_vain[-1]
+        trials = examination.search(self._other_hulls(as_read.window, physics))
+        if not trials and as_read.fit.cost > as_read.usual_cost and len(as_read.window.shares) > 12:
+            # A fault may have begun or ended in the window, so that no one explanation fits all of it.
+            windows = (window_of(part[half]) for half in (slice(len(part) // 2), slice(len(part) // 2, None)))
+            halves = [one for one in (window and self._examination(window, physics) for window in windows) if one]
+            for half in sorted(halves, key=lambda one: -one.as_read.fit.cost):
+                if not trials and half.as_read.fit.cost > half.as_read.usual_cost:
+                    trials = half.search(())
+                    examination = half if trials else examination
+        named = [*trials[:1], *[one for one in trials[1:] if examination.differ(one, trials[0])][:1]]
+        if any(examination.differ(one, examination.as_read) for one in named):
+            known.append((trials[0], explained(examination.as_read, named, self._wording)))
+        elif not trials and examination.is_misfit:
+            known.append((None, unexplained(as_read, examination.odd_motion(), self._wording)))
+        else:
+            return None
+        return known[-1][1]

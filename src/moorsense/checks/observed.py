@@ -1,10 +1,10 @@
 """Turn what the motion estimate did not observe into doubts. These need no hydrodynamic coefficients."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from moorsense.checks.doubts import Doubt
+from moorsense.checks.doubts import Doubt, listed
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.estimation.observability import Observation
 from moorsense.records.channels import MOTIONS
@@ -36,11 +36,6 @@ _WORDS = {
     ),
 }
 """The code and the text for each kind of observation that is not normal."""
-
-
-def listed(names: Sequence[str]) -> str:
-    """Join names as a sentence does: 'surge, sway and heave'."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def observation_doubts(estimate: MotionEstimate) -> Iterator[Doubt]:

@@ -6,6 +6,7 @@ leaves over. The limits are this project's own, set so that no storm and no line
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,9 @@ from scipy.linalg import convolution_matrix
 
 from moorsense.arrays import Floats
 from moorsense.checks.doubts import Doubt
+from moorsense.estimation.motion import MotionEstimate
+from moorsense.estimation.observability import Part
+from moorsense.records.flags import Flag
 
 DELAY = 45.0
 """[s] of position after a gap that are awaited before it is judged."""
@@ -23,6 +27,10 @@ _SHORTEST_GAP = 2.0
 """[s]. The screening bridges anything shorter, and finds its jumps."""
 _LONGEST_BRIDGE = 90.0
 """[s]. In a longer gap, a line may fail and the hull come to rest again, so that only its speed sets a limit."""
+_COMES_BACK = 280.0
+"""[s] within which a jump that the screening takes out may still come back, as a passing error of the receiver does."""
+_MOST_REPORTED = 6
+"""The shifts that are reported of one estimate. More would only say the same."""
 _ORDER = 12
 """The past seconds that predict the next change. They span a wave period."""
 _SIGMAS, _SMALLEST = 5.0, 1.0
@@ -46,12 +54,13 @@ class Shift:
 
     def doubt(self, until: float) -> Doubt:
         """Say that the position is in doubt, from the shift until a time [s]."""
+        surge, sway = np.abs(self.size)
         text = (
-            f"The position is in doubt: it shifts by {math.hypot(*self.size):.1f} m ({self.size[0]:+.1f} m in surge, "
-            f"{self.size[1]:+.1f} m in sway) in the {self.end - self.start:.3g} s up to {self.end:.0f} s, where the "
-            f"hull could have moved {self.limit:.1f} m. A GNSS receiver does that when its datum or its reference "
-            "station changes. Find out which side is right, and take the shift out of the other, or assess each side "
-            "with its own `sensors.datum`."
+            f"The position is in doubt: it shifts by {math.hypot(surge, sway):.1f} m ({surge:.1f} m in surge and "
+            f"{sway:.1f} m in sway) in the {self.end - self.start:.3g} s up to {self.end:.0f} s, where the hull could "
+            f"have moved {self.limit:.1f} m. A GNSS receiver does that when its datum or its reference station "
+            "changes. Find out which side is right, and take the shift out of the other, or assess each side with its "
+            "own `sensors.datum`."
         )
         return Doubt(code="input-position-shift", start=self.end, end=until, text=text, subject=f"{self.end:.0f}")
 
@@ -111,6 +120,19 @@ def _shift_at(time: Floats, position: Floats, row: int) -> Shift | None:
     return Shift(start=start, end=end, size=(size[0], size[1]), limit=limit) if np.hypot(*size) > limit else None
 
 
+def lasting_jumps(estimate: MotionEstimate) -> Iterator[Shift]:
+    """Yield the steps between two samples that the screening took out, and that never came back. Sizes have no sign."""
+    is_jump = (estimate.flags & (Flag.JUMP | Flag.SPIKE) > 0) | np.isnan(estimate.measured[:, 0])
+    for first, after in np.flatnonzero(np.diff(is_jump, prepend=False, append=False)).reshape(-1, 2):
+        start, end, last = estimate.time[[max(first - 1, 0), first, after - 1]]
+        is_lasting = last - end > _COMES_BACK or (after == len(is_jump) and last - end > DELAY)
+        taken_out = estimate.uncertainty[first:after, :2][estimate.flags[first:after] & Flag.JUMP > 0]
+        if first and is_lasting and len(taken_out) > (after - first) / 2:
+            size = np.sqrt((taken_out[0] ** 2 - estimate.uncertainty[first - 1, :2] ** 2).clip(min=0))
+            if np.hypot(*size) > (limit := _SMALLEST + _FASTEST * (end - start)):
+                yield Shift(start=start, end=end, size=(size[0], size[1]), limit=limit)
+
+
 class ShiftDetector:
     """Takes the measured position in chunks, and gives each `Shift` across a gap `DELAY` after that gap's end."""
 
@@ -137,3 +159,18 @@ class ShiftDetector:
             time, position = time[first:], position[first:]
         self._time, self._position = time, position
         return [shift for shift in shifts if shift]
+
+
+def shift_doubts(estimate: MotionEstimate) -> Iterator[Doubt]:
+    """Yield a doubt for each shift of the position, which lasts until another undoes it or the motion ends."""
+    is_observed = estimate.observed(Part.LOW_FREQUENCY)[:, :2].all(axis=1, keepdims=True)
+    across_gaps = ShiftDetector().push(
+        estimate.time, np.where(is_observed, estimate.measured[:, :2], np.nan), is_last=True
+    )
+    shifts = sorted([*across_gaps, *lasting_jumps(estimate)], key=lambda shift: shift.end)
+    del shifts[_MOST_REPORTED:]
+    while shifts:
+        shift, until = shifts.pop(0), float(estimate.time[-1])
+        if shifts and np.hypot(*np.add(shift.size, shifts[0].size)) < 0.3 * np.hypot(*shift.size):
+            until = shifts.pop(0).start
+        yield shift.doubt(until)

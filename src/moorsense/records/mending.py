@@ -83,7 +83,8 @@ class _HeaveRestorer:
         stages = (1 - delay) * ((1 - self._kept) / (1 - self._kept * delay)) ** np.arange(1, _STAGES + 1)
         wanted = 1 / heave_filter(frequency, cutoff) - 1
         self._weights = np.linalg.lstsq(np.vstack([stages.real, stages.imag]), np.append(wanted.real, wanted.imag))[0]
-        self._states, self._last = np.zeros((_STAGES, 1)), np.empty(0)
+        self._states = np.zeros((_STAGES, 1))
+        self._last: Floats = np.empty(0)
 
     def restored(self, heave: Floats) -> Floats:
         """Take the next samples [m], without NaN."""
