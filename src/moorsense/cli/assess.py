@@ -37,11 +37,13 @@ def _prior_damage(texts: list[str] | None) -> float | dict[int, float]:
 
 
 def _print_assessment(assessment: "moorsense.Assessment", folder: Path) -> None:
+    from moorsense.integrity.findings.doubts import is_a_doubt
     from moorsense.integrity.findings.mooring import all_findings
     from moorsense.report.assessment.text_tables import overview
 
     for finding in all_findings(assessment):
-        print(f"{finding.level.upper():<13}{finding.text}")
+        code = f" [{finding.code}]" if is_a_doubt(finding) else ""
+        print(f"{finding.level.upper():<13}{finding.text}{code}")
     print_tables([overview(assessment)])
     print(f"Open {folder / REPORT}. Its tables and summary.json are beside it.")
 

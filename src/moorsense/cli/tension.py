@@ -31,6 +31,7 @@ def predict(
 
     Example: moorsense tension predict motion.csv --floater volturnus-s -o tension.csv
     """
+    from moorsense.checks.motion import MotionChecks
     from moorsense.records.flags import is_settling
     from moorsense.records.writing import check_table_name
 
@@ -43,12 +44,16 @@ def predict(
         raise InputError("an LSTM knows only the levels that it was trained at. Use hybrid or physics")
     motion = options.levels(draft, water_level, reading)(options.motion_record(record, reading))
     with display.progress_bars() as progress:
-        result = moorsense.predict_tension(motion, source, method=method, ends=ends, progress=progress)
+        result = moorsense.predict_tension(motion, source, method=method, ends=ends, reading=reading, progress=progress)
     with display.step("Writing"):
         moorsense.write_record(result, output)
+    if "doubts" in result.attrs:
+        print(result.attrs["doubts"], end="\n\n")
     print(f"Wrote {result.sizes['time']:,} rows to {output}, by {result.method} (delay {result.delay_s:.3g} s).")
     display.print_reference_point(result.attrs.get("reference_point"))
     display.print_flags(result)
+    if not_made := MotionChecks(source if isinstance(source, moorsense.Floater) else None).not_made:
+        print(not_made)
     tensions = result[[name for name in result if not str(name).endswith(("flag", "_low", "_high"))]]
     settled = tensions.isel(time=~is_settling(result["flag"].values)).dropna("time")
     if settled.sizes["time"]:
@@ -171,14 +176,17 @@ def evaluate(
     loaded, fitted = moorsense.load_floater(floater) if floater else None, list(map(moorsense.load_model, models))
     with display.progress_bars() as progress:
         evaluation = moorsense.evaluate_tension(
-            data, floater=loaded, models=fitted, methods=method or (), start=start, progress=progress
+            data, floater=loaded, models=fitted, methods=method or (), start=start, reading=reading, progress=progress
         )
     if report:
         moorsense.write_evaluation_report(evaluation, report)
     if as_json:
         cells = [{"record": c.record, "line": c.line} | asdict(finding) for c in evaluation.lines for finding in c.cell]
         point = reading.reference_point
-        display.print_json({"reference_point_m": point, "scores": evaluation.scores, "load_cells": cells})
+        named = evaluation.doubts.items()
+        doubts = [{"record": name, "code": one.code, "text": one.text} for name, own in named for one in own]
+        scores = {"scores": evaluation.scores, "load_cells": cells, "doubts": doubts}
+        display.print_json({"reference_point_m": point} | scores)
     else:
         display.print_reference_point(reading.reference_point)
         display.print_tables(score_tables(evaluation))

@@ -17,7 +17,9 @@ import numpy as np
 from moorsense.arrays import Floats
 from moorsense.fatigue.accumulator import DamageAccumulator
 from moorsense.integrity.bins import Bins, OffsetBins
-from moorsense.integrity.events import Event, runs
+from moorsense.integrity.claims import Claim
+from moorsense.integrity.events import IN_DOUBT, Event, runs
+from moorsense.integrity.intervals import LOAD_CELL_ERROR, DamageIntervals, PeakInterval
 from moorsense.integrity.methods import Station
 from moorsense.integrity.pipeline import StationRows
 from moorsense.records.flags import Flag
@@ -66,6 +68,11 @@ def utilisation(tension: Floats, stations: Sequence[Station]) -> Floats:
     return np.fmax.reduceat(shares, np.flatnonzero(np.diff(np.sort(lines), prepend=0)), axis=1)
 
 
+def _doubt(rows: StationRows, run: slice, claim: Claim) -> str:
+    """Return the text of an event in a run of rows, which is in doubt if none of them supports the claim."""
+    return IN_DOUBT if (rows.lacking[run] & claim).all() else ""
+
+
 class Accumulators:
     """Adds up rows of tension.
 
@@ -83,6 +90,10 @@ class Accumulators:
         """[s] of each line that came from its load cell."""
         self.flagged = Counter[str]()
         """[s] of each flag."""
+        self.lacking = dict.fromkeys(Claim, 0.0)
+        """[s] of motion that cannot support each result."""
+        self.rates = DamageIntervals([one.line for one in stations], [one.exponent for one in self.damage])
+        self._peak_intervals = [PeakInterval() for _ in range(self.lines)]
         self.peaks: dict[int, Peak] = {}
         self.events, self.tension_bins, self.offset_bins = list[Event](), list[Bins](), list[OffsetBins]()
         self._known_bins: list[float] = []  # the start of the first and of the last that has a position
@@ -101,12 +112,16 @@ class Accumulators:
         self.covered += rows.seconds @ np.isfinite(rows.tension)
         self.measured += rows.seconds @ np.isfinite(rows.measured)
         self.flagged.update({f.label: rows.seconds[rows.flags & f > 0].sum() for f in Flag if f != Flag.DAMAGED})
-        fairleads, offset = rows.tension[:, : self.lines], np.hypot(*rows.position.T)
+        for claim in Claim:
+            self.lacking[claim] += float(rows.seconds[(rows.lacking & claim > 0) & np.isfinite(rows.offset)].sum())
+        self.rates.push(rows.seconds, rows.errors)
+        fairleads, offset = rows.tension[:, : self.lines], rows.offset
         self.tension_bins.append(self._binned(rows, fairleads, rows.low, rows.high))
         self.offset_bins.append(self._offset_bins(rows, offset))
         self._add_gaps(self.offset_bins[-1].time[self.offset_bins[-1].seconds > 0].tolist())
         for index in np.flatnonzero(np.isfinite(fairleads).any(axis=0)).tolist():
             self._keep(index + 1, _peak(rows, index))
+            self._peak_intervals[index].push(rows.time, fairleads[:, index], rows.errors[:, index])
             self.events += self._slack_and_snap(rows, index + 1)
         self.events += self._exceedances(rows, offset)
 
@@ -115,7 +130,7 @@ class Accumulators:
 
     def _offset_bins(self, rows: StationRows, offset: Floats) -> OffsetBins:
         distance, position = (self._binned(rows, one, one, one) for one in (offset[:, np.newaxis], rows.position))
-        (seconds,), (largest,), (surge, sway) = distance.seconds.T, distance.highest.T, position.mean.T
+        (seconds, _), (largest,), (surge, sway) = position.seconds.T, distance.highest.T, position.mean.T
         return OffsetBins(time=distance.time, seconds=seconds, largest=largest, surge=surge, sway=sway)
 
     def damage_of(self, line: int) -> float | None:
@@ -125,6 +140,24 @@ class Accumulators:
         """
         own = (self.damage[i].damage for i, s in enumerate(self.stations) if s.line == line and s.name != "anchor")
         return max((damage for damage in own if damage is not None), default=None)
+
+    @property
+    def in_doubt(self) -> Claim:
+        """The results that lack what they need in some of the motion."""
+        return Claim(sum(claim for claim, seconds in self.lacking.items() if seconds))
+
+    def peak_interval(self, line: int) -> tuple[float, float] | None:
+        """Return the 90 % interval [N] of the highest tension at a line's fairlead, or None if it has none."""
+        return self._peak_intervals[line - 1].around(float(self.highest[line - 1]))
+
+    def damage_ends(self, station: int) -> Floats:
+        """Return the ends (2,) of the interval of a station's damage. A load cell's time has the cell's error."""
+        damage, factors = self.damage[station], self.rates.factors(station)
+        if station < self.lines and self.measured[station]:
+            share = self.measured[station] / self.covered[station]
+            of_cell = (1 + LOAD_CELL_ERROR * np.array([-1, 1])) ** damage.exponent
+            factors = of_cell if np.isclose(share, 1) else share * of_cell + (1 - share) * factors
+        return damage.damage * factors if damage.damage else np.zeros(2)
 
     def _keep(self, line: int, peak: Peak) -> None:
         self.peaks[line] = max(self.peaks.get(line, peak), peak, key=lambda one: one.highest)
@@ -147,8 +180,8 @@ class Accumulators:
         for slack, start, end in runs(rows.time, (rows.filtered[:, own] < SLACK * pretensions[own]).any(axis=1)):
             self._watch_for_snap(rows[since : slack.start], line)
             yield from self._close_snap(line)
-            yield Event(kind="slack", start=start, end=end, line=line)
-            self._after_slack[line], since = Event(kind="snap", start=end, end=end, line=line, size=0.0), slack.stop
+            yield (event := Event(kind="slack", start=start, end=end, line=line, text=_doubt(rows, slack, Claim.PEAK)))
+            self._after_slack[line], since = replace(event, kind="snap", start=end, size=0.0), slack.stop
         self._watch_for_snap(rows[since:], line)
         if line in self._after_slack and rows.time[-1] >= self._after_slack[line].start + SNAP_TIME:
             yield from self._close_snap(line)
@@ -169,13 +202,16 @@ class Accumulators:
         """Find the runs of rows that pass a limit, or that have a lasting fault."""
         for line, shares in enumerate(utilisation(rows.tension, self.stations).T, 1):
             for run, start, end in runs(rows.time, shares > 1):
-                highest = float(rows.tension[run, line - 1].max())
-                yield Event(kind="limit", start=start, end=end, line=line, size=highest)
+                highest, text = float(rows.tension[run, line - 1].max()), _doubt(rows, run, Claim.PEAK)
+                yield Event(kind="limit", start=start, end=end, line=line, size=highest, text=text)
         for run, start, end in runs(rows.time, offset > self._watch_circle):
-            yield Event(kind="offset", start=start, end=end, size=float(offset[run].max()))
-        for flag in (Flag.OVERLOAD, *_LASTING_FAULTS):
+            largest, text = float(offset[run].max()), _doubt(rows, run, Claim.OFFSET)
+            yield Event(kind="offset", start=start, end=end, size=largest, text=text)
+        for run, start, end in runs(rows.time, (rows.flags & Flag.OVERLOAD > 0) & ~rows.is_settling):
+            yield Event(kind="overload", start=start, end=end, text=_doubt(rows, run, Claim.PEAK))
+        for flag in _LASTING_FAULTS:
             for run, start, end in runs(rows.time, rows.flags & flag > 0):
-                size = float(rows.position_uncertainty[run].max()) if flag in _LASTING_FAULTS else None
+                size = float(rows.position_uncertainty[run].max())
                 yield Event(kind=flag.label, start=start, end=end, size=size or None)
 
     def finish(self) -> None:
@@ -190,6 +226,10 @@ class Accumulators:
         self.covered += later.covered
         self.measured += later.measured
         self.flagged.update(later.flagged)
+        self.lacking = {claim: seconds + later.lacking[claim] for claim, seconds in self.lacking.items()}
+        self.rates.extend(later.rates)
+        for interval, following_interval in zip(self._peak_intervals, later._peak_intervals, strict=True):
+            interval.extend(following_interval)
         self._add_gaps(later._known_bins[:1])
         self._known_bins = self._known_bins[:1] + (later._known_bins or self._known_bins)[-1:]
         self.events += later.events
@@ -205,6 +245,10 @@ class Accumulators:
             "curves": [station.curve and station.curve.name for station in self.stations],
             **{name: getattr(self, name).tolist() for name in ("covered", "highest", "measured")},
             "flagged": dict(self.flagged),
+            "lacking": {claim.labels[0]: seconds for claim, seconds in self.lacking.items()},
+            "damage_rates": self.rates.rates.tolist(),
+            "damage_variance": self.rates.variance.tolist(),
+            "peak_intervals": [interval.state() for interval in self._peak_intervals],
             "known_bins": self._known_bins,
             "after_slack": [asdict(snap) for snap in self._after_slack.values()],
         }
@@ -218,3 +262,16 @@ class Accumulators:
             getattr(self, name)[: len(stored)] = stored
         self.flagged, self._known_bins = Counter(checkpoint.get("flagged", {})), checkpoint.get("known_bins", [])
         self._after_slack = {snap["line"]: Event(**snap) for snap in checkpoint.get("after_slack", [])}
+        self.lacking = {claim: checkpoint.get("lacking", {}).get(claim.labels[0], 0.0) for claim in Claim}
+        self.rates.rates[:] = checkpoint.get("damage_rates", 0)
+        self.rates.variance[:] = checkpoint.get("damage_variance", 0)
+        self._peak_intervals = [PeakInterval(**state) for state in checkpoint.get("peak_intervals", [{}] * self.lines)]
+
+
+def damage_interval(totals: Sequence[Accumulators], line: int) -> tuple[float, float] | None:
+    """Return the 90 % interval of a line's damage as `damage_of` defines it, summed over cases, or None without one."""
+    own = [i for i, one in enumerate(totals[0].stations) if one.line == line and one.name != "anchor" and one.curve]
+    ends = np.array([sum(one.damage_ends(station) for one in totals) for station in own])
+    if not (own and np.isfinite(ends).all() and any(one.covered[own].any() for one in totals)):
+        return None
+    return float(ends[:, 0].max()), float(ends[:, 1].max())

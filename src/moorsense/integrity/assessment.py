@@ -12,7 +12,9 @@ import numpy as np
 import xarray as xr
 
 from moorsense.campaign.executor import Executor
-from moorsense.errors import InputError
+from moorsense.checks.doubts import Doubt, merged
+from moorsense.checks.motion import MotionChecks
+from moorsense.errors import InputError, names_flags
 from moorsense.floater.description import Floater
 from moorsense.integrity.accumulators import Accumulators
 from moorsense.integrity.archive.cases import Case, cases_of, check_weights
@@ -20,11 +22,13 @@ from moorsense.integrity.archive.conflicts import without_conflicts
 from moorsense.integrity.archive.files import ArchiveFile, ArchiveSettings, Record, list_files, read_archive_file
 from moorsense.integrity.archive.merging import merge, merge_jobs, with_merged
 from moorsense.integrity.archive.partitions import cut_at_failures, partitions_of
-from moorsense.integrity.archive.passes import PassSettings, motion_pass, tension_pass
+from moorsense.integrity.archive.passes import CheckedMotion, PassSettings, motion_pass, summary_pass, tension_pass
 from moorsense.integrity.bins import Bins, OffsetBins, width_for
-from moorsense.integrity.events import Event, joined
+from moorsense.integrity.claims import Claim, is_lasting
+from moorsense.integrity.events import IN_DOUBT, Event, joined
 from moorsense.integrity.failure.confirmation import CaseFailures, MotionSummary, failures_of
-from moorsense.integrity.findings.lines import CaseResult, LineResult, line_result
+from moorsense.integrity.findings.cases import CaseResult
+from moorsense.integrity.findings.lines import LineResult, in_doubt, line_result
 from moorsense.integrity.methods import Methods, Model
 from moorsense.integrity.options import AssessOptions
 from moorsense.integrity.tables import Layout, join_parts
@@ -53,8 +57,8 @@ class Assessment:
         Every file that was given, with the `problem` of any that could not be used.
     flagged : collections.Counter
         The time [s] that has each flag.
-    no_seastate : str
-        Why there is no sea state, or empty if there is one.
+    no_seastate, checks_not_made : str
+        Why there is no sea state, and why the motion was not checked against coefficients. Each may be empty.
     """
 
     lines: Sequence[LineResult]
@@ -66,6 +70,17 @@ class Assessment:
     bin_width: float
     flagged: Counter[str]
     no_seastate: str
+    checks_not_made: str = ""
+
+    @property
+    def in_doubt(self) -> Claim:
+        """The results that lack what they need of the motion."""
+        return in_doubt(self.cases)
+
+    @property
+    def fails_a_check(self) -> bool:
+        """Whether any of the motion fails a consistency check."""
+        return any(result.fails_a_check for result in self.cases)
 
     @property
     def events(self) -> list[Event]:
@@ -94,6 +109,7 @@ class Assessment:
     def may_have_failed(self, line: int) -> bool:
         """Tell whether a line's load cell or the hull's offset points to a failure that was not found."""
         is_suspect = any(result.dead_since(line) or line in result.failures.suspects for result in self.cases)
+        is_suspect |= any(line in result.failures.failed_at for result in self.cases)
         return is_suspect and self.lines[line - 1].failure != "found"
 
 
@@ -107,21 +123,44 @@ def _seastate(summaries: Sequence[MotionSummary], damaged_from: float) -> xr.Dat
 
 
 def _case_result(
-    number: int, case: Case, failures: CaseFailures, summaries: Sequence[MotionSummary], parts: Sequence[Accumulators]
+    number: int,
+    case: Case,
+    doubts: Sequence[Doubt],
+    failures: CaseFailures,
+    summaries: Sequence[MotionSummary],
+    parts: Sequence[Accumulators],
 ) -> CaseResult:
     totals, *later = parts
     for following in later:
         totals.extend(following)
     events = [*totals.events, *(event for one in summaries for event in one.refusals), *failures.events]
-    return CaseResult(
+    result = CaseResult(
         case=case,
         totals=totals,
         failures=failures,
         tension=Bins.joined(totals.tension_bins),
         offsets=OffsetBins.joined(totals.offset_bins),
         seastate=_seastate(summaries, min(failures.missing_from.values(), default=np.inf)),
-        events=joined(replace(event, case=number) for event in events),
+        events=(),
+        doubts=doubts,
     )
+    unsure = {("failure", failure.at) for failure in failures.failures if not result.is_established(failure)}
+    events = [replace(event, text=IN_DOUBT) if (event.kind, event.start) in unsure else event for event in events]
+    return replace(result, events=joined(replace(event, case=number) for event in events))
+
+
+def _doubts(case: Case, checked: Sequence[CheckedMotion]) -> tuple[Doubt, ...]:
+    """Join the doubts of a case's partitions."""
+    doubts, end = merged(doubt for one in checked for doubt in one.doubts), case.start + case.duration
+    return tuple(replace(doubt, end=end) if is_lasting(doubt) else doubt for doubt in doubts)
+
+
+def _why_no_tension(results: Sequence[CaseResult]) -> str:
+    """Say why no row has a tension, with any cause that the checks have found."""
+    for result in results:
+        for event in (event for event in result.events if event.kind == "refused"):
+            return " ".join([f"{result.case.name}: {event.text}.", *(one.text for one in result.doubts)]).rstrip(".")
+    return "the records are too short to give any tension, once the method has settled"
 
 
 def _by_case(cases: Sequence[int], values: Sequence[Value]) -> list[list[Value]]:
@@ -140,7 +179,7 @@ def _read(files: _Files, archive: ArchiveSettings, run: Executor) -> list[Archiv
 def _assess(
     files: _Files, archive: ArchiveSettings, methods: Methods, options: AssessOptions, run: Executor, table: Path | None
 ) -> Assessment:
-    """Run both passes over the files, and write the tension of every row to the `table`, if there is one."""
+    """Run the passes over the files, and write the tension of every row to the `table`, if there is one."""
     weights = check_weights([name for name, _ in files], options.weights)
     sources = _read(files, archive, run)
     cases, no_seastate = cases_of(sources, weights), methods.why_no_seastate(run.progress)
@@ -154,6 +193,8 @@ def _assess(
     layout = Layout(has_timestamps=is_dated, has_cases=len(cases) > 1, reference_point=point)
     settings = PassSettings(
         methods=methods,
+        reading=archive.reading,
+        names_flags=names_flags(),
         bin_width=width_for(sum(partition.end - partition.start for partition in partitions)),
         watch_circle=options.watch_circle,
         has_seastate=not no_seastate,
@@ -163,7 +204,11 @@ def _assess(
     )
 
     numbers = [partition.case for partition in partitions]
-    summaries = _by_case(numbers, run.map("Motion and sea state", motion_pass, settings, partitions))
+    checked = run.map("Motion", motion_pass, settings, partitions)
+    doubts = list(map(_doubts, cases, _by_case(numbers, checked)))
+    partitions = [replace(partition, doubts=doubts[partition.case]) for partition in partitions]
+    jobs = list(zip(partitions, checked, strict=True))
+    summaries = _by_case(numbers, run.map("Sea state", summary_pass, settings, jobs))
     seen = zip(_by_case(numbers, partitions), summaries, strict=True)
     failures = [failures_of(methods, options.lost_lines, *own) for own in seen]
     parts = [part for whole in partitions for part in cut_at_failures(whole, failures[whole.case].missing_from)]
@@ -171,10 +216,9 @@ def _assess(
     if table:
         join_parts(map(settings.tension_file, range(len(parts))), table)
 
-    results = [_case_result(n, *own) for n, own in enumerate(zip(cases, failures, summaries, totals, strict=True))]
+    results = list(map(_case_result, range(len(cases)), cases, doubts, failures, summaries, totals))
     if not any(result.totals.covered.any() for result in results):
-        reasons = (f"{r.case.name}: {event.text}" for r in results for event in r.events if event.kind == "refused")
-        raise InputError(next(reasons, "the records are too short to give any tension"))
+        raise InputError(_why_no_tension(results))
     if not any(r.seastate is not None and r.seastate[["hs", "tp"]].to_array().notnull().any() for r in results):
         reasons = (one.seastate for own in summaries for one in own if isinstance(one.seastate, str))
         no_seastate = no_seastate or next(reasons, "") or "No half hour has enough motion"
@@ -188,6 +232,7 @@ def _assess(
         bin_width=settings.bin_width,
         flagged=sum((result.totals.flagged for result in results), Counter[str]()),
         no_seastate=no_seastate,
+        checks_not_made=MotionChecks(methods.floater).not_made,
     )
 
 

@@ -11,6 +11,8 @@ _JOINED_WITHIN = {"slack": 1.0, "snap": 1.0}
 """[s] within which two events of these kinds are one. Each wave can bring its own."""
 _USUALLY_JOINED_WITHIN = 600.0
 """[s] within which two events of any other kind are one."""
+IN_DOUBT = "in doubt"
+"""The text of an event whose motion fails a check, or lacks a part that the event needs."""
 MOORING_KINDS = ("failure", "overload", "limit", "snap", "offset", "slack")
 """The kinds that concern the mooring, the gravest first. All others concern the data."""
 
@@ -44,6 +46,11 @@ class Event:
     text: str = ""
 
     @property
+    def is_in_doubt(self) -> bool:
+        """Whether its motion fails a check, or lacks a part that it needs."""
+        return self.text == IN_DOUBT
+
+    @property
     def is_a_distance(self) -> bool:
         """Whether the size is in m, and not in N."""
         return self.kind in ("offset", "jump", "frozen", "degraded")
@@ -60,7 +67,8 @@ def joined(events: Iterable[Event]) -> list[Event]:
     result: list[Event] = []
     latest: dict[tuple[object, ...], int] = {}
     for event in sorted(events, key=lambda event: (event.case, event.start)):
-        key, within = (event.case, event.kind, event.line), _JOINED_WITHIN.get(event.kind, _USUALLY_JOINED_WITHIN)
+        key = event.case, event.kind, event.line, event.is_in_doubt
+        within = _JOINED_WITHIN.get(event.kind, _USUALLY_JOINED_WITHIN)
         if key in latest and event.start - (last := result[latest[key]]).end <= within:
             size = max((size for size in (last.size, event.size) if size is not None), key=abs, default=None)
             result[latest[key]] = replace(last, end=max(last.end, event.end), size=size)

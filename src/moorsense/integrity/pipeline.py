@@ -19,7 +19,9 @@ from moorsense.errors import InputError
 from moorsense.estimation.motion import MotionEstimate, MotionEstimator
 from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import Floater
+from moorsense.integrity.claims import lacking
 from moorsense.integrity.events import Event
+from moorsense.integrity.intervals import LOAD_CELL_ERROR, Errors, RowErrors, no_errors
 from moorsense.integrity.methods import Methods
 from moorsense.records.flags import Flag
 from moorsense.records.record import GAP_STEPS
@@ -57,8 +59,20 @@ class StationRows(Stack):
     """(rows, lines): the readings of sound load cells, which take the place of the estimate."""
     has_failed: Mask
     """(rows, lines)"""
-    is_rough: Mask
-    """The method is still settling, and is too rough to be counted."""
+    errors: Errors
+    """(rows, lines): what the intervals of the totals need."""
+    lacking: Integers
+    """The `Claim` bits of the results that the row's motion cannot support."""
+
+    @property
+    def is_settling(self) -> Mask:
+        """Which rows follow so closely on a start that they do not count."""
+        return self.flags & (Flag.START | Flag.RESTART) > 0
+
+    @property
+    def offset(self) -> Floats:
+        """The hull's distance [m] from its position at rest, as it counts: NaN in rows that are settling."""
+        return np.where(self.is_settling, np.nan, np.hypot(*self.position.T))
 
     def fairleads(self) -> list[Floats]:
         """Return the estimated tension, low and high (rows, lines) as they are shown: 0 in a line that has failed."""
@@ -66,12 +80,16 @@ class StationRows(Stack):
         return [np.where(self.has_failed, 0, values) for values in series]
 
     def assessed(self) -> Self:
-        """Return the rows as they count: without rough estimates, and with measured tension wherever there is any."""
+        """Return the rows as they count: without estimates that are settling, and with any measured tension."""
         is_measured, series = np.isfinite(self.measured), {}
         for name in ("tension", "filtered", "low", "high"):
-            series[name] = np.where(self.is_rough[:, np.newaxis], np.nan, getattr(self, name))
+            series[name] = np.where(self.is_settling[:, np.newaxis], np.nan, getattr(self, name))
             series[name][:, : is_measured.shape[1]][is_measured] = self.measured[is_measured]
-        return replace(self, **series)
+        errors, readings = self.errors.copy(), self.measured[is_measured]
+        errors[self.is_settling] = no_errors(1, 1)
+        for name, share in (("low", 1 - LOAD_CELL_ERROR), ("high", 1 + LOAD_CELL_ERROR), ("noise", 0)):
+            errors[name][is_measured] = share * readings
+        return replace(self, errors=errors, **series)
 
 
 def _short_pieces(time: Floats) -> Iterator[Integers]:
@@ -119,6 +137,7 @@ class TensionStage:
 
     def _restart(self) -> None:
         self._waiting = {one: TensionRows.none() for one in self._methods.estimators(self._sampling, self.failed)}
+        self._errors = {one: RowErrors(one.installation) for one in self._waiting if one.has_intervals}
 
     def push(self, estimate: MotionEstimate | None) -> StationRows:
         """Take the next rows of the motion estimate, or None at the end, and return the rows that are complete."""
@@ -165,7 +184,8 @@ class TensionStage:
             **{name: np.full((count, len(self._stations)), np.nan) for name in ("tension", "filtered")},
             **{name: np.full((count, len(lines)), np.nan) for name in ("low", "high", "measured")},
             has_failed=np.tile(np.isin(lines, list(self.failed)), (count, 1)),
-            is_rough=np.zeros(count, bool),
+            errors=no_errors(count, len(lines)),
+            lacking=lacking(motion),
         )
 
     def _side_by_side(self, estimate: MotionEstimate | None) -> StationRows:
@@ -173,13 +193,14 @@ class TensionStage:
         for estimator, waiting in self._waiting.items():
             new = estimator.finish() if estimate is None else estimator.push(estimate, self._clock)
             self._waiting[estimator] = TensionRows.joined([waiting, new])
-        rows = self._empty_rows(count := min(map(len, self._waiting.values())))
+        motion = self._due[: (count := min(map(len, self._waiting.values())))]
+        rows = self._empty_rows(count)
         for estimator, waiting in self._waiting.items() if count else ():
-            self._fill(rows, estimator, waiting[:count])
+            self._fill(rows, estimator, waiting[:count], motion)
             self._waiting[estimator] = waiting[count:]
         return rows
 
-    def _fill(self, rows: StationRows, estimator: TensionEstimator, own: TensionRows) -> None:
+    def _fill(self, rows: StationRows, estimator: TensionEstimator, own: TensionRows, motion: MotionEstimate) -> None:
         channels = estimator.declaration.channels
         columns = [column for column, name in enumerate(channels) if name in self._stations]
         stations = [self._stations[channels[column]] for column in columns]
@@ -189,5 +210,4 @@ class TensionStage:
         if estimator.has_intervals:
             lines = np.subtract(estimator.declaration.lines, 1)
             rows.low[:, lines], rows.high[:, lines] = own.low, own.high
-        else:  # with no interval, nothing would say how rough its first rows are
-            rows.is_rough[:] |= own.flags & (Flag.START | Flag.RESTART) > 0
+            rows.errors[:, lines] = self._errors[estimator].push(own, motion)

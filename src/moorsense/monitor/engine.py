@@ -1,22 +1,26 @@
 """Run the pipeline on rows of raw motion, and raise the alarms that its results call for. It knows no wall clock."""
 
 import math
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 
+from moorsense.arrays import Integers
 from moorsense.errors import InputError
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.estimation.sampling import sampling_of
 from moorsense.integrity.accumulators import STRETCHED, utilisation
-from moorsense.integrity.events import Event, joined
+from moorsense.integrity.claims import Claim, is_in_doubt
+from moorsense.integrity.events import IN_DOUBT, Event, joined
 from moorsense.integrity.failure.confirmation import failure_events
 from moorsense.integrity.failure.detector import Failure, FailureDetector
 from moorsense.integrity.failure.low_frequency import REACH, LowFrequencyFilter
 from moorsense.integrity.findings.words import lines_in_words
 from moorsense.integrity.pipeline import MotionStage, StationRows
 from moorsense.monitor.alarms import Alarms
+from moorsense.monitor.doubts import Doubts
 from moorsense.monitor.site import Site
 from moorsense.monitor.storage.frames import KEPT, Frame, Recent, pieces
 from moorsense.monitor.storage.store import Store
@@ -35,6 +39,11 @@ _FLAG_PROBLEMS = {
 }
 
 
+def _subject(what: str, is_lacking: Integers) -> str:
+    """Return the subject of an alarm's text, which says so if any of its rows lacks what the alarm needs."""
+    return f"{what}, from motion that is in doubt," if is_lacking.any() else what
+
+
 class Engine:
     """Runs the pipeline for a monitor. `push` does what the newest tension needs, and `catch_up` does the rest.
 
@@ -45,7 +54,8 @@ class Engine:
         self._site, self._store, self._alarms, self._has_seastate = site, store, alarms, has_seastate
         self._motion = MotionStage(site.floater, site.sampling, origin=0, looks_ahead=False)
         self._raw, self._recent = Recent(Frame.none(len(site.channels))), Recent(MotionEstimate.none())
-        self.totals = RunningTotals(site, store, self._recent, self._on_rows)
+        self.doubts = Doubts(site, self._recent)
+        self.totals = RunningTotals(site, store, self._recent, self.doubts, self._on_rows)
         self.failed = [FailedLine.model_validate(one) for one in store.reader.meta("losses") or ()]
         self._alarmed_until = self._pruned_at = -math.inf
         self._limits, self._next_sea = site.limits, WINDOW
@@ -76,6 +86,7 @@ class Engine:
                 self._estimate(frame)
             self.seastate = next(iter(self._store.reader.documents("seastates", latest - WINDOW)[-1:]), None)
             self._next_sea = max(SEA_EVERY * (latest // SEA_EVERY), WINDOW)
+            self.doubts.check()
         self.totals.rework(math.inf, self.failed)
         self._restart_detector()
 
@@ -100,7 +111,13 @@ class Engine:
 
     def finish(self) -> None:
         """Work off the last rows, now that the input has ended."""
+        self._check_motion()
         self.totals.finish(self._motion.push(None))
+
+    def _check_motion(self) -> None:
+        """Run the consistency checks, and count again the rows that they newly flag."""
+        if (since := self.doubts.check()) < math.inf:
+            self.totals.rework(since, self.failed)
 
     def _on_rows(self, rows: StationRows) -> None:
         """Raise the alarms for tension and offset, and note the newest row and what is wrong with it."""
@@ -110,11 +127,13 @@ class Engine:
             time, self._alarmed_until = self.totals.origin / 1e6 + rows.time[new], rows.time[-1]
             for line, own in enumerate(shares[new].T, 1):
                 if (own > 1).any() or self._alarms.active("tension", str(line)):
-                    self._alarms.follow("tension", str(line), f"The tension in line {line}", time, own)
+                    what = _subject(f"The tension in line {line}", rows.lacking[new] & Claim.PEAK)
+                    self._alarms.follow("tension", str(line), what, time, own)
             if radius := self._site.config.watch_circle:
-                offset = np.hypot(*rows.position[new].T)
-                self._alarms.follow("offset", "hull", "The hull's offset", time, offset / radius)
-        for last in np.flatnonzero(np.isfinite(tension[:, :lines]).any(axis=1))[-1:]:
+                what = _subject("The hull's offset", rows.lacking[new] & Claim.OFFSET)
+                self._alarms.follow("offset", "hull", what, time, rows.offset[new] / radius)
+        # A row that is settling is shown if an interval goes with it, but has no utilisation.
+        for last in np.flatnonzero(np.isfinite(np.fmax(tension[:, :lines], rows.high)).any(axis=1))[-1:]:
             self.newest, self.utilisation = rows[last : last + 1], shares[last]
             self.problems.pop("tension", None)
             self._is_stretched &= ~(tension[last, :lines] < STRETCHED * self._pretensions)
@@ -134,10 +153,12 @@ class Engine:
             self.problems.pop(key, None)
 
     def catch_up(self) -> None:
-        """Look for line failures, count the tension, estimate the sea state, and prune what is old."""
+        """Check the motion, look for line failures, count the tension, estimate the sea state, and prune."""
+        if self.doubts.is_due:
+            self._check_motion()
         unwatched, self._unwatched = MotionEstimate.joined([MotionEstimate.none(), *self._unwatched]), []
         for estimate in pieces(unwatched):
-            self._detect_failures(estimate)
+            self._detect_failures(self.doubts.flagged(estimate))
         self.totals.count()
         while self._next_sea <= self._recent.latest:
             self._estimate_seastate(self._recent.between(self._next_sea - WINDOW, self._next_sea))
@@ -166,12 +187,22 @@ class Engine:
             missing = self.totals.failed_at(math.inf, self.failed)
             self.detector = self.detector or methods.failure_detector(missing, self._site.clock(self.totals.origin))
             self.detector.push(motion)
-            self._on_failures(self.detector.failures)
+            failures = self.detector.failures
+            if sum(len(one.lines) for one in failures) > len(self.failed) - len(self._failed_earlier):
+                self._check_motion()  # so that the alarm says at once whether its motion is in doubt
+            self._on_failures(failures)
 
     def _on_failures(self, failures: list[Failure]) -> None:
         """Raise or withdraw the alarms for line failure, and rework the tension since any that has changed."""
+        unsure = [one for one in failures if is_in_doubt(one, self.doubts.all)]
         found = [
-            FailedLine(line=line, at=one.failed_from, alarm=f"{one.at:.0f}", candidates=tuple(one.chances), event=event)
+            FailedLine(
+                line=line,
+                at=one.failed_from,
+                alarm=f"{one.at:.0f}",
+                candidates=tuple(one.chances),
+                event=replace(event, text=IN_DOUBT) if one in unsure else event,
+            )
             for one in failures
             for line, event in zip(one.lines, failure_events(one), strict=True)
         ]
@@ -187,7 +218,12 @@ class Engine:
             self._alarms.clear("failure", subject, now)
         for failure in failures:
             lines = lines_in_words(failure.lines).capitalize()
-            text = f"{lines} parted at {self.when(failure.at):%Y-%m-%d %H:%M:%S} UTC"
+            at = f"at {self.when(failure.at):%Y-%m-%d %H:%M:%S} UTC"
+            text = (
+                f"{lines} may have failed {at}, but the motion is in doubt"
+                if failure in unsure
+                else f"{lines} parted {at}"
+            )
             if len(failure.chances) > len(failure.lines):
                 text += f". Inspect {lines_in_words(failure.chances)}"
             self._alarms.set("failure", f"{failure.at:.0f}", text, self.when(failure.found_at))
@@ -223,7 +259,7 @@ class Engine:
         if not self._has_seastate or len(estimate) < 2 or np.ptp(estimate.time) < NEEDED * WINDOW:
             return
         try:
-            row = in_file_units(self._site.methods.seastates(estimate)).isel(time=0)
+            row = in_file_units(self._site.methods.seastates(self.doubts.flagged(estimate))).isel(time=0)
         except InputError:  # `check_sensors` says why
             return
         figures = {str(name): value.item() for name, value in row.items()}
@@ -233,4 +269,5 @@ class Engine:
         self._store.put_json("seastates", self._next_sea, self.seastate)
         if limit := self._site.config.hs_limit:
             time, share = np.array([self.totals.origin / 1e6 + self._next_sea]), np.array([figures["hs"] / limit])
-            self._alarms.follow("sea state", "hs", "The significant wave height", time, share)
+            what = _subject("The significant wave height", self.doubts.flagged(estimate).flags & Flag.INCONSISTENT)
+            self._alarms.follow("sea state", "hs", what, time, share)

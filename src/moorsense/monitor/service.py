@@ -13,6 +13,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
+from moorsense.integrity.accumulators import damage_interval
 from moorsense.monitor.alarms import Alarm, Alarms
 from moorsense.monitor.config import MonitorConfig
 from moorsense.monitor.engine import Engine
@@ -68,6 +69,9 @@ class Monitor:
         self.fresh_at: float | None = None
         """When the input of the newest tension came, on the monotonic clock."""
         self.damage: list[float | None] = [None] * len(site.methods.lines)
+        self.damage_intervals: list[tuple[float, float] | None] = [None] * len(site.methods.lines)
+        self.peak_intervals = self.damage_intervals.copy()
+        """[N]"""
         self.notices: dict[str, tuple[str, float]] = {}
         """Passing troubles, each with the monotonic time until which it is reported."""
 
@@ -241,3 +245,5 @@ class Monitor:
             self.engine.finish()
         if totals.counted_until != counted or self.damage[0] is None:
             self.damage = [totals.accumulators.damage_of(line) for line in self.site.methods.lines]
+            self.damage_intervals = [damage_interval([totals.accumulators], line) for line in self.site.methods.lines]
+            self.peak_intervals = list(map(totals.accumulators.peak_interval, self.site.methods.lines))

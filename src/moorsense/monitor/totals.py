@@ -18,6 +18,7 @@ from moorsense.integrity.accumulators import Accumulators
 from moorsense.integrity.bins import Bins
 from moorsense.integrity.events import Event
 from moorsense.integrity.pipeline import TAIL, StationRows, TensionStage
+from moorsense.monitor.doubts import Doubts
 from moorsense.monitor.site import Site
 from moorsense.monitor.storage.frames import KEPT, Recent, pieces
 from moorsense.monitor.storage.store import BIN, Store
@@ -47,9 +48,14 @@ class RunningTotals:
     """
 
     def __init__(
-        self, site: Site, store: Store, recent: Recent[MotionEstimate], on_rows: Callable[[StationRows], None]
+        self,
+        site: Site,
+        store: Store,
+        recent: Recent[MotionEstimate],
+        doubts: Doubts,
+        on_rows: Callable[[StationRows], None],
     ) -> None:
-        self._site, self._store, self._recent, self._on_rows = site, store, recent, on_rows
+        self._site, self._store, self._recent, self._doubts, self._on_rows = site, store, recent, doubts, on_rows
         self.origin, self.counted_until = 0, 0.0
         """[us] since 1970 of the first row ever, and [s] from then."""
         self.accumulators = Accumulators(site.methods.stations, BIN, 0, site.config.watch_circle)
@@ -75,7 +81,7 @@ class RunningTotals:
 
     def push(self, estimate: MotionEstimate | None) -> None:
         """Take the next rows of the motion estimate, or None at their end."""
-        if len(rows := self.stage.push(estimate)):
+        if len(rows := self.stage.push(None if estimate is None else self._doubts.flagged(estimate))):
             self._uncounted.append(rows)
             self._on_rows(rows)
 

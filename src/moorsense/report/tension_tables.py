@@ -41,7 +41,8 @@ def score_tables(evaluation: Evaluation) -> Iterator[TextTable]:
     """Yield a table for each record, with a row for each line and method."""
     for record, group in groupby(evaluation.lines, key=lambda line: line.record):
         lines = list(group)
-        scores, notes = [score for line in lines for score in line.scores], []
+        scores = [score for line in lines for score in line.scores]
+        notes = [f"{doubt.code}: {doubt.text}" for doubt in evaluation.doubts.get(record, ())]
         if ends := [time for line in lines if line.scores for time in line.time[[0, -1]]]:
             notes += [
                 f"Scored from {min(ends):.12g} to {max(ends):.12g} s. E_max is positive if a peak is under-predicted.",

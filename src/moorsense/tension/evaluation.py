@@ -3,17 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import xarray as xr
 
 from moorsense.arrays import Floats, Mask
+from moorsense.checks.doubts import CheckResult, Doubt
 from moorsense.errors import InputError, argument, concerning
 from moorsense.floater.description import Floater
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import line_of, tension_channel
 from moorsense.records.flags import is_settling
+from moorsense.records.options import ReadOptions
 from moorsense.records.record import name_of, times_of
 from moorsense.records.summary import skewness
 from moorsense.sensors.description import LoadCells
@@ -21,7 +23,7 @@ from moorsense.sensors.load_cells import CellFinding, check_load_cell
 from moorsense.tension.methods.lstm import LstmModel
 from moorsense.tension.methods.scaling import Scaling
 from moorsense.tension.models import TensionModel
-from moorsense.tension.prediction import FLOATER_METHODS, estimator_for, run_estimator
+from moorsense.tension.prediction import FLOATER_METHODS, check_record, estimator_for, run_estimator
 from moorsense.tension.reference import fingerprint, measured_channels
 from moorsense.tension.scores import damage_ratio, extreme_error, improvement_ratio, rmse
 
@@ -140,12 +142,15 @@ class Evaluation:
         The models, by their labels in the scores.
     lines : sequence of LineComparison
         The tensions [N] and scores of each measured line of each record.
+    doubts : mapping of str to sequence of Doubt
+        What the consistency checks found in each record's motion, by the record's name.
     """
 
     records: Sequence[xr.Dataset]
     floater: Floater | None
     models: Mapping[str, TensionModel]
     lines: Sequence[LineComparison]
+    doubts: Mapping[str, Sequence[Doubt]] = field(default_factory=dict)
 
     @property
     def networks(self) -> dict[str, LstmModel]:
@@ -178,7 +183,9 @@ def _labelled(models: Sequence[TensionModel]) -> dict[str, TensionModel]:
     return labels
 
 
-def _run(record: xr.Dataset, label: str, source: Floater | TensionModel, progress: Progress) -> _Run:
+def _run(
+    record: xr.Dataset, label: str, source: Floater | TensionModel, checked: CheckResult, progress: Progress
+) -> _Run:
     is_floater = isinstance(source, Floater)
     estimator = estimator_for(record, source, method=label if is_floater else None)
     measured = measured_channels(record, estimator.declaration.moordyn_lines)
@@ -195,7 +202,7 @@ def _run(record: xr.Dataset, label: str, source: Floater | TensionModel, progres
     seen = [] if isinstance(source, Floater) else source.manifest.sources
     until = max((s.until_s for s in seen if s.sha256 == fingerprint(record, s.until_s)), default=-math.inf)
     cells = source.installation.sensors.load_cells
-    result = run_estimator(estimator, record, progress)
+    result = run_estimator(estimator, record, progress, checked)
     return _Run(label=label, result=result, references=references, trained_until=until, cells=cells)
 
 
@@ -272,12 +279,13 @@ def evaluate_tension(
     models: Sequence[TensionModel] = (),
     methods: Sequence[str] = (),
     start: float = -math.inf,
+    reading: ReadOptions | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
     """Estimate the tension of each record by several methods, and score each against the measured tension.
 
     All methods are scored on the same rows. Those in which any is still settling, or the load cell has failed, are
-    left out.
+    left out, as in an assessment.
 
     Parameters
     ----------
@@ -291,6 +299,8 @@ def evaluate_tension(
         The floater's methods to run. The default is all of them.
     start : float, optional
         The time [s] from which rows are scored. The methods always run on the whole record.
+    reading : ReadOptions, optional
+        The options that the records were read with, which the remedy for a failed check then includes.
     progress : callable, optional
         A function that is called with the name of a job and the share of it that is done.
 
@@ -306,10 +316,12 @@ def evaluate_tension(
     labelled = _labelled(models)
     sources: dict[str, Floater | TensionModel] = dict.fromkeys(methods or FLOATER_METHODS, floater) if floater else {}
     sources |= labelled
-    lines = []
+    lines, doubts = [], {}
     for record in records:
         with concerning(name_of(record)):
-            runs = [_run(record, label, source, progress) for label, source in sources.items()]
+            checked = check_record(record, floater or models[0], reading)
+            doubts[name_of(record)] = checked.doubts
+            runs = [_run(record, label, source, checked, progress) for label, source in sources.items()]
             for line in sorted({line for run in runs for line in run.references}):
                 lines.append(_compare(record, line, [run for run in runs if line in run.references], start))
-    return Evaluation(records=records, floater=floater, models=labelled, lines=lines)
+    return Evaluation(records=records, floater=floater, models=labelled, lines=lines, doubts=doubts)

@@ -48,6 +48,8 @@ They are few, since most currents are weaker or from another side. They were set
 """
 _IN_PHASE = np.array([0.15, 0.4])
 """The least shares of that error that make a tension range smaller and larger. They were set on the same runs."""
+_GROWTH = np.array([-1.15, 1.15])
+"""The factors on the trials' growth of those ranges, for waves of other periods. They were set on the same runs."""
 _SIDES = np.array([-1.0, 1.0]).reshape(2, 1, 1)
 """The sense of a change downwards and upwards, along the first axis of arrays (2, rows, lines)."""
 
@@ -263,7 +265,7 @@ class PredictionIntervals:
         for trials, lines in self._trials.items():
             effect = trials.current(loading.mean[:, lines], loading.wave_std[:, lines])
             in_phase = np.multiply.outer(_IN_PHASE, effect.scatter)
-            current[..., lines] = np.maximum(np.multiply.outer([-1, 1], effect.growth), in_phase).max(axis=-1)
+            current[..., lines] = np.maximum(np.multiply.outer(_GROWTH, effect.growth), in_phase).max(axis=-1)
         for model, lines in self._lines_with.items():
             own = loading[:, lines]
             of_model[:, lines] = half_width(_wave_error(model, own)) / (own.wave_std + 1e-9)

@@ -4,11 +4,17 @@ from functools import partial
 
 import xarray as xr
 
+from moorsense.checks.doubts import CheckResult
+from moorsense.checks.motion import MotionChecks
 from moorsense.errors import InputError, argument, concerning
-from moorsense.estimation.sampling import Sampling, sampling_of
+from moorsense.estimation.records import estimate_motion
+from moorsense.estimation.sampling import Sampling, is_log, sampling_of
 from moorsense.floater.description import Floater
 from moorsense.progress import Progress, silent
-from moorsense.records.record import chunks_of, motions_of, name_of
+from moorsense.records.channels import LEVELS
+from moorsense.records.flags import Flag
+from moorsense.records.options import ReadOptions
+from moorsense.records.record import chunks_of, motions_of, name_of, times_of
 from moorsense.simulation.prior import hull_prior
 from moorsense.tension.estimator import Estimator, MethodFactory, TensionEstimator
 from moorsense.tension.methods.physics import physics
@@ -78,18 +84,34 @@ def estimator_for(
     return _estimator(source, sampling_of(record, source.installation), method, ends, looks_ahead=True)
 
 
-def run_estimator(estimator: Estimator, record: xr.Dataset, progress: Progress = silent) -> xr.Dataset:
-    """Feed a whole record to a fresh estimator."""
-    job, parts, done = f"Tension by {estimator.declaration.method}", [], 0
+def check_record(record: xr.Dataset, source: Floater | TensionModel, reading: ReadOptions | None = None) -> CheckResult:
+    """Check a record's motion against a floater's physics. A model has no hull, so only some checks are made for it."""
+    floater, installation = source if isinstance(source, Floater) else None, source.installation
+    own = record if installation.mooring.lines else record.drop_vars(LEVELS, errors="ignore")
+    checks = MotionChecks(floater, reading, is_log=is_log(own, installation.sensors))
+    return checks.check(estimate_motion(own, installation, smooths=False))
+
+
+def run_estimator(
+    estimator: Estimator, record: xr.Dataset, progress: Progress = silent, checked: CheckResult | None = None
+) -> xr.Dataset:
+    """Feed a whole record to a fresh estimator, and flag the rows that fail the checks, if those were made."""
+    job, parts, done, checked = f"Tension by {estimator.declaration.method}", [], 0, checked or CheckResult()
     progress(job, 0)
-    for chunk in chunks_of(record):
-        parts.append(estimator.push(chunk))
-        done += chunk.sizes["time"]
-        progress(job, done / record.sizes["time"])
-    result = xr.concat([*parts, estimator.finish()], "time").assign_coords(record.coords)
+    try:
+        for chunk in chunks_of(record):
+            parts.append(estimator.push(chunk))
+            done += chunk.sizes["time"]
+            progress(job, done / record.sizes["time"])
+        result = xr.concat([*parts, estimator.finish()], "time").assign_coords(record.coords)
+    except InputError as error:
+        raise InputError(" ".join([f"{error}.", *(doubt.text for doubt in checked.doubts)]).rstrip(".")) from None
     if result[estimator.declaration.channels[0]].isnull().all():
         raise InputError("no row has all six motions")
-    return result.assign_attrs({k: v for k, v in record.attrs.items() if k in ("source", "reference_point")})
+    flags, fails = result["flag"].values, checked.flags(times_of(record)) > 0
+    flags[fails] = [f"{flag};{Flag.INCONSISTENT.label}".lstrip(";") for flag in flags[fails]]
+    doubts = {"doubts": "\n".join(f"{one.code}: {one.text}" for one in checked.doubts)} if checked.doubts else {}
+    return result.assign_attrs({k: v for k, v in record.attrs.items() if k in ("source", "reference_point")} | doubts)
 
 
 def predict_tension(
@@ -98,6 +120,7 @@ def predict_tension(
     *,
     method: str | None = None,
     ends: bool = False,
+    reading: ReadOptions | None = None,
     progress: Progress = silent,
 ) -> xr.Dataset:
     """Estimate the tension in every line from a record of motion.
@@ -112,6 +135,8 @@ def predict_tension(
         For a floater: dynamic lines, which is the default, or catenaries.
     ends : bool
         For a floater: whether to add the tension at the anchors and at the ends of segments.
+    reading : ReadOptions, optional
+        The options that the record was read with, which the remedy for a failed check then includes.
     progress : callable, optional
         It is called with the name of a job and the share of it that is done.
 
@@ -119,7 +144,9 @@ def predict_tension(
     -------
     xarray.Dataset
         For each row of the record: `tension_N` [N] at each fairlead, the ends `tension_N_low` and `tension_N_high`
-        of its 90 % prediction interval if the method has one, and a `flag`.
+        of its 90 % prediction interval if the method has one, and a `flag`. If the motion is in doubt, its attribute
+        `doubts` has a line for each cause, which begins with its code.
     """
     with concerning(name_of(record)):
-        return run_estimator(estimator_for(record, source, method=method, ends=ends), record, progress)
+        estimator = estimator_for(record, source, method=method, ends=ends)
+        return run_estimator(estimator, record, progress, check_record(record, source, reading))

@@ -11,6 +11,7 @@ import numpy as np
 import xarray as xr
 
 from moorsense.arrays import Floats, Mask
+from moorsense.checks.doubts import Doubt
 from moorsense.estimation.sampling import Sampling
 from moorsense.integrity.archive.cases import Case
 from moorsense.integrity.archive.files import ArchiveFile
@@ -42,6 +43,8 @@ class Partition:
     sources: Sequence[ArchiveFile]
     cells: Sequence[ArchiveFile] = ()
     failed: frozenset[int] = frozenset()
+    doubts: Sequence[Doubt] = ()
+    """Those of its whole case, once the motion has been checked."""
 
     @property
     def sampling(self) -> Sampling:

@@ -1,7 +1,7 @@
-"""Run the pipeline over one partition of an archive, in two passes.
+"""Run the pipeline over one partition of an archive, in three passes.
 
-The motion pass makes the motion estimate and keeps it on disk. The tension pass needs the line failures of the whole
-case, which are found from that estimate in between.
+The motion pass makes the motion estimate, checks it and keeps it on disk. The summary pass needs the doubts of the
+whole case. The tension pass needs its line failures too, which are found from the summaries in between.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,12 +10,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from moorsense.errors import InputError
+from moorsense.checks.doubts import Doubt
+from moorsense.checks.motion import MotionChecks
+from moorsense.errors import InputError, naming_flags
 from moorsense.estimation.motion import EPOCH, WINDOW, MotionEstimate
 from moorsense.integrity.accumulators import Accumulators
 from moorsense.integrity.archive.partitions import LONGEST_TAIL, Partition
+from moorsense.integrity.claims import with_flags
 from moorsense.integrity.events import Event
 from moorsense.integrity.failure.confirmation import MotionSummary, summary_of_cells
 from moorsense.integrity.failure.low_frequency import LowFrequencyFilter
@@ -23,6 +27,7 @@ from moorsense.integrity.methods import Methods
 from moorsense.integrity.pipeline import TAIL, MotionStage, StationRows, TensionStage
 from moorsense.integrity.tables import Layout, tension_record
 from moorsense.records.channels import tension_channel
+from moorsense.records.options import ReadOptions
 from moorsense.records.record import chunks_of
 from moorsense.sensors.load_cells import LoadCellHealth
 
@@ -37,6 +42,9 @@ class PassSettings:
     """What the work on all partitions shares."""
 
     methods: Methods
+    reading: ReadOptions
+    names_flags: bool
+    """Whether the doubts name the command line's flags, which a worker would not know."""
     bin_width: float
     watch_circle: float | None
     has_seastate: bool
@@ -59,20 +67,44 @@ def _within(events: Sequence[Event], partition: Partition) -> list[Event]:
     return [event for event in events if event.end >= partition.start and event.start < partition.end]
 
 
-def motion_pass(settings: PassSettings, partition: Partition) -> MotionSummary:
-    """Estimate the motion, and from it the low-frequency motion and the sea state."""
-    methods, record = settings.methods, partition.record(max(settings.methods.lead, WINDOW + EPOCH), LONGEST_TAIL)
-    stage = MotionStage(methods.floater, partition.sampling, origin=partition.clock.start, looks_ahead=True)
+@dataclass(frozen=True, kw_only=True)
+class CheckedMotion:
+    """What the motion pass finds in a partition, beside the estimate that it leaves on disk."""
+
+    doubts: Sequence[Doubt]
+    cells: pd.DataFrame
+    refusals: list[Event]
+
+
+def motion_pass(settings: PassSettings, partition: Partition) -> CheckedMotion:
+    """Estimate the motion, and check it against the floater's physics."""
+    floater, lead = settings.methods.floater, max(settings.methods.lead, WINDOW + EPOCH)
+    record = partition.record(lead, LONGEST_TAIL)
+    stage = MotionStage(floater, partition.sampling, origin=partition.clock.start, looks_ahead=True)
     estimate = MotionEstimate.joined([stage.push(chunk) for chunk in (*chunks_of(record), None)])
     estimate.save(settings.motion_file(partition))
+    with naming_flags(settings.names_flags):
+        doubts = MotionChecks(floater, settings.reading, is_log=partition.sampling.is_log).check(estimate).doubts
+    cells = summary_of_cells(record.isel(time=partition.holds(record["time"].values)))
+    return CheckedMotion(doubts=doubts, cells=cells, refusals=_within(stage.refusals, partition))
+
+
+def _stored_estimate(settings: PassSettings, partition: Partition) -> MotionEstimate:
+    """Load a partition's motion estimate, and flag the rows that fail a check."""
+    return with_flags(MotionEstimate.load(settings.motion_file(partition)), partition.doubts)
+
+
+def summary_pass(settings: PassSettings, job: tuple[Partition, CheckedMotion]) -> MotionSummary:
+    """Work out the low-frequency motion and the sea state, from the checked motion."""
+    (partition, checked), methods = job, settings.methods
+    estimate = _stored_estimate(settings, partition)
     low_frequency = LowFrequencyFilter(methods.floater.installation).push(estimate)
     try:
         seastate = methods.seastates(estimate[partition.holds(estimate.time)]) if settings.has_seastate else ""
     except InputError as error:
         seastate = str(error)
-    cells = summary_of_cells(record.isel(time=partition.holds(record["time"].values)))
-    own, refusals = low_frequency[partition.holds(low_frequency.time)], _within(stage.refusals, partition)
-    return MotionSummary(low_frequency=own, cells=cells, refusals=refusals, seastate=seastate)
+    own = low_frequency[partition.holds(low_frequency.time)]
+    return MotionSummary(low_frequency=own, cells=checked.cells, refusals=checked.refusals, seastate=seastate)
 
 
 def _hours(parts: Iterator[StationRows], partition: Partition) -> Iterator[StationRows]:
@@ -100,7 +132,7 @@ def _with_cells(rows: StationRows, record: xr.Dataset, cells: Mapping[int, LoadC
 def tension_pass(settings: PassSettings, job: tuple[int, Partition]) -> Accumulators:
     """Estimate the tension in a numbered part of a partition, add it up, and write its rows of the table."""
     (part, partition), methods, stations = job, settings.methods, settings.methods.stations
-    estimate = MotionEstimate.load(settings.motion_file(partition))
+    estimate = _stored_estimate(settings, partition)
     span = partition.start - methods.lead - 1e-6, partition.end + TAIL - 1e-6
     estimate, record = estimate[slice(*np.searchsorted(estimate.time, span))], partition.record(methods.lead, TAIL)
     stage = TensionStage(methods, partition.sampling, record, partition.failed, partition.start, partition.end)

@@ -8,7 +8,7 @@ import numpy as np
 from moorsense.errors import argument
 from moorsense.integrity.accumulators import STRETCHED
 from moorsense.integrity.assessment import Assessment
-from moorsense.integrity.findings.lines import ENOUGH_PROBABILITY
+from moorsense.integrity.findings.lines import ENOUGH_PROBABILITY, settling_time
 from moorsense.integrity.findings.words import Finding, at, finding, kilonewtons, label, lines_in_words, percent, times
 
 _WELL_COVERED, _OFTEN_OUT_OF_RANGE = 0.9, 0.01
@@ -27,9 +27,9 @@ def not_assessed(assessment: Assessment) -> Iterator[Finding]:
             text = f"{subject} of {lines_in_words(segments, 'segment')} in {lines_in_words(numbers)}"
             is_of_type = not need.startswith(("data", "physics"))
             remedy = f"In the floater file, add to its line type: {need}" if is_of_type else f"That needs {need}"
-            yield finding("not assessed", text, remedy)
+            yield finding("not assessed", "incomplete-description", text, remedy)
     if assessment.no_seastate:
-        yield finding("not assessed", f"Sea state: {assessment.no_seastate}")
+        yield finding("not assessed", "no-sea-state", f"Sea state: {assessment.no_seastate}")
 
 
 def load_cells(assessment: Assessment) -> Iterator[Finding]:
@@ -40,21 +40,25 @@ def load_cells(assessment: Assessment) -> Iterator[Finding]:
         why = "the motion cannot tell" if assessment.methods.failure else "there is no detector to tell"
         text = f"The load cell of {lines_in_words(unexplained)} dropped to zero, and {why} whether the line parted"
         remedy = f"If it has failed, assess the later records with {argument('lost_lines', flag='--lost-line')}"
-        yield finding("act", text, "Any estimate assumes that the line is intact", remedy)
+        yield finding("act", "load-cell-dropped", text, "Any estimate assumes that the line is intact", remedy)
     if dead - unexplained:
         text = f"The load cell of {lines_in_words(dead - unexplained)} read near zero, as that of a parted line would"
-        yield finding("look", text, "The estimated tension is used instead")
+        yield finding("look", "input-load-cell-dead", text, "The estimated tension is used instead")
     if faulty := [e.line for e in events("load cell") if e.kind not in ("load cell dead", "load cell spike")]:
         text = f"The load cell of {lines_in_words(faulty)} failed its checks at times"
-        yield finding("look", text, "The estimated tension is used for those times")
+        yield finding("look", "input-load-cell-fault", text, "The estimated tension is used for those times")
     for line in assessment.lines:
         top = max((e for e in events("load cell peak") if e.line == line.line), key=lambda e: e.size or 0, default=None)
         if top and top.size and top.size / 1e3 > (line.max_tension_kN or 0):
             reading = f"{kilonewtons(top.size / 1e3)} kN {at(assessment, top.case, top.start)}"
             text = f"The load cell of line {label(line)} read {reading}"
-            yield finding("look", text, "That is above the peak given here, and was rejected")
+            yield finding("look", "input-load-cell-peak", text, "That is above the peak given here, and was rejected")
     if loaded := {line for result in assessment.cases for line in result.failures.loaded}:
-        yield finding("act", f"The input gives {lines_in_words(loaded)} as failed, but the load cell carries load")
+        yield finding(
+            "act",
+            "failed-line-loaded",
+            f"The input gives {lines_in_words(loaded)} as failed, but the load cell carries load",
+        )
 
 
 def inputs(assessment: Assessment) -> Iterator[Finding]:
@@ -62,36 +66,45 @@ def inputs(assessment: Assessment) -> Iterator[Finding]:
     sources, cases, drafts = assessment.sources, assessment.cases, assessment.methods.floater.drafts
     if unused := [source for source in sources if source.problem]:
         text = f"{len(unused):,} of {len(sources):,} files could not be used"
-        yield finding("look", text, f"The first, {unused[0].name}: {unused[0].problem}")
+        yield finding("look", "files-unused", text, f"The first, {unused[0].name}: {unused[0].problem}")
     if refused := assessment.events_of("refused"):
-        yield finding("look", f"No tension could be given {times(refused)}", f"The first: {refused[0].text}")
+        yield finding(
+            "look", "tension-refused", f"No tension could be given {times(refused)}", f"The first: {refused[0].text}"
+        )
     if jumps := [event for event in assessment.events_of("jump") if event.end - event.start > _LASTING_JUMP]:
         worst = max(jumps, key=lambda event: event.size or 0)
         text = f"The motion jumped and stayed {times(jumps)}, most of all {at(assessment, worst.case, worst.start)}"
         text += f", by {worst.size:.1f} m" if worst.size else ""
-        yield finding("look", text, "No hull does that, so the tensions before or after are wrong. Check GNSS and MRU")
+        yield finding(
+            "look",
+            "input-jump",
+            text,
+            "No hull does that, so the tensions before or after are wrong. Check GNSS and MRU",
+        )
     if degraded := assessment.events_of("degraded"):
         share, most = assessment.flagged["degraded"] / assessment.duration, max(e.size or 0 for e in degraded)
         text = f"The GNSS receiver reported a worse fix than it is described with for {percent(min(share, 1))}"
         text += f" of the time, with a standard deviation of up to {most:.2g} m"
-        yield finding("look", text, "The tension's prediction interval is wider there")
+        yield finding("look", "input-degraded-fix", text, "The tension's prediction interval is wider there")
     covered = min((line.covered_share for line in assessment.lines if line.max_tension_kN), default=1)
-    if covered < _WELL_COVERED:
+    if covered + settling_time(cases) / assessment.duration < _WELL_COVERED:
         rest = "Peaks in the rest are unknown, and its fatigue damage is counted at the mean rate"
-        yield finding("look", f"Only {percent(covered)} of the time has a tension", rest)
+        yield finding("look", "low-coverage", f"Only {percent(covered)} of the time has a tension", rest)
     probability = sum(result.case.weight or 0 for result in cases if result.totals.covered.any())
     if 0 < probability < ENOUGH_PROBABILITY:
         text = f"the cases that could be used have only {percent(probability)} of the probability"
-        yield finding("not assessed", f"Remaining fatigue life: {text}")
+        yield finding("not assessed", "low-probability", f"Remaining fatigue life: {text}")
     outside = min(assessment.flagged["out-of-range"] / (assessment.covered or 1), 1)
     if outside > _OFTEN_OUT_OF_RANGE:
         text = "the tension lies outside the range that its model was trained or calibrated on"
-        yield finding("look", f"For {percent(outside)} of the data, {text}")
+        yield finding("look", "out-of-range", f"For {percent(outside)} of the data, {text}")
     least = np.fmin.reduce(np.vstack([result.tension.mean for result in cases]))
     fairleads = zip(assessment.methods.stations, least, strict=False)
     if taut := [station.line for station, mean in fairleads if mean > STRETCHED * station.pretension]:
         text = f"The tension in {lines_in_words(taut)} stayed far above its pretension throughout"
-        yield finding("look", text, "Unless the environmental load explains that, check the position datum")
+        yield finding(
+            "look", "high-mean-tension", text, "Unless the environmental load explains that, check the position datum"
+        )
     if len(drafts) > 1 and any("draft" not in s.channels for s in sources if s.has_motion and not s.problem):
         text = f"The draft was taken as {drafts[0]:g} m where the records lack it. At another, all tensions differ"
-        yield finding("look", text, f"Give the draft by {argument('with_levels', flag='--draft')}")
+        yield finding("look", "draft-assumed", text, f"Give the draft by {argument('with_levels', flag='--draft')}")

@@ -74,7 +74,7 @@ def three_hour_extreme(bins: Bins, line: int, origin: float) -> Extreme | None:
         the tension's prediction interval.
     """
     blocks = bins.widened(LONGEST, origin)
-    blocks = blocks[blocks.seconds[:, line - 1] >= _FULL * LONGEST]
+    blocks = blocks[blocks.seconds[:, line - 1] >= _FULL * LONGEST - 1]
     if len(blocks) < _FEWEST_BLOCKS:
         return None
     maxima = pd.Series(blocks.highest[:, line - 1], pd.to_timedelta(blocks.time - origin, unit="s"))

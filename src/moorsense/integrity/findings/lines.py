@@ -2,18 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
-import xarray as xr
 
 from moorsense.fatigue.curves import missing_for_fatigue, missing_for_strength
-from moorsense.integrity.accumulators import Accumulators, Peak
+from moorsense.integrity.accumulators import Peak, damage_interval
 from moorsense.integrity.archive.cases import Case
-from moorsense.integrity.bins import Bins, OffsetBins
-from moorsense.integrity.events import Event
-from moorsense.integrity.failure.confirmation import CaseFailures
-from moorsense.integrity.failure.detector import Failure
+from moorsense.integrity.claims import Claim
+from moorsense.integrity.findings.cases import CaseResult, Verdict, verdict_on
 from moorsense.integrity.findings.extremes import three_hour_extreme
 from moorsense.integrity.methods import Methods
 from moorsense.integrity.options import AssessOptions
@@ -22,55 +18,11 @@ YEAR = 365.25 * 86_400
 """The Julian year [s]."""
 ENOUGH_PROBABILITY = 0.97
 """The sum of the weights of the usable cases above which a damage rate is given. Our own choice."""
-_ENOUGH_DETECTABLE = 0.5
-"""The share of the data in which a failure must be detectable, for a line to be called intact. Our own choice."""
 _LEAST_TIME = 1800.0
 """The data [s] that a fatigue life needs. Our own choice, the same as for a sea state."""
-SELDOM_DETECTABLE = "a failure would have been detected in only"
-"""How the `failure_note` of a line begins if its failure would mostly have been missed."""
-_Verdict = Literal["found", "none", "not assessed"]
-_Results = Sequence["CaseResult"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class CaseResult:
-    """The results of one case: the dated history, or one undated record.
-
-    Attributes
-    ----------
-    case : Case
-        Its name, files, start [s], duration [s] and weight.
-    totals : Accumulators
-        The fatigue damage, peak tension [N] and covered time [s] at each station.
-    failures : CaseFailures
-        The line failures.
-    tension : Bins
-        The fairlead tensions [N], in bins of time.
-    offsets : OffsetBins
-        The hull's `largest` offset and its mean `surge` and `sway` [m], in the same bins.
-    seastate : xarray.Dataset or None
-        The sea state of each half hour.
-    events : sequence of Event
-        The slack and snap events, failures, gaps and sensor faults.
-    """
-
-    case: Case
-    totals: Accumulators
-    failures: CaseFailures
-    tension: Bins
-    offsets: OffsetBins
-    seastate: xr.Dataset | None
-    events: Sequence[Event]
-
-    def dead_since(self, line: int) -> float | None:
-        """Return the time [s] at which a line's load cell dropped to zero, if the motion cannot tell why."""
-        deaths = (event.start for event in self.events if (event.kind, event.line) == ("load cell dead", line))
-        return next((at for at in deaths if at > max(self.failures.until, self.case.start + 60)), None)
-
-    def states(self) -> list[Bins]:
-        """Split the tension into that of the intact mooring, and that after each line failure."""
-        state = np.searchsorted(sorted(self.failures.failed_at.values()), self.tension.time, side="right")
-        return [self.tension[state == one] for one in np.unique(state)]
+_MOST_INFERRED = 0.1
+"""The share of the motion that may lack what the damage needs, for a fatigue life to be given. Our own choice."""
+_Results = Sequence[CaseResult]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,6 +75,10 @@ class LineResult:
         The highest fairlead tension [kN].
     damage, damage_a_year : float or None
         The highest Miner sum of any segment, and the highest rate [1/year].
+    max_tension_interval_kN, damage_interval : tuple of float or None
+        The 90 % intervals of the highest tension [kN] and of that Miner sum. They do not cover a failed check.
+    in_doubt : tuple of str
+        Those of "peak", "damage", "offset" and "failure" that lack what they need of the motion.
     failure : {"found", "none", "not assessed"}
         Whether the line has failed.
     failed_at_s, failure_note : float or None, str
@@ -142,7 +98,8 @@ class LineResult:
     damage_in_gaps, prior_damage : float or None, float
         The Miner sum counted for the gaps at the mean rate, and that given for the time before the records.
     life_left_years : float or None
-        The remaining fatigue life [years] at this rate, with the fatigue factor.
+        The remaining fatigue life [years] at this rate, with the fatigue factor. It is withheld where the damage is
+        in doubt.
     segments : sequence of SegmentResult
         The results of each segment, from the anchor up.
     """
@@ -150,8 +107,11 @@ class LineResult:
     line: int
     name: str | None
     max_tension_kN: float | None
+    max_tension_interval_kN: tuple[float, float] | None
     damage: float | None
-    failure: _Verdict
+    damage_interval: tuple[float, float] | None
+    in_doubt: tuple[str, ...]
+    failure: Verdict
     failed_at_s: float | None
     failure_note: str
     watched_share: float
@@ -215,39 +175,31 @@ def _segments(results: _Results, methods: Methods, options: AssessOptions, line:
         )
 
 
-def when_it_parted(case: Case, failure: Failure) -> str:
-    """Return the time of a failure in words."""
-    if failure.is_in_a_gap:
-        return f"in or beside a gap, between {case.when(failure.earliest)} and {case.when(failure.at)}"
-    return f"at {case.when(failure.at)}"
-
-
-def _failure(results: _Results, methods: Methods, line: int, watched: float) -> tuple[_Verdict, float | None, str]:
-    """Return whether a line has failed, the time [s] if it has, and a note."""
-    is_cell_dead = any(result.dead_since(line) for result in results)
-    if any(line in result.failures.given for result in results):
-        return "not assessed", None, "the line was given as failed before the first record"
-    if not methods.failure:
-        dead = "the load cell dropped to zero, and " if is_cell_dead else ""
-        return "not assessed", None, f"{dead}no detector is set up for this floater"
-    alarms = [(result.case, failure) for result in results for failure in result.failures.failures]
-    for case, failure in (alarm for alarm in alarms if line in alarm[1].lines):
-        note = when_it_parted(case, failure) + (f" in {case.name}" if len(results) > 1 else "")
-        chance = f"; a {failure.chances[line]:.0%} chance that it is this line"
-        return "found", failure.at, note + chance if len(failure.chances) > len(failure.lines) else note
-    for _, one in (alarm for alarm in alarms if line in alarm[1].chances):
-        return "not assessed", None, f"a {one.chances[line]:.0%} chance that this line parted, not line {one.lines[0]}"
-    if any(line in result.failures.suspects for result in results):
-        return "not assessed", None, "the hull's offset is as if a line of this group had failed"
-    if is_cell_dead:
-        return "not assessed", None, "the load cell dropped to zero, too late for the motion to tell why"
-    if watched < _ENOUGH_DETECTABLE:
-        return "not assessed", None, f"{SELDOM_DETECTABLE} {watched:.0%} of the data"
-    return "none", None, ""
-
-
 def _most(values: Iterator[float | None]) -> float | None:
     return max((value for value in values if value is not None), default=None)
+
+
+def _peak_interval(results: _Results, line: int) -> tuple[float, float] | None:
+    """Return the interval [kN] of a line's highest fairlead tension in any case."""
+    ends = [interval for result in results if (interval := result.totals.peak_interval(line))]
+    return (max(low for low, _ in ends) / 1e3, max(high for _, high in ends) / 1e3) if ends else None
+
+
+def in_doubt(results: _Results) -> Claim:
+    """Return the results that lack what they need in any case."""
+    return Claim(sum(claim for claim in Claim if any(claim in result.totals.in_doubt for result in results)))
+
+
+def is_life_withheld(results: _Results) -> bool:
+    """Tell whether the damage is too much in doubt for a fatigue life."""
+    inferred = sum(result.totals.lacking[Claim.DAMAGE] for result in results)
+    with_motion = sum(result.offsets.seconds.sum() for result in results)
+    return any(result.fails_a_check for result in results) or inferred > _MOST_INFERRED * with_motion
+
+
+def settling_time(results: _Results) -> float:
+    """Return the time [s] that the methods took to settle at the start of each case, which no record can avoid."""
+    return sum(result.totals.flagged["start"] for result in results)
 
 
 def line_result(results: _Results, methods: Methods, options: AssessOptions, line: int) -> LineResult:
@@ -257,11 +209,12 @@ def line_result(results: _Results, methods: Methods, options: AssessOptions, lin
     due = sum(min(max(r.failures.failed_at.get(line, np.inf) - r.case.start, 0), r.case.duration) for r in results)
     with_motion = sum(result.offsets.seconds.sum() for result in results)
     watched = min(sum(result.failures.watched[line - 1] for result in results) / (with_motion or 1), 1)
-    failure, failed_at, note = _failure(results, methods, line, watched)
+    failure, failed_at, note = verdict_on(results, methods, line, watched)
     damage, rate = _most(s.damage for s in segments), _most(s.damage_a_year for s in segments)
     in_gaps = None if rate is None else rate * max(due - covered, 0) / YEAR
     left = 1 / options.fatigue_factor - options.prior(line) - (damage or 0) - (in_gaps or 0)
-    has_life = failure != "found" and (covered > _LEAST_TIME - 1 or options.weights)
+    is_enough = covered + settling_time(results) > _LEAST_TIME - 1 or options.weights
+    has_life = failure != "found" and is_enough and not is_life_withheld(results)
     extremes = (three_hour_extreme(bins, line, result.case.start) for result in results for bins in result.states())
     extreme = max(filter(None, extremes), key=lambda one: one.most_probable, default=None)
     kinds = [event.kind for result in results for event in result.events if event.line == line]
@@ -269,7 +222,10 @@ def line_result(results: _Results, methods: Methods, options: AssessOptions, lin
         line=line,
         name=methods.floater.mooring.lines[line - 1].name,
         max_tension_kN=peak[1].highest / 1e3 if peak else None,
+        max_tension_interval_kN=_peak_interval(results, line),
         damage=damage,
+        damage_interval=damage_interval([result.totals for result in results], line),
+        in_doubt=in_doubt(results).labels,
         failure=failure,
         failed_at_s=failed_at,
         failure_note=note,

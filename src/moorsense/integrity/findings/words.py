@@ -17,15 +17,20 @@ Level = Literal["act", "look", "result", "not assessed"]
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """One finding of an assessment: its `level`, and its `text` in whole sentences."""
+    """One finding of an assessment: its `level`, the stable `code` of its kind, and its `text` in whole sentences.
+
+    A code that doubts the measurements begins with 'input-', and one that doubts the description with 'model-'.
+    """
 
     level: Level
+    code: str
     text: str
 
 
-def finding(level: Level, *sentences: str) -> Finding:
+def finding(level: Level, code: str, *sentences: str) -> Finding:
     """Make a finding of the sentences that are not empty, each with a capital and a full stop."""
-    return Finding(level=level, text=" ".join(f"{one[0].upper()}{one[1:].rstrip('.')}." for one in sentences if one))
+    text = " ".join(f"{one[0].upper()}{one[1:].rstrip('.')}." for one in sentences if one)
+    return Finding(level=level, code=code, text=text)
 
 
 def in_case(assessment: Assessment, case: Case) -> str:
@@ -62,6 +67,16 @@ def percent(share: float) -> str:
 def kilonewtons(value: float | None) -> str:
     """Format a force [kN] to at least three significant figures, without its unit."""
     return "-" if value is None else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def tension_interval(ends: tuple[float, float] | None) -> str:
+    """Format an interval of force [kN], without its unit."""
+    return " to ".join(map(kilonewtons, ends)) if ends else "-"
+
+
+def damage_interval(ends: tuple[float, float] | None) -> str:
+    """Format an interval of fatigue damage."""
+    return " to ".join(f"{end:.1e}" for end in ends) if ends else "-"
 
 
 def life(years: float | None) -> str:

@@ -38,6 +38,7 @@ class MonitorMetrics(Collector):
         for name, value, text in (
             ("stale", now.stale, "1 if there is no present tension"),
             ("problems", len(now.health.problems), "The number of problems that /healthz lists"),
+            ("doubts", len(now.doubts), "The number of doubts about the present motion"),
             ("offset_metres", now.offset_m, "The hull's offset from its position at rest"),
             ("hs_metres", now.sea_state.hs_m if now.sea_state else None, "The significant wave height"),
             ("alarms_active", sum(not alarm.cleared_at for alarm in now.alarms), "The alarms not yet cleared"),

@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from moorsense.integrity.bins import Bins
+from moorsense.integrity.claims import Claim
 from moorsense.integrity.findings.words import length_of_time, lines_in_words
 from moorsense.monitor.alarms import Alarm
 from moorsense.monitor.engine import SEA_EVERY
@@ -47,13 +48,28 @@ class LineStatus(_Documented):
     """The limit on the tension at the fairlead."""
     max_tension_kN: float | None
     """The highest tension at the fairlead since the database began."""
+    max_tension_interval_kN: tuple[float, float] | None
+    """The 90 % interval of that highest tension."""
     damage: float | None
     """The fatigue damage of the worst segment since the database began, without prior_damage."""
+    damage_interval: tuple[float, float] | None
+    """The 90 % interval of that damage."""
+    in_doubt: list[str]
+    """Those of peak, damage and failure that rest on motion which failed a check, or was not observed."""
     prior_damage: float
     """The fatigue damage from before the database began, as configured."""
     covered_share: float
     """The share of the time since the database began that has a tension."""
     failure: Literal["found", "none", "not assessed"]
+
+
+class DoubtStatus(_Documented):
+    """A reason not to trust the present motion, or the floater's description."""
+
+    code: str
+    """Those that doubt the measurements begin with input-, and those that doubt the description with model-."""
+    text: str
+    since: datetime
 
 
 class SeaStatus(_Documented):
@@ -92,6 +108,12 @@ class Health(_Documented):
 class Latest(_Documented):
     """The present state of the mooring and of the monitor."""
 
+    doubts: list[DoubtStatus]
+    """What the consistency checks find in the last half hour, the most important first."""
+    checks_not_made: str
+    """Why the motion is not checked against hydrodynamic coefficients, or empty if it is."""
+    in_doubt: list[str]
+    """Those of peak, damage, offset and failure that the present motion cannot support. Peak stands for tension."""
     time: datetime | None
     """The time of the last tension."""
     stale: bool
@@ -128,6 +150,8 @@ class EventStatus(_Documented):
     """The highest tension, in a snap load or past a limit."""
     offset_m: float | None
     """The largest offset, or the uncertainty in position that a fault has left."""
+    in_doubt: bool
+    """Whether its motion failed a check, or lacked a part that the event needs."""
 
 
 class History(_Documented):
@@ -159,6 +183,7 @@ def _sea(monitor: Monitor, figures: dict[str, Any]) -> SeaStatus:
 
 def _problems(monitor: Monitor) -> Iterator[str]:
     intake, engine, store = monitor.intake, monitor.engine, monitor.store
+    yield from (f"{one.code}: {one.text}" for one in engine.doubts.standing if one.code.startswith(("input", "model")))
     if monitor.is_stale:
         yield "No tension yet" if monitor.fresh_at is None else "The tension is stale"
     if store.problem:
@@ -180,7 +205,9 @@ def _problems(monitor: Monitor) -> Iterator[str]:
     if abs(age) > _OLD_DATA and not (monitor.is_stale or lead or ahead):
         way = "before" if age > 0 else "after"
         yield f"The data are dated {length_of_time(abs(age))} {way} the computer's clock"
-    if group := engine.detector and engine.detector.suspects:
+    for cause in dict.fromkeys(engine.detector.undecided.values() if engine.detector else ()):
+        yield f"Line failure is not assessed: {cause}"
+    if group := engine.detector and not engine.doubts.fails_a_check and engine.detector.suspects:
         yield f"The hull's offset is as if one of {lines_in_words(group)} had failed. Check the datum and the lines"
     yield from (text for text, until in list(monitor.notices.values()) if time.monotonic() < until)
 
@@ -196,7 +223,16 @@ def _failure(monitor: Monitor, line: int, is_stale: bool) -> Literal["found", "n
     if any(one.line == line for one in failed):
         return "found"
     is_suspect = any(line in one.candidates for one in failed) or (detector and line in detector.suspects)
-    return "none" if detector and detector.can_detect[line - 1] and not (is_suspect or is_stale) else "not assessed"
+    is_watched = detector and detector.can_detect[line - 1] and not (is_stale or monitor.engine.doubts.fails_a_check)
+    return "none" if is_watched and not is_suspect else "not assessed"
+
+
+def _in_doubt(monitor: Monitor, line: int) -> list[str]:
+    """List those of a line's totals and of its failure, if one was found, that lack what they need of the motion."""
+    engine = monitor.engine
+    events = (one.event for one in engine.failed if one.line == line and one.until is None and one.event)
+    failure = Claim.FAILURE if any(event.is_in_doubt for event in events) else Claim(0)
+    return list((engine.totals.accumulators.in_doubt & (Claim.PEAK | Claim.DAMAGE) | failure).labels)
 
 
 def _sensor(monitor: Monitor, name: str) -> SensorStatus:
@@ -223,7 +259,10 @@ def latest(monitor: Monitor) -> Latest:
             utilisation=round(shares[i], 4) if now and math.isfinite(shares[i]) else None,
             limit_kN=limits[i],
             max_tension_kN=highest[i],
+            max_tension_interval_kN=(ends := monitor.peak_intervals[i]) and _kilonewtons(ends),
             damage=monitor.damage[i],
+            damage_interval=monitor.damage_intervals[i],
+            in_doubt=_in_doubt(monitor, i + 1),
             prior_damage=site.config.prior(i + 1),
             covered_share=round(min(totals.covered[i] / (engine.time_in_service(i + 1) or 1), 1), 4),
             failure=_failure(monitor, i + 1, is_stale),
@@ -232,6 +271,11 @@ def latest(monitor: Monitor) -> Latest:
     ]
     waits, step = (monitor.intake.wait, engine.totals.stage.delay), site.sampling.step
     return Latest(
+        doubts=[
+            DoubtStatus(code=one.code, text=one.text, since=engine.when(one.start)) for one in engine.doubts.standing
+        ],
+        checks_not_made=engine.doubts.not_made,
+        in_doubt=list(Claim(int(now.lacking[0]) if now else 0).labels),
         time=engine.when(shown.time[0]) if shown else None,
         stale=is_stale,
         age_s=None if monitor.fresh_at is None else round(time.monotonic() - monitor.fresh_at, 3),
@@ -256,7 +300,16 @@ def events(monitor: Monitor, seconds: float) -> list[EventStatus]:
     for event in engine.events(engine.totals.counted_until - seconds):
         span = {"start": engine.when(event.start), "end": engine.when(event.end)}
         tension, offset = (None, event.size) if event.is_a_distance else (event.size and event.size / 1e3, None)
-        listed.append(EventStatus(kind=event.kind, line=event.line, **span, tension_kN=tension, offset_m=offset))
+        listed.append(
+            EventStatus(
+                kind=event.kind,
+                line=event.line,
+                **span,
+                tension_kN=tension,
+                offset_m=offset,
+                in_doubt=event.is_in_doubt,
+            )
+        )
     return listed
 
 

@@ -15,6 +15,7 @@ from moorsense.report.assessment import plots, text_tables
 from moorsense.report.assessment.plan import colour_key, plan_view, shade
 from moorsense.report.page import write_page
 from moorsense.report.seastate import methods_in
+from moorsense.tension.intervals import current_allowed
 
 SIGNATURE = "<title>Mooring integrity: "
 """The text by which an output folder recognises a report of its own."""
@@ -81,6 +82,7 @@ def write_report(assessment: Assessment, path: Path, model_files: Sequence[Path]
         damage=plots.damage(assessment),
         standard=STANDARDS[assessment.options.curves],
         corrosion=[f"{1e3 * depth:g}" for depth in sorted({kind.strength.corrosion or 0 for kind in types} - {0})],
+        current=max(current_allowed(line, floater.tolerance) for line in floater.mooring.lines),
         accumulators=accumulators,
         methods=list(_methods(assessment, model_files)),
     )

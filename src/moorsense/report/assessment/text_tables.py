@@ -5,7 +5,16 @@ from collections import Counter
 from moorsense.integrity.assessment import Assessment
 from moorsense.integrity.events import MOORING_KINDS, Event
 from moorsense.integrity.findings.lines import LineResult
-from moorsense.integrity.findings.words import NOT_ASSESSED, kilonewtons, label, length_of_time, life, percent
+from moorsense.integrity.findings.words import (
+    NOT_ASSESSED,
+    damage_interval,
+    kilonewtons,
+    label,
+    length_of_time,
+    life,
+    percent,
+    tension_interval,
+)
 from moorsense.report.text_table import TextTable, tabulate
 
 _LISTED_EVENTS = 10
@@ -15,6 +24,7 @@ _LISTED_FILES = 2000
 _OVERVIEW_NOTES = {
     "*": "* Only some of the line's segments are assessed.",
     "(?)": "(?) The line may have failed. If so, the figures of all lines are wrong from then on.",
+    "(!)": "(!) In doubt: the motion fails a check, which no interval covers, or a part of it was not observed.",
 }
 
 
@@ -30,6 +40,10 @@ def _starred(text: str, has_note: bool) -> str:
     return f"{text}*" if has_note else text
 
 
+def _marked(text: str, line: LineResult, claim: str) -> str:
+    return f"{text} (!)" if claim in line.in_doubt and text[0].isdigit() else text
+
+
 def overview(assessment: Assessment) -> TextTable:
     """Tabulate each line's failure, peak tension, utilisation and fatigue."""
 
@@ -40,9 +54,11 @@ def overview(assessment: Assessment) -> TextTable:
         return {
             "line": label(line),
             "failure": f"{line.failure} (?)" if assessment.may_have_failed(line.line) else line.failure,
-            "peak [kN]": kilonewtons(line.max_tension_kN),
-            "utilisation": _starred(_utilisation(line.utilisation), lacks_strength),
-            "damage": _starred(_damage(line.damage), lacks_fatigue),
+            "peak [kN]": _marked(kilonewtons(line.max_tension_kN), line, "peak"),
+            "peak's 90 % interval": tension_interval(line.max_tension_interval_kN),
+            "utilisation": _marked(_starred(_utilisation(line.utilisation), lacks_strength), line, "peak"),
+            "damage": _marked(_starred(_damage(line.damage), lacks_fatigue), line, "damage"),
+            "damage's 90 % interval": damage_interval(line.damage_interval),
             "life left [years]": _starred(life(years), lacks_fatigue and years is not None),
             "time covered": percent(line.covered_share),
         }
@@ -62,9 +78,9 @@ def extremes(assessment: Assessment) -> TextTable:
         return {
             "line": label(line),
             "source": measured + line.method,
-            "peak [kN]": kilonewtons(line.max_tension_kN),
+            "peak [kN]": _marked(kilonewtons(line.max_tension_kN), line, "peak"),
             "3 h MPM [kN]": _starred(kilonewtons(line.three_hour_maximum_kN), line.line in above_mpm),
-            "its 90 % interval": " to ".join(map(kilonewtons, line.three_hour_interval_kN or ())) or "-",
+            "its 90 % interval": tension_interval(line.three_hour_interval_kN),
             "slack events": f"{line.slack_events:,}",
             "snap loads": f"{line.snap_events:,}",
             "time covered": percent(line.covered_share),
@@ -85,8 +101,8 @@ def segments(assessment: Assessment) -> TextTable:
             "T-N or S-N curve": one.curve or "-",
             "peak [kN]": kilonewtons(one.max_tension_kN),
             "MBL [kN]": kilonewtons(one.breaking_load_kN),
-            "utilisation": _utilisation(one.utilisation),
-            "damage": _damage(one.damage),
+            "utilisation": _marked(_utilisation(one.utilisation), line, "peak"),
+            "damage": _marked(_damage(one.damage), line, "damage"),
             "DEL [kN] (m)": f"{kilonewtons(one.equivalent_load_kN)} ({one.exponent:g})" if one.exponent else "-",
         }
         for line in assessment.lines
@@ -104,14 +120,15 @@ def fatigue(assessment: Assessment) -> TextTable:
     """Tabulate each line's fatigue damage and remaining life."""
     rows = []
     for line in assessment.lines:
-        row = {"line": label(line), "damage": _damage(line.damage), "time covered": percent(line.covered_share)}
+        row = {"line": label(line), "damage": _marked(_damage(line.damage), line, "damage")}
+        row |= {"its 90 % interval": damage_interval(line.damage_interval), "time covered": percent(line.covered_share)}
         if line.damage is not None:
             row["allowance for gaps"] = "0" if line.damage_in_gaps == 0 else _damage(line.damage_in_gaps)
             row["prior damage"] = f"{line.prior_damage:.3g}"
             row["damage a year"] = "0" if line.damage_a_year == 0 else _damage(line.damage_a_year)
             row["life left [years]"] = life(line.life_left_years)
         rows.append(row)
-    notes = ["Gaps in the data are given the mean damage rate."]
+    notes = ["Gaps in the data, and rows in which the method is settling, are given the mean damage rate."]
     if assessment.options.weights:
         notes.append("The rate is weighted by the cases' probabilities.")
     return tabulate("By line, in its worst segment", rows, notes)

@@ -68,7 +68,7 @@ function eventRow(event) {
   const seconds = (Date.parse(event.end) - Date.parse(event.start)) / 1000;
   const lasted = seconds < 1 ? "" : seconds < 120 ? `${figure(seconds)} s` : `${figure(seconds / 60)} min`;
   const size = event.tension_kN != null ? `${figure(event.tension_kN)} kN` : event.offset_m != null ? `${figure(event.offset_m, 1)} m` : "";
-  return row([EVENT_NAMES[event.kind] ?? event.kind, event.line ?? "", clock(event.start), lasted, size]);
+  return row([(EVENT_NAMES[event.kind] ?? event.kind) + (event.in_doubt ? ", in doubt" : ""), event.line ?? "", clock(event.start), lasted, size]);
 }
 
 async function showEvents() {

@@ -29,7 +29,7 @@ function showLine(line, index, isStale) {
   lines[index].className = `line ${state}`;
   legs[index].setAttribute("class", `leg ${state}`);
   part(".value").textContent = figure(tension);
-  part(".share").textContent = {failed: "✕ FAILED", over: `▲ ${used} OVER`, near: `△ ${used} HIGH`}[state] ?? used;
+  part(".share").textContent = {failed: line.in_doubt.includes("failure") ? "✕ FAILED?" : "✕ FAILED", over: `▲ ${used} OVER`, near: `△ ${used} HIGH`}[state] ?? used;
   part(".fill").style.width = `${position(tension)}%`;
   Object.assign(part(".interval").style, {left: `${position(low)}%`, width: `${position(high) - position(low)}%`});
   Object.assign(part(".limit").style, {left: `${LIMIT_AT}%`, display: line.limit_kN ? "" : "none"});
@@ -63,12 +63,17 @@ function alarmItem(alarm) {
   return element("li", parts, `${alarm.acknowledged_at ? "" : "new"} ${alarm.cleared_at ? "cleared" : ""}`);
 }
 
-function fatigueRow([line, damage, prior, covered, peak, failure]) {
+const doubtItem = doubt => element("li", [element("b", `△ ${doubt.code} `), doubt.text, element("small", ` Since ${clock(doubt.since)} UTC`)]);
+
+function fatigueRow([line, damage, prior, covered, peak, failure, damages, peaks, inDoubt]) {
+  const mark = claim => inDoubt.includes(claim) ? [element("small", "in doubt", "doubt")] : [];
+  const interval = (ends, format) => ends ? [element("small", ends.map(format).join(" to "))] : [];
   const total = damage == null ? "not assessed" : damage.toExponential(2) + (prior ? ` + ${prior} prior` : "");
   const question = `Mark line ${line} as back in service? Its tension will be estimated as intact from now on. `
     + "Do so only once it has been inspected or replaced.";
   const restore = failure === "found" ? [" ", button("Back in service", `/api/lines/${line}/restore`, question)] : [];
-  return row([line, total, `${Math.floor(100 * covered + 0.05)} %`, figure(peak), [failure, ...restore]]);
+  return row([line, [total, ...interval(damages, end => end.toExponential(1)), ...mark("damage")], `${Math.floor(100 * covered + 0.05)} %`,
+    [figure(peak), ...interval(peaks, end => figure(end)), ...mark("peak")], [failure, ...restore, ...mark("failure")]]);
 }
 
 function show() {
@@ -83,13 +88,17 @@ function show() {
   const unseen = last.alarms.filter(alarm => !alarm.acknowledged_at);
   Object.assign(byId("all"), {hidden: unseen.length < 2, textContent: `Acknowledge all ${unseen.length}`});
   byId("all").onclick = () => unseen.forEach(alarm => fetch(`/api/alarms/${alarm.id}/acknowledge`, {method: "POST"}));
-  fill("problems", isCutOff ? ["The monitor cannot be reached"] : last.health.problems, text => element("li", `△ ${text}`));
+  fill("doubts", last.doubts, doubtItem);
+  for (const [id, claim] of [["tension-doubt", "peak"], ["offset-doubt", "offset"]]) byId(id).textContent = now?.in_doubt.includes(claim) ? "IN DOUBT" : "";
+  byId("unchecked").textContent = last.checks_not_made;
+  const problems = last.health.problems.filter(text => !last.doubts.some(doubt => text.startsWith(`${doubt.code}:`)));
+  fill("problems", isCutOff ? ["The monitor cannot be reached"] : problems, text => element("li", `△ ${text}`));
   fill("sensors", last.sensors.map(sensor => [sensor.name, isCutOff ? "unknown" : sensor.state]), ([name, state]) =>
     element("li", `${state === "ok" ? "✓" : "✕"} ${SENSOR_NAMES[name] ?? name}: ${state}`, state === "ok" ? "" : "lost"));
   const telegrams = Object.entries(last.telegrams).map(([what, count]) => `${figure(count)} ${what}`).join(", ");
   byId("telegrams").textContent = telegrams && `Telegrams: ${telegrams}`;
   const totals = line => [line.line, line.damage, line.prior_damage, line.covered_share, line.max_tension_kN,
-    isCutOff && line.failure === "none" ? "not assessed" : line.failure];
+    isCutOff && line.failure === "none" ? "not assessed" : line.failure, line.damage_interval, line.max_tension_interval_kN, line.in_doubt];
   fill("fatigue", last.lines.map(totals), fatigueRow);
 }
 

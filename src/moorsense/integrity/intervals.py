@@ -1,0 +1,181 @@
+"""Build the 90 % intervals of the totals: each line's highest tension, and the fatigue damage at each station.
+
+The peak needs the error of the mean tension and that of the dynamic part. Damage needs only the second, which is
+carried as a lowest and a highest standard deviation of the wave-frequency and of the low-frequency tension. Each pair
+gives a rate of damage, and the interval is the counted damage times the ratios of the sums of those rates. A random
+error averages out of such a sum, and so is summed as a variance instead.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import optimize, special
+
+from moorsense.arrays import Floats
+from moorsense.estimation.motion import MotionEstimate
+from moorsense.estimation.observability import Part
+from moorsense.floater.description import Installation
+from moorsense.sensors.causal_kernel import fresh_state, running_mean
+from moorsense.tension.estimator import TensionRows
+from moorsense.tension.intervals import PredictionIntervals
+from moorsense.uncertainty.intervals import COVERAGE, NORMAL_QUANTILE, half_width
+
+ERRORS = np.dtype(
+    [(name, float) for name in ("low", "high", "noise", "wave_error")]
+    + [(name, float, 3) for name in ("wave_std", "slow_std")]
+)
+"""What one row of one line brings to the totals' intervals [N]: the `low` and `high` of its tension, were it the peak;
+the standard deviations of its random error, and of the part of that which changes from wave to wave; and those of the
+wave-frequency and the low-frequency tension, each as estimated, at its lowest and at its highest."""
+Errors = NDArray[np.void]
+LOAD_CELL_ERROR = 0.02
+"""The share by which a sound load cell may read high or low. It is this project's assumption."""
+_PEAK_SCATTER = np.array([0.3, 2.0])
+"""The standard deviations of a current's wave-to-wave error that are allowed below and above a peak, where the line
+moves fastest. They were set on simulated runs in varied weather."""
+_UNSEEN_DRIFT = 0.3
+"""The standard deviation of low-frequency motion that was not observed, over the uncertainty of the position. It was
+set on simulated runs."""
+_NOISE_IN_RANGES = 0.3
+"""The share of the wave-to-wave error that does not average out of the ranges, since a filter takes motion off with the
+noise. It was set on OpenFAST's runs with noise."""
+_WAVE_PERIOD, _SLOW_PERIOD, _SLOW_MEMORY = 10.0, 120.0, 200.0
+"""The usual periods [s] of wave-frequency and low-frequency tension, and the time constant [s] of the latter's
+statistics. They are this project's own choices, and only weigh the rows against each other."""
+_CANDIDATES = 24
+"""The low-frequency periods with the highest tensions, which are kept as candidates for the true peak."""
+
+
+def no_errors(rows: int, lines: int) -> Errors:
+    """Make errors (rows, lines) that are not known."""
+    return np.full((rows, lines), np.nan, ERRORS)
+
+
+def _spread(std: Floats, systematic: Floats, random: Floats) -> Floats:
+    """Return a standard deviation [N] with its lowest and highest (..., 3), after errors [N] in phase and at random.
+
+    `systematic` (2, ...) has the 90 % distances down and up. A random error may be in the estimate or in the truth.
+    """
+    fall, rise = np.hypot(systematic, np.hypot(std, half_width(random)) - std)
+    return np.stack([std, std * np.exp(-fall / (std + 1e-9)), std + rise], axis=-1)
+
+
+class RowErrors:
+    """Works out the `ERRORS` of one estimator's lines, chunk by chunk."""
+
+    def __init__(self, installation: Installation) -> None:
+        lines = installation.mooring.lines
+        self._intervals = PredictionIntervals(installation.mooring, installation.tolerance)
+        self._sensors = np.array([(line.tolerance or installation.tolerance).sensors for line in lines])
+        self._slow, self._mean, self._variance = (fresh_state(len(lines)) for _ in range(3))
+
+    def push(self, rows: TensionRows, motion: MotionEstimate) -> Errors:
+        """Take the next rows of tension with their motion, and return their errors (rows, lines)."""
+        intervals, tension = self._intervals, np.ascontiguousarray(rows.tension[:, : len(self._sensors)])
+        loading = intervals.loading(rows.time, tension, rows.motion_error, motion.uncertainty)
+        slow = running_mean(rows.time, tension, _WAVE_PERIOD, self._slow)
+        square = (slow - running_mean(rows.time, slow, _SLOW_MEMORY, self._mean)) ** 2
+        slow_std = np.sqrt(running_mean(rows.time, square, _SLOW_MEMORY, self._variance))
+
+        noise = self._sensors * loading.noise
+        wave_error = noise * (rows.wave_error / (rows.motion_error + 1e-9)).clip(max=1)
+        change, growth = intervals.of_position(loading)
+        is_unseen = ~motion.observed(Part.LOW_FREQUENCY)[:, :2].all(axis=1, keepdims=True)
+        drift = is_unseen * _UNSEEN_DRIFT * change[1] / NORMAL_QUANTILE
+        shares, slow_error = intervals.range_shares(loading), np.hypot(np.sqrt(noise**2 - wave_error**2), drift)
+        of_waves = np.hypot(np.hypot(shares, growth) * loading.wave_std, _NOISE_IN_RANGES * wave_error)
+
+        errors, (below, above) = no_errors(*tension.shape), intervals.distances(tension, loading, _PEAK_SCATTER)
+        errors["low"], errors["high"] = np.maximum(tension - below, 0), tension + above
+        errors["noise"], errors["wave_error"] = np.hypot(noise, drift), wave_error
+        errors["wave_std"] = _spread(loading.wave_std, of_waves, wave_error)
+        errors["slow_std"] = _spread(slow_std, np.hypot(shares, growth) * slow_std, slow_error)
+        return errors
+
+
+def _damage_rate(wave_std: Floats, slow_std: Floats, exponent: float) -> Floats:
+    """Return a rate of damage but for a factor: a cycle for each wave, one of which spans each low-frequency cycle."""
+    share = _WAVE_PERIOD / _SLOW_PERIOD
+    return (1 - share) * wave_std**exponent + share * (wave_std + slow_std) ** exponent
+
+
+class DamageIntervals:
+    """Sums the rates of damage at stations, of these `lines` (from 1) and with these `exponents` of their curves."""
+
+    def __init__(self, lines: Sequence[int], exponents: Sequence[float]) -> None:
+        self._lines, self._exponents = np.subtract(lines, 1), np.array(exponents)
+        self.rates, self.variance = np.zeros((len(lines), 3)), np.zeros(len(lines))
+        """The sums as estimated, at their lowest and at their highest; and the variance of the first's random error."""
+
+    def push(self, seconds: Floats, errors: Errors) -> None:
+        """Add the next rows, which stand for so many seconds each."""
+        wave_std, slow_std, error = (np.nan_to_num(errors[name]) for name in ("wave_std", "slow_std", "wave_error"))
+        for exponent in np.unique(self._exponents):
+            lines = self._lines[own := self._exponents == exponent]
+            self.rates[own] += np.tensordot(seconds, _damage_rate(wave_std, slow_std, exponent), 1)[lines]
+            of_a_wave = exponent * wave_std[..., 0] ** (exponent - 1) * error / 2
+            self.variance[own] += _WAVE_PERIOD * (seconds @ of_a_wave**2)[lines]
+
+    def extend(self, later: "DamageIntervals") -> None:
+        """Add the sums of the time that follows."""
+        self.rates += later.rates
+        self.variance += later.variance
+
+    def factors(self, station: int) -> Floats:
+        """Return the ends (2,) of the interval of a station's damage, over that damage. NaN is not known."""
+        estimated, *ends = self.rates[station]
+        if not estimated:
+            return np.full(2, np.nan)
+        random = NORMAL_QUANTILE * np.sqrt(self.variance[station]) / estimated
+        return np.exp([-1, 1] * np.hypot(np.log(np.maximum(np.divide(ends, estimated), 1e-9)), np.log1p(random)))
+
+
+class PeakInterval:
+    """Keeps what the interval of one line's highest tension needs.
+
+    The true peak is at least the tension of any row, so its low end is the highest of theirs. It may lie in another
+    wave than the estimate's, so its high end is the tension that all candidates together stay below.
+    """
+
+    def __init__(self, low: float = 0.0, top: float = 0.0, candidates: Sequence[Sequence[float]] = ()) -> None:
+        self._low, self._top = low, top
+        self._candidates = {period: (high, scale) for period, high, scale in candidates}
+
+    def push(self, time: Floats, tension: Floats, errors: Errors) -> None:
+        """Add the next rows of the line's tension [N], with their errors."""
+        known = np.flatnonzero(np.isfinite(tension + errors["high"]))
+        time, tension, errors, found = time[known], tension[known], errors[known], []
+        # Beside a larger systematic error, a random one moves the high end by less than its own size.
+        scale = errors["noise"] * np.minimum(half_width(errors["noise"]) / (errors["high"] - tension + 1e-9), 1)
+        for rows in np.split(np.arange(len(time)), 1 + np.flatnonzero(np.diff(time // _SLOW_PERIOD))):
+            for row in rows[np.argsort(errors["high"][rows])[-1:]]:
+                found.append((float(time[row] // _SLOW_PERIOD), float(errors["high"][row]), float(scale[row])))
+        self.extend(PeakInterval(float(errors["low"].max(initial=0)), float(tension.max(initial=0)), found))
+
+    def extend(self, later: "PeakInterval") -> None:
+        """Add the candidates of the time that follows."""
+        self._low, self._top, both = max(self._low, later._low), max(self._top, later._top), dict(self._candidates)
+        both |= {period: max(one, both.get(period, one)) for period, one in later._candidates.items()}
+        self._candidates = dict(sorted(both.items(), key=lambda pair: pair[1])[-_CANDIDATES:])
+
+    def state(self) -> dict[str, Any]:
+        """Return the arguments that make it again, as JSON holds them."""
+        candidates = [[period, round(high, 3), round(scale, 3)] for period, (high, scale) in self._candidates.items()]
+        return {"low": self._low, "top": self._top, "candidates": candidates}
+
+    def around(self, highest: float) -> tuple[float, float] | None:
+        """Return the interval [N] of the `highest` tension [N], or None if no row had one.
+
+        It is scaled up if that came from rows without an interval, as in a checkpoint that has none.
+        """
+        if not self._top:
+            return None
+        highs, scales = np.transpose(list(self._candidates.values())) + np.array([[0], [1e-6]])
+
+        def shortfall(tension: float) -> float:
+            return float(special.ndtr(NORMAL_QUANTILE + (tension - highs) / scales).prod() - (1 + COVERAGE) / 2)
+
+        high = optimize.brentq(shortfall, highs.max() - scales.max(), highs.max() + 5 * scales.max())
+        return self._low * highest / self._top, high * highest / self._top
