@@ -38,6 +38,10 @@ def part(record, start, end):
     return rows.assign_coords(time=(rows["time"] - start).round(6))
 
 
+def settled(tension):
+    return tension.sel(time=slice(tension["time"][0] + 60, None))
+
+
 def by_hand(tension):
     return sum(count * (size / ORQ) ** 3 / 316 for size, count in rainflow.count_cycles(tension.values))
 
@@ -57,14 +61,18 @@ def test_the_command_against_openfast_and_its_files(motion, storm, run, tmp_path
     assert (code, "left its watch circle" in output) == (0, True)
     lines = json.loads((out / "summary.json").read_text())["lines"]
     for line, name in zip(lines, CELLS, strict=True):
-        assert line["damage"] == pytest.approx(by_hand(storm[name]), rel=0.01)
-        assert line["max_tension_kN"] == pytest.approx(storm[name].max().item() / 1e3, rel=1e-3)
+        assert line["damage"] == pytest.approx(by_hand(settled(storm[name])), rel=0.01)
+        assert line["max_tension_kN"] == pytest.approx(settled(storm[name]).max().item() / 1e3, rel=1e-3)
         assert line["utilisation"] == pytest.approx(2 * line["max_tension_kN"] / 22_286, rel=1e-4)
-        assert (line["failure"], line["failed_at_s"], line["covered_share"]) == ("none", None, pytest.approx(1))
+        assert (line["failure"], line["failed_at_s"], line["covered_share"]) == (
+            "none",
+            None,
+            pytest.approx(59 / 60, 1e-3),
+        )
     first = lines[0]
-    assert first["life_left_years"] == pytest.approx((0.2 - 0.05) * 3600 / first["damage"] / YEAR, rel=1e-3)
+    assert first["life_left_years"] == pytest.approx((0.2 - 0.05) * 3540 / first["damage"] / YEAR, rel=1e-3)
     equivalent = first["segments"][0]["equivalent_load_kN"]
-    assert 3600 * (1e3 * equivalent / ORQ) ** 3 / 316 == pytest.approx(first["damage"], rel=1e-3)
+    assert 3540 * (1e3 * equivalent / ORQ) ** 3 / 316 == pytest.approx(first["damage"], rel=1e-3)
     for command in ("tension", "seastate"):
         run(command, "predict", path, "--floater", "volturnus-s", "-o", tmp_path / "own.csv")
         tables = (pd.read_csv(file) for file in (out / f"{command}.csv", tmp_path / "own.csv"))
@@ -86,7 +94,7 @@ def test_dated_files_join_in_any_order_and_overlap_counts_once(motion, assess, t
 
 def test_a_gap_lowers_the_coverage_and_is_charged_at_the_mean_rate(motion, assess):
     line = assess([part(dated(motion), 0, 900), part(dated(motion), 2700, 3600)]).lines[0]
-    assert (line.covered_share, line.damage_in_gaps) == pytest.approx((0.5, line.damage))
+    assert (line.covered_share, line.damage_in_gaps) == pytest.approx((1680 / 3600, line.damage * 1920 / 1680))
 
 
 def test_undated_files_are_cases_with_weights_and_a_copy_counts_once(motion, assess, tmp_path):
@@ -178,14 +186,14 @@ def test_a_model_gives_its_lines_and_only_their_top_segments(motion, volturnus, 
 def test_a_sensor_log(storm, volturnus, assess):
     floater, record = with_sensors(volturnus), storm.sel(time=slice(1900))
     found = assess(moorsense.sensor_log(record, floater), floater, load_cells=False)
-    assert damages(found) == pytest.approx([by_hand(record[name]) for name in CELLS], rel=0.1)
-    assert (found.lines[0].covered_share > 0.99, found.cases[0].seastate.sizes["time"]) == (True, 1)
+    assert damages(found) == pytest.approx([by_hand(settled(record[name])) for name in CELLS], rel=0.1)
+    assert (found.lines[0].covered_share > 0.96, found.cases[0].seastate.sizes["time"]) == (True, 1)
 
 
 def test_a_file_in_the_wrong_unit_is_set_aside(motion, assess):
     good, bad = part(motion, 0, 600), part(motion, 600, 1200)
     found = assess([good, bad.assign(surge=bad["surge"].copy(data=1000 * bad["surge"].values))])
-    assert (found.lines[0].covered_share, damages(found)) == (pytest.approx(0.5), damages(assess(good)))
+    assert (found.lines[0].covered_share, damages(found)) == (pytest.approx(0.45), damages(assess(good)))
     assert "cannot reach" in said(found)
 
 
@@ -240,9 +248,9 @@ def test_a_model_of_other_lines_is_refused(motion, hybrid, assess):
 
 
 def test_slack_and_snap_are_counted(assess):
-    time = np.arange(0, 100, 0.1)
+    time = np.arange(0, 160, 0.1)
     found = assess(motion_record(time, surge=20 + 6 * np.sin(time * 2 * np.pi / 10) * (time / 20).clip(max=1)))
-    assert 7 <= found.lines[0].snap_events <= found.lines[0].slack_events <= 10
+    assert 8 <= found.lines[0].snap_events <= found.lines[0].slack_events <= 11
 
 
 def test_the_ring_of_a_slack_line_is_not_counted_as_fatigue(assess):
@@ -255,7 +263,9 @@ def test_the_ring_of_a_slack_line_is_not_counted_as_fatigue(assess):
         first, *rest = line.segments_from_anchor
         return line.model_copy(update={"segments_from_anchor": (first.model_copy(update={"elements": 240}), *rest)})
 
-    raw, fine = (moorsense.predict_tension(record, one)["tension_1"] for one in (floater, with_lines(floater, finer)))
+    raw, fine = (
+        settled(moorsense.predict_tension(record, one)["tension_1"]) for one in (floater, with_lines(floater, finer))
+    )
     counted = assess(record, floater).lines[0].segments[-1].damage * (21.1 * 250**2 * 24 / ORQ) ** 3
     assert by_hand(raw) > 3 * by_hand(fine)
     assert 0.6 < counted / by_hand(fine) < 2

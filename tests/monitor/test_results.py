@@ -79,7 +79,7 @@ def test_damage_carries_on_over_restarts_and_the_export_gives_it_too(running, ep
     assert read_record(tmp_path / "motion.csv").sizes["time"] == len(epochs)
     found = moorsense.assess(tmp_path / "motion.csv", floater, tmp_path / "out")
     assert damages(monitor) == pytest.approx([line.damage for line in found.lines], rel=1e-4)
-    assert latest(monitor).lines[0].covered_share == pytest.approx(1, abs=0.002)
+    assert latest(monitor).lines[0].covered_share == pytest.approx(0.9, abs=0.002)  # but for the first minute
     span = ("--from", "2026-03-01T23:55Z", "--to", "2026-03-01T23:56", "--what", "tension")
     assert "Wrote 300 rows" in run("monitor", config, "--export", tmp_path / "tension.csv", *span)[1]
 

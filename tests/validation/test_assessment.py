@@ -15,6 +15,7 @@ def assessed(record, floater, folder):
     found = assess(record, floater, folder, options=AssessOptions(load_cells=False, curves="dnv"))
     assert [event for event in found.events if event.kind == "failure"] == []
     assert not found.cases[0].failures.suspects
+    record = record.sel(time=slice(record["time"][0] + 60, None))  # once the method has settled
     stresses = (record[f"tension_{line}"].values / 53_760.5 for line in (1, 2, 3))  # MPa in two legs of 185 mm
     due = (sum(count * size**3 / 6e10 for size, count in rainflow.count_cycles(stress)) for stress in stresses)
     return [line.damage / damage for line, damage in zip(found.lines, due, strict=True)]

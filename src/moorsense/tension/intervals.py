@@ -145,7 +145,7 @@ def _element_weight(line: Line, mooring: Mooring) -> float:
 
 def current_allowed(line: Line, default: ModelUncertainty) -> float:
     """Return the speed [m/s] of the unknown current that a line's intervals allow for."""
-    speeds = (line.tolerance and line.tolerance.current, default.current, UNKNOWN_CURRENT)
+    speeds = ((line.tolerance or default).current, default.current, UNKNOWN_CURRENT)
     return next(speed for speed in speeds if speed is not None)
 
 

@@ -61,7 +61,7 @@ class LineTrials:
         self._line, self._mooring, self._speed = line, mooring, speed
         self._catenary, stiffness = Catenary.of(line, mooring), static_stiffness(line, mooring)
         pretension, ends = self._catenary.tensions(line.fairlead)[-1, 1], stiffness.tension[[0, -1]] + [1e-6, 2e-6]
-        self._tension = np.geomspace(*ends, 2000)
+        self._tension = np.geomspace(ends[0], ends[1], 2000)
         slopes = stiffness.at(np.convolve(self._tension, [0.5, 0.5], "valid"))[0]
         travel = np.append(0, np.cumsum(np.diff(self._tension) / slopes.clip(min=1e-9)))
         self._travel = travel - np.interp(pretension, self._tension, travel)
@@ -117,7 +117,7 @@ class LineTrials:
 
     def current(self, mean: Floats, wave_std: Floats) -> CurrentEffect:
         """Interpolate the current's effect at mean tensions and wave-frequency standard deviations [N]."""
-        effects = np.zeros((*mean.shape, 3, 1))
+        effects: Floats = np.zeros((*mean.shape, 3, 1))
         if self._speed:
             effects = _interpolated(self._effects, *self._place(mean, wave_std))
         return CurrentEffect(shift=effects[..., 0, :], scatter=effects[..., 1, :], growth=effects[..., 2, :])
