@@ -124,7 +124,7 @@ def test_a_healthy_cell_is_used_and_the_estimate_where_it_fails(storm, assess, t
     found = assess(record)
     assert [line.measured_share for line in found.lines] == pytest.approx([1, 0.5, 0], abs=0.01)
     assert damages(found) == pytest.approx(
-        [by_hand(f * storm[n]) for f, n in zip((1.04, 1, 1), CELLS, strict=True)], rel=0.01
+        [by_hand(one) for one in (1.04 * storm["tension_1"], storm["tension_2"], settled(storm["tension_3"]))], rel=0.01
     )
     assert found.lines[0].max_tension_kN == pytest.approx(1.04 * storm["tension_1"].max().item() / 1e3)
     assert "load cell of line 2 read near zero" in said(found)

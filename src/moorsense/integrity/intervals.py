@@ -6,6 +6,7 @@ gives a rate of damage, and the interval is the counted damage times the ratios 
 error averages out of such a sum, and so is summed as a variance instead.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -62,6 +63,22 @@ def _spread(std: Floats, systematic: Floats, random: Floats) -> Floats:
     return np.stack([std, std * np.exp(-fall / (std + 1e-9)), std + rise], axis=-1)
 
 
+class _MeanPeriod:
+    """Follows the mean period of the waves in a motion, by how much of it a first-order low-pass filter lets through."""
+
+    def __init__(self) -> None:
+        self._states = [fresh_state(columns) for columns in (1, 1, 1, 2)]
+
+    def push(self, time: Floats, motion: Floats) -> Floats:
+        """Take the next times [s] and values (rows, 1), and return the periods (rows,) [s]."""
+        (fast, slow, low, squares), corner = self._states, _WAVE_PERIOD / math.tau
+        smooth = running_mean(time, np.ascontiguousarray(motion), corner / 3, fast)
+        waves = smooth - running_mean(time, smooth, 3 * corner, slow)
+        both = np.hstack([waves, running_mean(time, waves, corner, low)])
+        whole, passed = np.nan_to_num(running_mean(time, both**2, _SLOW_MEMORY, squares)).T
+        return _WAVE_PERIOD * np.sqrt((passed + 1e-12) / (whole - passed).clip(min=1e-15))
+
+
 class RowErrors:
     """Works out the `ERRORS` of one estimator's lines, chunk by chunk."""
 
@@ -70,6 +87,7 @@ class RowErrors:
         self._intervals = PredictionIntervals(installation.mooring, installation.tolerance)
         self._sensors = np.array([(line.tolerance or installation.tolerance).sensors for line in lines])
         self._slow, self._mean, self._variance = (fresh_state(len(lines)) for _ in range(3))
+        self._period = _MeanPeriod()
 
     def push(self, rows: TensionRows, motion: MotionEstimate) -> Errors:
         """Take the next rows of tension with their motion, and return their errors (rows, lines)."""
@@ -84,7 +102,8 @@ class RowErrors:
         change, growth = intervals.of_position(loading)
         is_unseen = ~motion.observed(Part.LOW_FREQUENCY)[:, :2].all(axis=1, keepdims=True)
         drift = is_unseen * _UNSEEN_DRIFT * change[1] / NORMAL_QUANTILE
-        shares, slow_error = intervals.range_shares(loading), np.hypot(np.sqrt(noise**2 - wave_error**2), drift)
+        shares = intervals.range_shares(loading, self._period.push(rows.time, motion.motion[:, 2:3]))
+        slow_error = np.hypot(np.sqrt(noise**2 - wave_error**2), drift)
         of_waves = np.hypot(np.hypot(shares, growth) * loading.wave_std, _NOISE_IN_RANGES * wave_error)
 
         errors, (below, above) = no_errors(*tension.shape), intervals.distances(tension, loading, _PEAK_SCATTER)

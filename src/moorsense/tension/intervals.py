@@ -46,10 +46,11 @@ _ROW_SCATTER = np.array([0.3, 0.8])
 
 They are few, since most currents are weaker or from another side. They were set on simulated runs in varied weather.
 """
-_IN_PHASE = np.array([0.15, 0.4])
-"""The least shares of that error that make a tension range smaller and larger. They were set on the same runs."""
+_PERIODS, _IN_PHASE = (10.0, 13.0), ((0.2, 0.15), (0.4, 0.62))
+"""The least shares of that error that make a tension range smaller and larger, in motion of a short and a long period
+[s]. In long waves, drag outweighs inertia. They were set on simulated runs in a current of 1 m/s."""
 _GROWTH = np.array([-1.15, 1.15])
-"""The factors on the trials' growth of those ranges, for waves of other periods. They were set on the same runs."""
+"""The factors on the trials' growth of those ranges, for waves of other periods. They were set likewise."""
 _SIDES = np.array([-1.0, 1.0]).reshape(2, 1, 1)
 """The sense of a change downwards and upwards, along the first axis of arrays (2, rows, lines)."""
 
@@ -255,17 +256,19 @@ class PredictionIntervals:
         position = (change + growth * (tension - loading.mean)).clip(min=0)
         return np.sqrt(half_width(np.hypot(std, ripple)) ** 2 + current**2 + position**2)
 
-    def range_shares(self, loading: LineLoading) -> Floats:
+    def range_shares(self, loading: LineLoading, period: Floats) -> Floats:
         """Return the shares (2, rows, lines) by which the line model and the current may make ranges smaller or larger.
 
-        The trials have one wave period. At others, and in low-frequency motion, the current's change in tension has
-        another phase, so the shares `_IN_PHASE` of it are always taken to fall on the peaks.
+        The trials have one wave period. At the motion's own `period` (rows,) [s], and in low-frequency motion, the
+        current's change in tension has another phase, so some of it is always taken to fall on the peaks.
         """
+        least = np.array([np.interp(period, _PERIODS, side) for side in _IN_PHASE])[..., np.newaxis, np.newaxis]
         current, of_model = np.zeros((2, *loading.mean.shape)), np.zeros(loading.mean.shape)
         for trials, lines in self._trials.items():
             effect = trials.current(loading.mean[:, lines], loading.wave_std[:, lines])
-            in_phase = np.multiply.outer(_IN_PHASE, effect.scatter)
-            current[..., lines] = np.maximum(np.multiply.outer(_GROWTH, effect.growth), in_phase).max(axis=-1)
+            current[..., lines] = np.maximum(np.multiply.outer(_GROWTH, effect.growth), least * effect.scatter).max(
+                axis=-1
+            )
         for model, lines in self._lines_with.items():
             own = loading[:, lines]
             of_model[:, lines] = half_width(_wave_error(model, own)) / (own.wave_std + 1e-9)
