@@ -6,7 +6,7 @@ import rainflow
 from moorsense import AssessOptions, assess, read_record
 
 SEAS = ("hs5.5-tp9.5.outb", "hs6.5-tp13.outb", "hs2.5-tp7.5.out", "hs3.0-tp10-oblique.outb")
-LIMITS = {f"openfast/{name}": 0.03 for name in (*SEAS, "decay-surge.outb", "decay-pitch.outb")}
+LIMITS = {f"openfast/{name}": 0.03 for name in (*SEAS, "decay-surge.outb", "decay-heave.outb", "decay-pitch.outb")}
 LIMITS |= {"field-like/noisy-motion.csv": 0.1}
 
 
@@ -25,9 +25,3 @@ def assessed(record, floater, folder):
 def test_damage_and_no_alarm(reference, volturnus, tmp_path, name, limit):
     print(name, ratios := assessed(read_record(reference / name), volturnus, tmp_path))
     assert ratios == pytest.approx([1, 1, 1], abs=limit)
-
-
-@pytest.mark.xfail(strict=True, reason="3.9 % low in lines 2 and 3: one trough, 5 s after the release, is 3 kN off")
-def test_damage_in_the_heave_decay(reference, volturnus, tmp_path):
-    ratios = assessed(read_record(reference / "openfast/decay-heave.outb"), volturnus, tmp_path)
-    assert ratios == pytest.approx([1, 1, 1], abs=0.03)

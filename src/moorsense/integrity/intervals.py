@@ -64,7 +64,7 @@ def _spread(std: Floats, systematic: Floats, random: Floats) -> Floats:
 
 
 class _MeanPeriod:
-    """Follows the mean period of the waves in a motion, by how much of it a first-order low-pass filter lets through."""
+    """Follows the mean period of the waves in a motion, by how much of it a first-order low-pass filter passes."""
 
     def __init__(self) -> None:
         self._states = [fresh_state(columns) for columns in (1, 1, 1, 2)]

@@ -46,7 +46,7 @@ _ROW_SCATTER = np.array([0.3, 0.8])
 
 They are few, since most currents are weaker or from another side. They were set on simulated runs in varied weather.
 """
-_PERIODS, _IN_PHASE = (10.0, 13.0), ((0.2, 0.15), (0.4, 0.62))
+_PERIODS, _IN_PHASE = (9.5, 12.0), ((0.2, 0.15), (0.4, 0.62))
 """The least shares of that error that make a tension range smaller and larger, in motion of a short and a long period
 [s]. In long waves, drag outweighs inertia. They were set on simulated runs in a current of 1 m/s."""
 _GROWTH = np.array([-1.15, 1.15])
