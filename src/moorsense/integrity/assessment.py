@@ -13,7 +13,6 @@ import xarray as xr
 
 from moorsense.campaign.executor import Executor
 from moorsense.checks.doubts import Doubt, merged
-from moorsense.checks.motion import MotionChecks
 from moorsense.errors import InputError, names_flags
 from moorsense.floater.description import Floater
 from moorsense.integrity.accumulators import Accumulators
@@ -41,6 +40,7 @@ from moorsense.seastate.windows import WINDOW
 
 Value = TypeVar("Value")
 _Files = Sequence[tuple[str, Path | xr.Dataset]]
+_UNCHECKED = "The motion was not checked against RAOs, since it is too short, too calm or lacks the motions for that."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,7 +151,7 @@ def _case_result(
 
 def _doubts(case: Case, checked: Sequence[CheckedMotion]) -> tuple[Doubt, ...]:
     """Join the doubts of a case's partitions."""
-    doubts, end = merged(doubt for one in checked for doubt in one.doubts), case.start + case.duration
+    doubts, end = merged(doubt for one in checked for doubt in one.checks.doubts), case.start + case.duration
     return tuple(replace(doubt, end=end) if is_lasting(doubt) else doubt for doubt in doubts)
 
 
@@ -232,7 +232,7 @@ def _assess(
         bin_width=settings.bin_width,
         flagged=sum((result.totals.flagged for result in results), Counter[str]()),
         no_seastate=no_seastate,
-        checks_not_made=MotionChecks(methods.floater).not_made,
+        checks_not_made=checked[0].not_made or ("" if any(one.checks.checked for one in checked) else _UNCHECKED),
     )
 
 

@@ -18,7 +18,7 @@ class Doubts:
     """The doubts about the recent motion. One stands, and flags all new rows, until a check no longer finds it."""
 
     def __init__(self, site: Site, recent: Recent[MotionEstimate]) -> None:
-        self._checks = MotionChecks(site.floater, site.config.reading, is_log=site.sampling.is_log)
+        self._checks = MotionChecks(site.floater, site.config.reading, is_log=site.sampling.is_log, is_live=True)
         self._recent, self._checked_until = recent, 0.0
         self.not_made = self._checks.not_made
         """A sentence that says why the checks that need coefficients cannot be made, or is empty."""

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from moorsense.checks.doubts import Doubt
+from moorsense.checks.doubts import CheckResult
 from moorsense.checks.motion import MotionChecks
 from moorsense.errors import InputError, naming_flags
 from moorsense.estimation.motion import EPOCH, WINDOW, MotionEstimate
@@ -71,7 +71,9 @@ def _within(events: Sequence[Event], partition: Partition) -> list[Event]:
 class CheckedMotion:
     """What the motion pass finds in a partition, beside the estimate that it leaves on disk."""
 
-    doubts: Sequence[Doubt]
+    checks: CheckResult
+    not_made: str
+    """Why the checks that need coefficients could not be made, or empty."""
     cells: pd.DataFrame
     refusals: list[Event]
 
@@ -84,9 +86,10 @@ def motion_pass(settings: PassSettings, partition: Partition) -> CheckedMotion:
     estimate = MotionEstimate.joined([stage.push(chunk) for chunk in (*chunks_of(record), None)])
     estimate.save(settings.motion_file(partition))
     with naming_flags(settings.names_flags):
-        doubts = MotionChecks(floater, settings.reading, is_log=partition.sampling.is_log).check(estimate).doubts
+        checks = MotionChecks(floater, settings.reading, is_log=partition.sampling.is_log)
+        found, not_made = checks.check(estimate), checks.not_made
     cells = summary_of_cells(record.isel(time=partition.holds(record["time"].values)))
-    return CheckedMotion(doubts=doubts, cells=cells, refusals=_within(stage.refusals, partition))
+    return CheckedMotion(checks=found, not_made=not_made, cells=cells, refusals=_within(stage.refusals, partition))
 
 
 def _stored_estimate(settings: PassSettings, partition: Partition) -> MotionEstimate:

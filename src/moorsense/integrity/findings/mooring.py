@@ -132,7 +132,8 @@ def _sea(assessment: Assessment) -> Iterator[Finding]:
         period = f", with a Tp of {row['tp'].item():.1f} s" if row["tp"].notnull() else ""
         when, flag = at(assessment, case, row["time"].item()).removeprefix("at "), row["flag"].item().replace(";", ", ")
         text = f"The highest sea was Hs {row['hs'].item():.1f} m{period}, in the half hour around {when}"
-        yield finding("result", "highest-sea", text, f"That estimate is flagged {flag}" if flag else "")
+        doubt = mark(assessment, Claim.PEAK) if assessment.fails_a_check else ""
+        yield finding("result", "highest-sea", text, f"That estimate is flagged {flag}" if flag else "", doubt)
 
 
 def _fatigue(assessment: Assessment) -> Iterator[Finding]:

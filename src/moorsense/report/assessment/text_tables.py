@@ -55,10 +55,10 @@ def overview(assessment: Assessment) -> TextTable:
             "line": label(line),
             "failure": f"{line.failure} (?)" if assessment.may_have_failed(line.line) else line.failure,
             "peak [kN]": _marked(kilonewtons(line.max_tension_kN), line, "peak"),
-            "peak's 90 % interval": tension_interval(line.max_tension_interval_kN),
+            "peak, 90 %": tension_interval(line.max_tension_interval_kN),
             "utilisation": _marked(_starred(_utilisation(line.utilisation), lacks_strength), line, "peak"),
             "damage": _marked(_starred(_damage(line.damage), lacks_fatigue), line, "damage"),
-            "damage's 90 % interval": damage_interval(line.damage_interval),
+            "damage, 90 %": damage_interval(line.damage_interval),
             "life left [years]": _starred(life(years), lacks_fatigue and years is not None),
             "time covered": percent(line.covered_share),
         }
