@@ -1,5 +1,7 @@
 """The monitor on motion that fails a check, or that is still settling."""
 
+import re
+
 import numpy as np
 import pytest
 from live import until
@@ -7,6 +9,8 @@ from support import dated, motion_record
 
 import moorsense
 from moorsense import stored_record, write_record
+from moorsense.checks.doubts import CheckResult, Doubt
+from moorsense.checks.motion import MotionChecks
 from moorsense.records.channels import MOTIONS
 
 
@@ -51,3 +55,16 @@ def test_rows_that_are_settling_raise_no_alarm(replayed):
     with replayed(record, safety_factor=7, watch_circle=5) as (monitor, api):
         now = finished(monitor, api, record)
     assert (now["alarms"], now["lines"][0]["max_tension_kN"]) == ([], pytest.approx(2437, rel=0.01))
+
+
+def test_a_failure_in_motion_that_fails_a_check_is_an_alarm_but_no_fact(replayed, volturnus, monkeypatch):
+    doubt = Doubt(code="input-sign", start=0, end=1900, text="The heave is upside down.")
+    monkeypatch.setattr(MotionChecks, "check", lambda *_: CheckResult(doubts=(doubt,)))
+    sea, wind = moorsense.SeaState(hs=4, tp=9, wave_from=5), moorsense.Wind(speed=8, wind_from=5)
+    settings = {"duration": 1900, "line_breaks": {2: 1500}, "mooring": "quasi-static", "step": 0.5}
+    record = moorsense.simulate(volturnus, sea, wind=wind, **settings)
+    with replayed(record) as (monitor, api):
+        now, events = finished(monitor, api, record), api.get("/api/events").json()
+    assert re.match("Line 2 may have failed at .*, but the motion is in doubt", now["alarms"][0]["text"])
+    assert "failure" in now["lines"][1]["in_doubt"]
+    assert [event["in_doubt"] for event in events if event["kind"] == "failure"] == [True]

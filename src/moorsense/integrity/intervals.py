@@ -36,9 +36,9 @@ LOAD_CELL_ERROR = 0.02
 _PEAK_SCATTER = np.array([0.3, 2.0])
 """The standard deviations of a current's wave-to-wave error that are allowed below and above a peak, where the line
 moves fastest. They were set on simulated runs in varied weather."""
-_UNSEEN_DRIFT = 0.3
+_UNSEEN_DRIFT = 0.2
 """The standard deviation of low-frequency motion that was not observed, over the uncertainty of the position. It was
-set on simulated runs."""
+set on simulated runs. It is taken on the static curve's softer side, since its extreme seldom meets the mean's."""
 _NOISE_IN_RANGES = 0.3
 """The share of the wave-to-wave error that does not average out of the ranges, since a filter takes motion off with the
 noise. It was set on OpenFAST's runs with noise."""
@@ -54,13 +54,15 @@ def no_errors(rows: int, lines: int) -> Errors:
     return np.full((rows, lines), np.nan, ERRORS)
 
 
-def _spread(std: Floats, systematic: Floats, random: Floats) -> Floats:
-    """Return a standard deviation [N] with its lowest and highest (..., 3), after errors [N] in phase and at random.
+def _spread(std: Floats, factors: Floats, systematic: Floats, random: Floats) -> Floats:
+    """Return a standard deviation [N] with its lowest and highest (..., 3), after three independent kinds of error.
 
-    `systematic` (2, ...) has the 90 % distances down and up. A random error may be in the estimate or in the truth.
+    `factors` (2, ...) are the 90 % ends of one that scales it, and `systematic` (2, ...) the distances [N] down and up
+    of one in phase with it. A `random` one [N] may be in the estimate or in the truth.
     """
     fall, rise = np.hypot(systematic, np.hypot(std, half_width(random)) - std)
-    return np.stack([std, std * np.exp(-fall / (std + 1e-9)), std + rise], axis=-1)
+    lowest = std * np.exp(-np.hypot(fall / (std + 1e-9), np.log(factors[0].clip(min=1e-9))))
+    return np.stack([std, lowest, std + np.hypot(rise, (factors[1] - 1) * std)], axis=-1)
 
 
 class _MeanPeriod:
@@ -101,16 +103,17 @@ class RowErrors:
         wave_error = noise * (rows.wave_error / (rows.motion_error + 1e-9)).clip(max=1)
         change, growth = intervals.of_position(loading)
         is_unseen = ~motion.observed(Part.LOW_FREQUENCY)[:, :2].all(axis=1, keepdims=True)
-        drift = is_unseen * _UNSEEN_DRIFT * change[1] / NORMAL_QUANTILE
+        drift = is_unseen * _UNSEEN_DRIFT * change[0] / NORMAL_QUANTILE
         shares = intervals.range_shares(loading, self._period.push(rows.time, motion.motion[:, 2:3]))
         slow_error = np.hypot(np.sqrt(noise**2 - wave_error**2), drift)
-        of_waves = np.hypot(np.hypot(shares, growth) * loading.wave_std, _NOISE_IN_RANGES * wave_error)
+        of_waves = np.hypot(shares * loading.wave_std, _NOISE_IN_RANGES * wave_error)
 
         errors, (below, above) = no_errors(*tension.shape), intervals.distances(tension, loading, _PEAK_SCATTER)
         errors["low"], errors["high"] = np.maximum(tension - below, 0), tension + above
         errors["noise"], errors["wave_error"] = np.hypot(noise, drift), wave_error
-        errors["wave_std"] = _spread(loading.wave_std, of_waves, wave_error)
-        errors["slow_std"] = _spread(slow_std, np.hypot(shares, growth) * slow_std, slow_error)
+        errors["wave_std"] = _spread(loading.wave_std, np.array([1 - growth[0], 1 + growth[1]]), of_waves, wave_error)
+        stiffening = (change + 1) / (change[::-1] + 1)  # as on an exponential curve, with 1 N against a known position
+        errors["slow_std"] = _spread(slow_std, stiffening, shares * slow_std, slow_error)
         return errors
 
 

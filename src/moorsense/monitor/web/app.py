@@ -23,7 +23,7 @@ from moorsense.monitor.alarms import Alarm
 from moorsense.monitor.config import HostAndPort, MonitorConfig
 from moorsense.monitor.ingest.sources import bound
 from moorsense.monitor.service import Monitor
-from moorsense.monitor.web import outputs, status
+from moorsense.monitor.web import outputs, schemas, status
 from moorsense.monitor.web.access import Access
 from moorsense.progress import Progress, silent
 from moorsense.report.assessment.plan import plan_view
@@ -142,7 +142,7 @@ def make_app(monitor: Monitor, token: str | None) -> FastAPI:
         return HTMLResponse(rendered("monitor_api.html", api=app.openapi()))
 
     @app.get("/api/latest")
-    def latest() -> status.Latest:
+    def latest() -> schemas.Latest:
         """Return the present tension, offset, sea state, fatigue and alarms."""
         return status.latest(monitor)
 
@@ -154,12 +154,12 @@ def make_app(monitor: Monitor, token: str | None) -> FastAPI:
         return _Stream(pushes)
 
     @app.get("/api/history")
-    def history(hours: _Hours = 1) -> status.History:
+    def history(hours: _Hours = 1) -> schemas.History:
         """Return the tension and sea state over the last hours of data, in at most 601 time bins."""
         return status.history(monitor, 3600 * hours)
 
     @app.get("/api/events")
-    def events(hours: _Hours = 24) -> list[status.EventStatus]:
+    def events(hours: _Hours = 24) -> list[schemas.EventStatus]:
         """List the slack, snap loads, exceeded limits, line failures and data faults in the last hours of data."""
         return status.events(monitor, 3600 * hours)
 
@@ -184,7 +184,7 @@ def make_app(monitor: Monitor, token: str | None) -> FastAPI:
         monitor.restore(line)
 
     @app.get("/healthz")
-    def healthz(response: Response) -> status.Health:
+    def healthz(response: Response) -> schemas.Health:
         """List the monitor's problems. The HTTP status is 503 while the monitor is failing."""
         health = status.health(monitor)
         response.status_code = 503 if health.status == "failing" else 200

@@ -41,7 +41,7 @@ def _starred(text: str, has_note: bool) -> str:
 
 
 def _marked(text: str, line: LineResult, claim: str) -> str:
-    return f"{text} (!)" if claim in line.in_doubt and text[0].isdigit() else text
+    return f"{text}\N{NO-BREAK SPACE}(!)" if claim in line.in_doubt and text[0].isdigit() else text
 
 
 def overview(assessment: Assessment) -> TextTable:
