@@ -62,7 +62,7 @@ def test_wind_sea_and_swell_open_in_wavespectra(run, tmp_path, method):
     assert run("seastate", "predict", path, "--floater", "buoy", "--method", method, *outputs)[0] == 0
     table, spectrum = pd.read_csv(tmp_path / "out.csv"), wavespectra.read_netcdf(tmp_path / "out.nc").load().spec
     assert ",".join(table).startswith("time [s],hs [m],tp [s],wave_from [deg],wave_relative [deg],hs_low [m],")
-    assert (table["hs_low [m]"].isna().all(), table["estimated_by"][0]) == (True, method)
+    assert (table["hs_low [m]"][0] < table["hs [m]"][0], table["estimated_by"][0]) == (True, method)
     assert table["hs [m]"][0] == pytest.approx(4 * record["heave"].std().item(), rel=0.05)
     theirs = [float(figure[0]) for figure in (spectrum.hs(), spectrum.tp(), spectrum.dpm())]
     assert theirs == pytest.approx(table.iloc[0, 1:4].tolist(), rel=0.01)
@@ -97,12 +97,10 @@ def test_gaps_and_frozen_channels_are_flagged(fpso, hour, method):
         return result.isel(time=0)
 
     short, long = faulty("heave", 40, np.nan), faulty("heave", 200, np.nan)
-    assert (short["flag"], long["flag"], long["hs"].isnull()) == ("gap", "gap", method != "spectral")
-    assert_is(short, SWELL)
     roll, heave = faulty("roll", 300, 0.01), faulty("heave", 60, 0.3)
-    assert (roll["flag"], heave["flag"], heave["hs"].isnull()) == ("frozen", "frozen", method != "spectral")
-    for row in (roll, long, heave) if method == "spectral" else [roll]:  # it can do without heave
-        assert_is(row, SWELL)
+    assert [row["flag"] for row in (short, long, roll, heave)] == ["gap", "gap", "frozen", "frozen"]
+    for row in (short, long, roll, heave):
+        assert_is(row, SWELL.model_copy(update={"hs": 4 * hour["elevation"][:3600].std().item()}))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -110,7 +108,7 @@ def test_faults_of_sensors_are_corrected_or_flagged(fpso, hour, method):
     record = hour.sel(time=slice(1800, None))
     later, noise = record["time"] > 2600, SENSOR_NOISE * np.random.default_rng(0).normal(size=(3601, 6))
     corrected = {
-        "jumps": record.assign(
+        "jumps;inconsistent": record.assign(
             surge=record["surge"] + 10 * later, heave=record["heave"].where(record["time"] != 2000, 9)
         ),
         "gap": record.assign(surge=record["surge"].where(later)),

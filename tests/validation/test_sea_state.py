@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support import white_noise, with_noise
 
 from moorsense import ReadOptions, load_floater, predict_seastate, read_record
+from moorsense.seastate.scores import score
 
 
 def degrees_apart(ours, theirs):
@@ -30,6 +32,20 @@ def test_against_openfast(reference, volturnus, name, tp, wave_from, method):
     )
     print(f"\n{name}, {method}: at worst off by {errors.max(axis=1).round(2)} in % of Hs, s and deg")
     assert (errors.max(axis=1) <= [8, 1, 8]).all()
+    assert not any(result["flag"].values)
+
+
+@pytest.mark.parametrize(("name", "tp"), [("operating", 9), ("six-lines-break", 10), ("six-lines-shutdown", 11)])
+@pytest.mark.parametrize("method", ["spectral", "bayesian", "parametric"])
+def test_beside_a_running_turbine(reference, volturnus, name, tp, method):
+    record = read_record(reference / "operating" / f"{name}.outb").sel(time=slice(1800))
+    for noise in (0, 1):
+        row = predict_seastate(with_noise(record, white_noise(record, noise)), volturnus, method=method)
+        hs_error = 100 * (row["hs"] / (4 * record["elevation"].std()) - 1)
+        errors = np.abs([hs_error, row["tp"] - tp, degrees_apart(row["wave_from"], 180)]).ravel()
+        print(f"\n{name}, {method}, noise {noise}: off by {errors.round(2)} in % of Hs, s and deg")
+        assert (errors <= [8, 0.7, 8]).all()
+        assert row["flag"].item() == ""
 
 
 @pytest.mark.parametrize("method", ["bayesian", "parametric"])
@@ -47,4 +63,10 @@ def test_against_a_waverider_at_sea(reference, method):
     ]
     errors = np.abs(np.array(errors, float)).mean(axis=1)
     print(f"\nWaverider, {method}: {len(ours)} windows are off by {errors.round(2)} in % of Hs, s and deg, on average")
+    theirs = {"hs": hs / 100, "tp": tp, "wave_from": np.radians(wave_from.astype(float))}
+    for name, truth in theirs.items():
+        estimate, *ends = (ours[name + end].to_numpy() for end in ("", "_low", "_high"))
+        print(
+            f"The interval of {name} covers {score(method, name, truth.astype(float), estimate, ends).coverage_percent:.0f} %"
+        )
     assert (errors < [5, 1, 15]).all()

@@ -119,15 +119,17 @@ def predict(
     options.check_outputs(output, spectra, report, inputs=[*record, floater, model, draft], floater=loaded)
     check_table_name(output)
     motion = options.levels(draft, None, reading)(options.motion_record(record, reading))
-    with progress_bars() as progress:
+    with progress_bars() as bars:
         result = moorsense.predict_seastate(
-            motion, loaded, model=fitted, method=method, spectra=bool(spectra or report), progress=progress
+            motion, loaded, model=fitted, method=method, spectra=bool(spectra or report), reading=reading, progress=bars
         )
     if spectra:
         moorsense.write_spectra(result, spectra)
     if report:
         moorsense.write_seastate_report(result, report)
     moorsense.write_record(result, output)
+    if "doubts" in result.attrs:
+        print(result.attrs["doubts"], end="\n\n")
     print_reference_point(reading.reference_point)
     print_tables([seastate_table(result.isel(time=slice(_LISTED_WINDOWS)))])
     print(f"Wrote {result.sizes['time']:,} rows to {output}, by {methods_in(result)}.")

@@ -56,9 +56,10 @@ class DirectionalSpectrum:
         peak = int(density.argmax())
         if peak in (0, len(density) - 1):
             return float(math.tau / self.frequency[peak])
-        near = slice(peak - 1, peak + 2)
-        square, linear, _ = np.polyfit(self.frequency[near], np.log(density[near] + 1e-9 * density[peak]), 2)
-        return float(math.tau / (-linear / (2 * square)))
+        low, middle, high = self.frequency[peak - 1 : peak + 2].tolist()
+        below, top, above = np.log(density[peak - 1 : peak + 2] + 1e-9 * density[peak]).tolist()
+        rise, fall = (top - below) / (middle - low), (top - above) / (high - middle)
+        return 2 * math.tau / (low + middle + (high - low) * rise / (rise + fall + 1e-300))
 
     @property
     def wave_relative(self) -> float:

@@ -20,9 +20,10 @@ from moorsense.descriptions import Description
 from moorsense.learning.model_file import NetworkModel, load_stored_model
 from moorsense.learning.runtime import Network
 from moorsense.records.channels import MOTIONS
+from moorsense.seastate.calm import shows_waves
 from moorsense.seastate.datasets.half_hours import SAMPLES, HalfHours, half_hour
 from moorsense.seastate.datasets.truth import PARTS
-from moorsense.seastate.estimates import WindowEstimate, with_bearings
+from moorsense.seastate.estimates import WindowEstimate, direction_flags, direction_interval, with_bearings
 from moorsense.seastate.networks.architectures import Architecture, Baseline, Family
 from moorsense.seastate.scores import SeaStateScore
 from moorsense.seastate.spectral.features import BANDS, EDGES, LOW_FREQUENCY_BANDS, Harmonics, harmonics_of, kept_share
@@ -44,6 +45,10 @@ SPECTRAL = "spectral"
 Target = Literal["hs", "tp", "wave_relative"]
 _MISFIT_PROBABILITY = 0.9
 """The probability of a fault in the motion above which no sea state is given."""
+_LEAST_HALF_WIDTH = math.radians(2)
+"""[rad] of the direction's interval, for a model that learnt from RAOs. They leave out heel, current and line drag."""
+_ABOVE_NOISE = 3.0
+"""The multiple of its noise's variance at which low-frequency motion shows. Chance gives up to about 2."""
 _LEAST_KEPT = 0.6
 """The share of a window's variance that must be left after tapering around gaps."""
 
@@ -58,6 +63,12 @@ def _noise(harmonics: Harmonics, bands: int) -> Floats:
     """Return the variance [m2] in a harmonic of the last of so many bands, which holds little but noise."""
     first, end = EDGES[bands - 1 : bands + 1] - EDGES[0]
     return np.mean(np.abs(harmonics.values[:, first:end]) ** 2, axis=1, dtype=float)
+
+
+def _drifts(harmonics: Harmonics) -> bool:
+    """Tell whether any of one window's low-frequency motions stands clear of its noise."""
+    slow = np.mean(np.abs(harmonics.values[:, : EDGES[LOW_FREQUENCY_BANDS] - EDGES[0]]) ** 2, axis=1)
+    return bool((slow > _ABOVE_NOISE * _noise(harmonics, int(harmonics.bands[0]))).any())
 
 
 class TrainingConditions(Description):
@@ -239,23 +250,33 @@ class ModelEstimator:
     def estimate(self, window: Window) -> WindowEstimate:
         """Estimate the sea state in one half hour, with flags for whatever makes it less reliable."""
         manifest, modes = self._model.manifest, [mode for mode in window.modes if mode in self.modes]
+        modes = [mode for mode in modes if mode > 2 or not window.antenna]  # it has learnt the origin's motion
         window = replace(window, modes=modes)
-        empty = WindowEstimate(method=self.method, middle=window.middle, flags=window.flags)
+        heading = self._heading - window.mean_yaw
+        empty = WindowEstimate(method=self.method, middle=window.middle, flags=window.flags, heading=heading)
         sampled = half_hour(window) if window.is_usable and set(self.needed) <= set(modes) else None
         if sampled is None or kept_share(sampled.known)[0] < _LEAST_KEPT:
             return empty
-        harmonics = harmonics_of(sampled)
+        harmonics, has_waves = harmonics_of(sampled), shows_waves(window)
+        if not (has_waves or _drifts(harmonics)):
+            return replace(empty, flags=[*window.flags, "short-waves"])
         figures = {name: float(values[0]) for name, values in self._model.figures(sampled, harmonics).items()}
         if figures.pop("misfit", 0) > _MISFIT_PROBABILITY:
-            return replace(empty, flags=[*window.flags, "misfit"])
+            return replace(empty, flags=[*window.flags, "misfit" if has_waves else "short-waves"])
         raised = {
             "out-of-range": manifest.range.is_out_of_range(figures, harmonics),
-            "short-waves": manifest.range.has_short_waves(figures, modes),
+            "short-waves": not has_waves or manifest.range.has_short_waves(figures, modes),
             "shared-phases": manifest.shared_phases,
             "few-motions": "wave_relative" in manifest.targets and not gives_direction(modes),
         }
         sizes = {name: value for name, value in figures.items() if "relative" not in name and value > 0}
+        if not has_waves and "hs_low" in sizes:  # wind alone may be what makes the hull drift
+            sizes["hs_low"] = 0.0
         directions = {n: value % math.tau for n, value in figures.items() if "relative" in n and gives_direction(modes)}
-        figures = with_bearings(sizes | directions, self._heading - window.mean_yaw)
+        if manifest.floaters and "wave_relative_high" in directions:
+            middle, high = directions["wave_relative"], directions["wave_relative_high"]
+            directions |= direction_interval(middle, max((high - middle) % math.tau, _LEAST_HALF_WIDTH))
+        figures = with_bearings(sizes | directions, heading)
         figures = {name: value for name, value in figures.items() if manifest.knows_its_bow or "relative" not in name}
-        return replace(empty, flags=[*window.flags, *(flag for flag in raised if raised[flag])], figures=figures)
+        flags = [*window.flags, *(flag for flag in raised if raised[flag]), *direction_flags(directions)]
+        return replace(empty, flags=flags, figures=figures)

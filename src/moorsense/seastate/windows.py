@@ -1,21 +1,25 @@
 """Cut the motion estimate into the half-hour windows that each get one sea state.
 
-Nothing is screened here. A window's `frozen` and `jumps` flags are those of the motion estimate.
+They hold the motion as it was measured, since smoothing would take wave energy with the noise. Nothing is screened or
+checked here: a window's flags but `gap` and `turning` are those of the motion estimate.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from moorsense.arrays import Floats, Mask
+from moorsense.descriptions import Point
 from moorsense.errors import InputError
 from moorsense.estimation.motion import MotionEstimate
+from moorsense.estimation.observability import Observation
 from moorsense.estimation.regrid import Regridder
 from moorsense.estimation.sampling import MAX_RATE, MIN_RATE
 from moorsense.records.flags import Flag
 from moorsense.records.record import GAP_STEPS, check_tilt, complete_rows, usual_step
+from moorsense.sensors.description import Mru, Sensors
 
 WINDOW = 1800.0
 """[s] of motion for one sea state, as in the sea-state paper."""
@@ -44,6 +48,12 @@ class Window:
     mean_yaw: float
     """[rad]"""
     flags: Sequence[str]
+    is_heave_filtered: bool = False
+    """Whether the motion estimate tells of a high-pass filter that may have acted on heave."""
+    mru: Mru | None = None
+    """The MRU that measured heave, if it is described."""
+    antenna: Point | None = None
+    """[m] in body axes: where surge, sway and heave were measured, if no tilt is known to carry them to the origin."""
 
     @property
     def is_usable(self) -> bool:
@@ -64,21 +74,45 @@ def _evenly(time: Floats, motion: Floats, step: float) -> Floats:
     return np.vstack([regridder.push(time, motion), regridder.finish()])
 
 
+def _is_ever(estimate: MotionEstimate, *kinds: Observation) -> Mask:
+    """Tell for each motion (6,) whether more of its rows than a window may lack were observed in one of these ways."""
+    return np.isin(estimate.observations, kinds).sum(axis=0) > (1 - NEEDED) * len(estimate)
+
+
+def _with_sensors(window: Window, estimate: MotionEstimate, sensors: Sensors) -> Window:
+    """Add what the sensors may have done to a window's motion. What filtered surge or sway may have filtered heave."""
+    mru, has_tilt = sensors.motion_unit, np.isfinite(estimate.measured[:, 3:5]).any()
+    if sensors.antennas and not has_tilt:
+        weights = [antenna.accuracy**-2 for antenna in sensors.antennas]
+        x, y, z = np.average([antenna.position for antenna in sensors.antennas], axis=0, weights=weights).tolist()
+        return replace(window, antenna=(x, y, z))
+    is_mru_heave = _is_ever(estimate, Observation.MRU_HEAVE)[2]
+    is_filtered = is_mru_heave or _is_ever(estimate, Observation.HIGH_PASSED)[:3].any()
+    return replace(window, is_heave_filtered=bool(is_filtered), mru=mru if is_mru_heave else None)
+
+
 def _window(start: float, step: float, estimate: MotionEstimate, modes: Sequence[int]) -> Window:
     """Make the window that begins at `start` [s], from its rows of the motion estimate.
 
     A motion that froze, or has too few samples, is left out and flagged. One that is constant says nothing of the
     waves, and is left out without a flag. `frozen` also stands for the jump with which a channel comes back.
+    A motion that should have moved and did not, or whose phases a filter has shifted, is left out as `unobserved`.
+    Heave is kept in spite of a filter, which the methods allow for.
     """
     count, is_frozen = round(WINDOW / step), estimate.flags & Flag.FROZEN > 0
-    is_used = np.isin(range(6), modes) & ~np.isnan(estimate.motion[is_frozen]).any(axis=0)
-    is_patchy = is_used & (np.isfinite(estimate.motion).sum(axis=0) < NEEDED * count)
+    is_distorted = _is_ever(estimate, Observation.HIGH_PASSED) & (np.arange(6) != 2)
+    is_unobserved = np.isin(range(6), modes) & (is_distorted | _is_ever(estimate, Observation.CONSTANT))
+    is_used = np.isin(range(6), modes) & ~np.isnan(estimate.measured[is_frozen]).any(axis=0) & ~is_unobserved
+    is_used &= ~_is_ever(estimate, Observation.GIVEN_AS_ZERO)
+    is_patchy = is_used & (np.isfinite(estimate.measured).sum(axis=0) < NEEDED * count)
     is_used &= ~is_patchy
-    motion = np.where(is_used, estimate.motion, 0.0)
+    motion = np.where(is_used, estimate.measured, 0.0)
     time, motion = estimate.time[complete_rows(motion)], motion[complete_rows(motion)]
     flags = ["gap"] if is_patchy.any() else []
     if (estimate.flags & (Flag.FROZEN | Flag.SPIKE | Flag.JUMP)).any():
         flags.append("frozen" if is_frozen.any() else "jumps")
+    flags += [Flag.UNOBSERVED.label] if is_unobserved.any() else []
+    flags += [Flag.INCONSISTENT.label] if (estimate.flags & Flag.INCONSISTENT).any() else []
     even, known, mean_yaw = np.zeros((count, 6)), np.zeros(count, dtype=bool), 0.0
     if len(time) >= NEEDED * count / 2:
         motion[:, 5] = np.unwrap(motion[:, 5])
@@ -102,7 +136,12 @@ def _window(start: float, step: float, estimate: MotionEstimate, modes: Sequence
 
 def recorded_modes(estimate: MotionEstimate) -> list[int]:
     """Return the indices of the motions that have any sample."""
-    return np.flatnonzero(np.isfinite(estimate.motion).any(axis=0)).tolist()
+    return np.flatnonzero(np.isfinite(estimate.measured).any(axis=0)).tolist()
+
+
+def at_face_value(estimate: MotionEstimate) -> MotionEstimate:
+    """Take all motions as measured, where a lack of drift is no sign of a filter that would mislead the method."""
+    return replace(estimate, observations=np.full_like(estimate.observations, Observation.MEASURED))
 
 
 def gives_direction(modes: Sequence[int]) -> bool:
@@ -114,7 +153,7 @@ def gives_direction(modes: Sequence[int]) -> bool:
     return sum(not set(kind).isdisjoint(modes) for kind in ((2,), (0, 4), (1, 3), (5,))) >= 3
 
 
-def windows(estimate: MotionEstimate, modes: Sequence[int]) -> Iterator[Window]:
+def windows(estimate: MotionEstimate, modes: Sequence[int], sensors: Sensors | None = None) -> Iterator[Window]:
     """Cut a motion estimate into windows.
 
     Parameters
@@ -123,6 +162,8 @@ def windows(estimate: MotionEstimate, modes: Sequence[int]) -> Iterator[Window]:
         The screened motion [m, rad]. Of a sensor log, only the rows with a sample of the MRU count.
     modes : sequence of int
         The indices of the motions to take.
+    sensors : Sensors, optional
+        The sensors that the motion came from, if they are described.
 
     Yields
     ------
@@ -138,7 +179,7 @@ def windows(estimate: MotionEstimate, modes: Sequence[int]) -> Iterator[Window]:
         raise InputError(f"the record lasts {span:.0f} s, and a sea state needs {NEEDED * WINDOW:,.0f} s of motion")
     if span / WINDOW > len(time):
         raise InputError(f"the record's {len(time):,} rows span {span:.3g} s. Check its times, or split it at its gaps")
-    check_tilt(time, estimate.motion)
+    check_tilt(time, estimate.measured)
     for start in time[0] + WINDOW * np.arange(int(span / WINDOW + 1 - NEEDED)):
         rows = slice(*np.searchsorted(time, [start - step / 2, start + WINDOW - step / 2]))
-        yield _window(float(start), step, estimate[rows], modes)
+        yield _with_sensors(_window(float(start), step, estimate[rows], modes), estimate[rows], sensors or Sensors())

@@ -20,7 +20,7 @@ from moorsense.seastate.datasets.half_hours import HalfHours, fingerprint, half_
 from moorsense.seastate.datasets.labels import Labels
 from moorsense.seastate.datasets.truth import Systems, labels_of
 from moorsense.seastate.directional import convert_direction
-from moorsense.seastate.windows import WINDOW, Window, recorded_modes, windows
+from moorsense.seastate.windows import WINDOW, Window, at_face_value, recorded_modes, windows
 
 MAX_WINDOWS = 50_000
 """The most half hours to fit on. This project's own choice: their motion takes about 2 GB of memory."""
@@ -64,7 +64,7 @@ def campaign_cases(
         bearings = {name.replace("relative", "from"): convert_direction(row[name], heading) for name in relative}
         with concerning(campaign.path):
             estimate = estimate_any_motions(record.isel(time=np.abs(time - middle) <= reach), None)
-            for window in windows(estimate, range(6)):
+            for window in windows(at_face_value(estimate), range(6)):
                 hs = 4 * elevation[np.abs(time - window.middle) <= WINDOW / 2].std()
                 from_bow = {name: (row[name] - window.mean_yaw) % math.tau for name in relative}
                 yield LabelledWindow(window=window, truth=row | bearings | from_bow | {"hs": hs})
@@ -93,7 +93,8 @@ def labelled_cases(
             own = labels.of_record(record, owners)
         with concerning(name_of(record)):
             estimate = estimate_any_motions(record, floater)
-            for window in windows(estimate, recorded_modes(estimate)):
+            estimate = estimate if floater and floater.raos != "surface" else at_face_value(estimate)
+            for window in windows(estimate, recorded_modes(estimate), floater.sensors if floater else None):
                 label = own.nearest(window.middle)
                 if label is not None:
                     truth = _truth(label, math.nan if heading is None else heading - window.mean_yaw) | {"run": number}

@@ -18,14 +18,16 @@ application to Tweedie location, scale and shape models. Biometrics 73, 1071-108
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cho_solve_banded, cholesky_banded
+from scipy.linalg import cho_solve_banded, cholesky_banded, lapack
 
 from moorsense.arrays import Floats
 from moorsense.seastate.directional import DIRECTIONS
-from moorsense.seastate.inversion.cross_spectra import Likelihood
+from moorsense.seastate.inversion.likelihood import DRAWS, Likelihood, Posterior
 
 _ITERATIONS = 24
 """This project's own choice. The weights are updated in every other one, but not in the first or the last six."""
+_HELD = 3
+"""The first iterations, in which the background is held while the waves find their direction."""
 _WEIGHTS = {"least": (1e-3, 0.05), "first": (0.3, 10), "most": (30, 1e4)}
 """The weights of roughness in frequency and in direction. This project's own choice."""
 _TAIL = 0.01
@@ -54,7 +56,7 @@ def _penalties(bands: int) -> tuple[list[sparse.sparray], sparse.sparray]:
     return roughness, sparse.kron(_TAIL * slope.T @ slope + _ANCHOR * along, around, "csr")
 
 
-def bayesian(likelihood: Likelihood) -> Floats:
+def bayesian(likelihood: Likelihood) -> Posterior:
     """Find the most probable smooth directional spectrum.
 
     The unknown x is the logarithm of the spectrum less that of a trend, which is level up to the likely peak and
@@ -67,8 +69,8 @@ def bayesian(likelihood: Likelihood) -> Floats:
 
     Returns
     -------
-    numpy.ndarray
-        The wave density (bands, directions) [m2 s/rad] in each sector.
+    Posterior
+        The wave density, and draws of its errors by Laplace's approximation.
     """
     frequency, level, size = likelihood.frequency, likelihood.level, len(DIRECTIONS)
     roughness, fixed = _penalties(len(frequency))
@@ -87,6 +89,8 @@ def bayesian(likelihood: Likelihood) -> Floats:
         return likelihood.cost(spectrum(x)) + 0.5 * float(x @ (prior @ x))
 
     for iteration in range(_ITERATIONS):
+        if iteration >= _HELD:
+            likelihood.refit_background(spectrum(x))
         design, residual = likelihood.linearised(spectrum(x))
         design *= spectrum(x)[..., np.newaxis]
         prior = fixed + sum(weight * matrix for weight, matrix in zip(weights, roughness, strict=True))
@@ -102,4 +106,6 @@ def bayesian(likelihood: Likelihood) -> Floats:
             learnt = by_prior - cho_solve_banded(posterior, probes, check_finite=False)
             change = [np.sum(learnt * (matrix @ probes)) / _PROBES / (x @ (matrix @ x) + 1e-12) for matrix in roughness]
             weights = (weights * np.clip(change, 0.2, 5)).clip(_WEIGHTS["least"], _WEIGHTS["most"])
-    return spectrum(x)
+    normals = np.random.default_rng(0).standard_normal((DRAWS, len(x))).T
+    errors = lapack.dtbtrs(posterior[0], normals, uplo="L", trans="T")[0].T
+    return Posterior(density=spectrum(x), deviations=spectrum(x) * errors.reshape(DRAWS, -1, size))

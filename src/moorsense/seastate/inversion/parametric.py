@@ -10,13 +10,14 @@ Conditions", section 1, reviews the parametric approach.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
 from moorsense.arrays import Floats
 from moorsense.ocean.spectra import jonswap_density
 from moorsense.seastate.directional import DIRECTIONS
-from moorsense.seastate.inversion.cross_spectra import Likelihood
+from moorsense.seastate.inversion.likelihood import DRAWS, Likelihood, Posterior
 
 _BOUNDS = np.array([(-12, 4), (math.log(3), math.log(25)), (0, 2), (0, 7), (-np.inf, np.inf)])
 """The range of each of a peak's parameters. This project's own choice, wide enough for any real sea."""
@@ -24,6 +25,8 @@ _SCALES = np.array([1.5, 0.15, 0.7, 1, 0.4])
 """The longest step of each parameter. This project's own choice, so that each changes the spectrum about alike."""
 _PERIODS = np.geomspace(4, 22, 24)
 """[s]: the peak periods on the grid of first guesses. This project's own choice."""
+_REFITS = 4
+"""The steps by which the background is fitted beside the first peak. More would let it take up a second."""
 _SECOND_PEAK = 30.0
 """The fall in cost that a second peak has to bring. This project's own choice, above what it finds in noise."""
 
@@ -43,6 +46,25 @@ def _spectrum(frequency: Floats, peak: Floats) -> Floats:
 
 def _total(frequency: Floats, peaks: Floats) -> Floats:
     return np.sum([_spectrum(frequency, peak) for peak in peaks], axis=0)
+
+
+def _slopes(frequency: Floats, peaks: Floats) -> Floats:
+    """Return the change of the density (parameters, bands, directions) for each parameter's longest step."""
+    steps, spectrum = 1e-5 * np.diag(_SCALES), partial(_spectrum, frequency)
+    return np.concatenate([np.array([spectrum(p + step) for step in steps]) - spectrum(p) for p in peaks]) / 1e-5
+
+
+def _jacobian(slopes: Floats, design: Floats) -> Floats:
+    return (slopes.swapaxes(0, 1) @ design).swapaxes(0, 1).reshape(len(slopes), -1)
+
+
+def _posterior(likelihood: Likelihood, peaks: Floats) -> Posterior:
+    """Draw the errors of fitted peaks. A parameter that the motion does not tell is off by about its longest step."""
+    density, slopes = _total(likelihood.frequency, peaks), _slopes(likelihood.frequency, peaks)
+    jacobian = _jacobian(slopes, likelihood.linearised(density)[0])
+    root = np.linalg.cholesky(np.linalg.inv(jacobian @ jacobian.T + np.eye(len(slopes))))
+    errors = np.random.default_rng(0).standard_normal((DRAWS, len(slopes))) @ root.T
+    return Posterior(density=density, deviations=np.tensordot(errors, slopes, 1))
 
 
 def _guesses(likelihood: Likelihood, spectrum: Floats, explained: Floats) -> list[Floats]:
@@ -71,14 +93,12 @@ def _fitted(likelihood: Likelihood, peaks: Floats, iterations: int) -> tuple[flo
     cost, scales = likelihood.cost(_total(frequency, peaks)), np.tile(_SCALES, len(peaks))
     for _ in range(iterations):
         design, residual = likelihood.linearised(_total(frequency, peaks))
-        steps = 1e-5 * np.eye(5)
-        slopes = [(_spectrum(frequency, p + step) - _spectrum(frequency, p)) / 1e-5 for p in peaks for step in steps]
-        jacobian = (np.stack(slopes, axis=1) @ design).swapaxes(0, 1).reshape(len(slopes), -1) * scales[:, np.newaxis]
+        jacobian = _jacobian(_slopes(frequency, peaks), design)
         downhill, before = jacobian @ residual.ravel(), cost
         # A parameter that presses on its bound stays out of the step.
         jacobian[np.ravel(np.where(downhill.reshape(-1, 5) > 0, highest, lowest) == peaks)] = 0
         while damping < 1e8:
-            step = np.linalg.solve(jacobian @ jacobian.T + damping * np.eye(len(slopes)), jacobian @ residual.ravel())
+            step = np.linalg.solve(jacobian @ jacobian.T + damping * np.eye(len(scales)), jacobian @ residual.ravel())
             trial = (peaks + (step * scales / max(np.abs(step).max(), 1)).reshape(-1, 5)).clip(lowest, highest)
             if (new := likelihood.cost(_total(frequency, trial))) < cost:
                 cost, peaks, damping = new, trial, damping / 5
@@ -89,7 +109,7 @@ def _fitted(likelihood: Likelihood, peaks: Floats, iterations: int) -> tuple[flo
     return cost, peaks
 
 
-def parametric(likelihood: Likelihood) -> Floats:
+def parametric(likelihood: Likelihood) -> Posterior:
     """Fit one JONSWAP peak, or two if the second explains clearly more.
 
     The cost is not convex, so each new peak is tried briefly from three guesses, and the best is fitted in full.
@@ -101,8 +121,8 @@ def parametric(likelihood: Likelihood) -> Floats:
 
     Returns
     -------
-    numpy.ndarray
-        The wave density (bands, directions) [m2 s/rad] in each sector.
+    Posterior
+        The wave density, and draws of its errors by Laplace's approximation.
     """
     even = np.outer(likelihood.level, np.full(len(DIRECTIONS), 1 / len(DIRECTIONS)))
 
@@ -110,7 +130,10 @@ def parametric(likelihood: Likelihood) -> Floats:
         _, best = min((_fitted(likelihood, np.vstack([peaks, one]), 4) for one in guesses), key=lambda fit: fit[0])
         return _fitted(likelihood, best, 25)
 
-    one_cost, one = with_another(np.empty((0, 5)), _guesses(likelihood, even, 0 * even))
+    _, one = with_another(np.empty((0, 5)), _guesses(likelihood, even, 0 * even))
     first = _spectrum(likelihood.frequency, one[0])
+    for _ in range(_REFITS):
+        likelihood.refit_background(first)
+    one_cost, one = _fitted(likelihood, one, 4)
     two_cost, two = with_another(one, _guesses(likelihood, first + 0.3 * even, first))
-    return _total(likelihood.frequency, two if one_cost - two_cost > _SECOND_PEAK else one)
+    return _posterior(likelihood, two if one_cost - two_cost > _SECOND_PEAK else one)

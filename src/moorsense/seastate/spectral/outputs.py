@@ -8,11 +8,10 @@ from scipy.special import expit
 from moorsense.arrays import Floats
 from moorsense.learning.runtime import Network
 from moorsense.seastate.datasets.truth import LEAST_SHARE, PARTS
+from moorsense.seastate.estimates import WIDEST
 from moorsense.seastate.spectral.features import BANDS
 from moorsense.seastate.spectral.features_kernel import FEATURES
 
-_WIDEST = math.radians(179)
-"""The largest half width [rad] of a direction's interval, so that its ends never meet."""
 OUTPUT_WIDTHS = {"hs": 3, "tp": 3, "wave_relative": 3, "misfit": 1, "swell_share": 1}
 OUTPUT_WIDTHS |= {f"{part}_{name}": width for part in PARTS for name, width in (("tp", 1), ("relative", 2))}
 """The number of the network's outputs for each quantity, in their order."""
@@ -50,7 +49,7 @@ def figures_of(raw: Floats, **widening: float) -> dict[str, Floats]:
         for end, value in (("", median), ("_low", median - below), ("_high", median + above)):
             figures[name + end] = unit * np.exp(value)
     x, y, distance = outputs["wave_relative"]
-    half_width = np.minimum(widening.get("wave_relative", 1) * np.exp(3 * distance), _WIDEST)
+    half_width = np.minimum(widening.get("wave_relative", 1) * np.exp(3 * distance), WIDEST)
     for end, turn in (("", 0), ("_low", -half_width), ("_high", half_width)):
         figures[f"wave_relative{end}"] = (np.arctan2(y, x) + turn) % math.tau
     swell = outputs["swell_share"][0].clip(0, 1)
