@@ -58,7 +58,7 @@ def with_lines(floater, change):
 
 def in_still_water(source):
     """A floater or a `hybrid` model whose intervals allow for no current."""
-    tolerance = source.installation.tolerance.model_copy(update={"current": 0})
+    tolerance = source.installation.tolerance.model_copy(update={"current": 0.0})
     if isinstance(source, Floater):
         return source.model_copy(update={"tolerance": tolerance})
     installation = source.installation.model_copy(update={"tolerance": tolerance})
