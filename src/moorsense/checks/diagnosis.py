@@ -15,7 +15,8 @@ from moorsense.checks.balance import StaticLines
 from moorsense.checks.faults import HEAVE, Z_DOWN, Distortion, Mislabelling, distortions, mislabellings
 from moorsense.checks.hull import BANDS, LinearHull
 from moorsense.checks.rao_fit import RaoFit, band_weights, drift_slope, fit_sea
-from moorsense.checks.windows import Window
+from moorsense.checks.windows import WAVES, Window
+from moorsense.records.frames import LEVERS
 
 UPWAVE, _UPWAVE_ERRORS = -0.6, 3.5
 """The drift's slope below which, by this many standard errors from 0, wave groups push the hull the wrong way."""
@@ -23,16 +24,24 @@ _STRONGEST_DRIFT = 3.0
 """The slope beyond which the force is no wave drift. A rotor near its rated wind loses thrust as the hull pitches."""
 _CALM = 0.02
 """[m]: the standard deviation of the fairleads' motion along their lines below which the sea is too calm to tell."""
+_FEWEST_BANDS, _STEADY = 3, 0.25
+"""A sea moves the hull in this many bands, and in its median segment by this share of the mean power."""
+_GROSS = 0.2
+"""The further misfit that a wrong unit has to explain, since a small motion that is scaled away fits any sea."""
 _MATTERS = 0.06
 """The change in its spectrum that matters. Fatigue damage goes with its variance to a power of 1.5 to 2.5."""
 _MEAN_MATTERS = 0.01
 """The change in a mean tension that matters."""
 _FEWEST_SAMPLES = 12
 """The periodogram values in a band, which a quarter of an hour gives, below which a misfit needs an explanation."""
+_FURTHEST_TERM = 30.0
+"""The largest theta of the hull, which only keeps a wild step from overflowing."""
 _RARITY_PRICE = 0.015
 """The misfit that a unit of rarity costs."""
 _LATENCIES = (-8, -6.5, -5, -3.5, -2, -1, 1, 2, 3.5, 5, 6.5, 8)
 """[s] from which a latency is sought. They are under a quarter of a wave period apart."""
+_DISTANCES = (-60.0, -25.0, 25.0, 60.0, 140.0)
+"""[m] from which a reference point is sought, from a keel to a hub."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,22 +127,25 @@ class Examination:
 
     def trial(self, explanation: Explanation, hull: LinearHull, *, steps: int) -> Trial:
         """Mend the window and fit it, with some Gauss-Newton steps in the hull's terms and the distortion's sizes."""
-        terms, best = np.zeros(len(hull.least)), None
-        for step in range(steps + 1):
+
+        def fitted(explanation: Explanation, terms: Floats) -> tuple[Window, RaoFit]:
             window = self._window.transformed(partial(self._transfer, explanation))
-            fit = fit_sea(window, hull, band_weights(window, hull), terms)
-            has_settled = best is not None and fit.cost > 0.97 * best[2].cost
-            best = (explanation, window, fit) if best is None or fit.cost < best[2].cost else best
-            if has_settled or step == steps:
-                break
-            change = np.linalg.solve(*fit.normal_equations(hull, self._changes([explanation.distortion])))
-            terms, sizes = np.clip(terms + change[: len(terms)], hull.least, 30), change[len(terms) :]
-            explanation = replace(
-                explanation, distortion=explanation.distortion and explanation.distortion.moved(sizes)
+            return window, fit_sea(window, hull, band_weights(window, hull), terms)
+
+        (window, fit), count, share = fitted(explanation, np.zeros(len(hull.least))), len(hull.least), 1.0
+        for _ in range(steps):
+            change = share * np.linalg.solve(*fit.normal_equations(hull, self._changes([explanation.distortion])))
+            moved = replace(
+                explanation, distortion=explanation.distortion and explanation.distortion.moved(change[count:])
             )
-        assert best
-        slope, error = drift_slope(best[1], hull, best[2])
-        return Trial(explanation=best[0], window=best[1], hull=hull, fit=best[2], slope=slope, slope_error=error)
+            new_window, new_fit = fitted(moved, np.clip(fit.terms + change[:count], hull.least, _FURTHEST_TERM))
+            gain, share = fit.cost - new_fit.cost, 1.0 if new_fit.cost < fit.cost else share / 2
+            if gain > 0:
+                explanation, window, fit = moved, new_window, new_fit
+            if abs(gain) < 0.01 * min(fit.cost, 0.3) + 0.002 or share < 0.2:
+                break
+        slope, error = drift_slope(window, hull, fit)
+        return Trial(explanation=explanation, window=window, hull=hull, fit=fit, slope=slope, slope_error=error)
 
     def _gains(self, trial: Trial) -> list[tuple[float, Distortion]]:
         """Predict by how much each distortion would lower a trial's cost, and with what sizes. The best is first."""
@@ -156,6 +168,11 @@ class Examination:
         """Return the largest standard deviation [m] of a fairlead's wave-frequency motion along its line."""
         return math.sqrt(max((BANDS**-4 @ self._along_lines(trial)).max(), 0))
 
+    def _movement_by_waves(self, trial: Trial) -> float:
+        """Return the same for the fitted sea alone, without noise, gusts and free oscillations."""
+        variances = np.sum(np.abs(self._lines.slopes @ trial.fit.raos) ** 2 * trial.fit.sea[:, :, np.newaxis], (1, 3))
+        return math.sqrt((BANDS[trial.fit.bands] ** -4 @ variances).max())
+
     def differ(self, first: Trial, second: Trial) -> bool:
         """Tell whether two trials' motions give tensions that differ by enough to matter."""
         spectra = np.array([self._along_lines(one) for one in (first, second)])
@@ -169,8 +186,10 @@ class Examination:
 
     @property
     def is_calm(self) -> bool:
-        """Whether the hull moves too little to judge, even if a wrong unit hides a part of its motion."""
-        return self._movement(self.as_read) < _CALM / 3
+        """Whether no irregular sea moves the hull: it lies nearly still, or swings at one period, or dies down."""
+        powers = np.sum(np.abs(self._window.accelerations[:, WAVES] * LEVERS) ** 2, axis=(1, 2))
+        is_a_sea = len(self.as_read.fit.bands) >= _FEWEST_BANDS and np.median(powers) > _STEADY * powers.mean()
+        return not is_a_sea or self._movement(self.as_read) < _CALM / 3  # a wrong unit can hide a part of the motion
 
     @property
     def is_misfit(self) -> bool:
@@ -201,16 +220,19 @@ class Examination:
             usual = [one for one in self._distortions if one.kind == "latency" and one.rarity < 2]
             starts = [replace(one, sizes=(seconds,)) for one in usual for seconds in latencies]
             starts += [replace(one, sizes=(0.2,)) for one in self._distortions if one.kind == "heave-filter"]
+            along = [one for one in self._distortions if one.kind == "point" and len(one.axes) == 1]
+            starts += [replace(one, sizes=(far,)) for one in along for far in _DISTANCES]
             tried = _ranked(again(replace(start.explanation, distortion=one), steps=0) for one in starts)
-            promising += [one.explanation.distortion for one in tried[:4] if one.explanation.distortion]
-            promising += [one for one in self._distortions if one.kind == "point" and len(one.axes) != 2]
+            promising += [one.explanation.distortion for one in tried[:5] if one.explanation.distortion]
+            promising += [one for one in self._distortions if len(one.axes) == 3]
         return (again(replace(start.explanation, distortion=one), steps=8) for one in promising)
 
     def explains(self, trial: Trial) -> bool:
         """Tell whether a trial fits, and plainly better than the motion as it was read."""
-        is_better = trial.score + _RARITY_PRICE * trial.explanation.rarity < self.as_read.score - self.as_read.margin
+        margin = self.as_read.margin + _GROSS * bool(trial.explanation.labels.scaled)
+        is_better = trial.score + _RARITY_PRICE * trial.explanation.rarity < self.as_read.score - margin
         fits = trial.fit.cost < max(trial.usual_cost, min(0.4 * self.as_read.fit.cost, trial.limit))
-        return is_better and fits and not trial.is_upwave and self._movement(trial) > _CALM
+        return is_better and fits and not trial.is_upwave and self._movement_by_waves(trial) > _CALM
 
     def search(self, other_hulls: Iterable[tuple[Explanation, LinearHull]]) -> Sequence[Trial]:
         """Return the trials that explain the window equally well, the likeliest first."""

@@ -31,6 +31,8 @@ from moorsense.simulation.response import linear_response
 
 _NEAR_DRAFT = 1.5
 """[m] from a described draft within which its RAOs hold, and between the drafts that are tried. Our own choice."""
+_FEWEST_SEGMENTS = 2.5
+"""The segments that a check against the RAOs needs, which 8 minutes give. Our own choice."""
 _Known = list[tuple[Trial | None, Doubt]]
 """The doubts of earlier windows, each with the trial that explained it, if one did."""
 
@@ -151,10 +153,11 @@ class MotionChecks:
         return CheckResult(doubts=merged([*doubts, *shifts]), checked=checked)
 
     def _examination(self, window: Window, physics: _Physics) -> Examination | None:
-        """Fit a window, unless it is calm, or at an unknown draft, or lacks the motions that RAOs tie together."""
+        """Fit a window, unless it is short, calm, at an unknown draft, or without motions that RAOs tie together."""
         assert self._wording
         is_log, hull = self._wording.is_log, physics.hull_at(physics.draft_of(window))
-        if not hull or window.modes[:5].sum() < 2 or not (window.modes[3:5] if is_log else window.modes[2:5]).any():
+        is_tied = window.modes[:5].sum() > 1 and window.modes[3 if is_log else 2 : 5].any()
+        if not hull or not is_tied or window.shares.sum() < _FEWEST_SEGMENTS:
             return None
         examination = Examination(window, hull, physics.lines, self._sensed(window), is_log=is_log)
         return None if examination.is_calm else examination

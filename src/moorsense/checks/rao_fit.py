@@ -29,6 +29,8 @@ _SEA_ALLOWANCE = 0.06
 
 Our own choice. A rotor, a current or an offset turns a twentieth of the surge into sway.
 """
+_CROSS_TALK = 0.005
+"""The same as a share of the power about the other horizontal axis, which 4 deg of yaw or tilt mix in."""
 _FAINT = 0.003
 """The same as a share of its power in its strongest band, for leakage and second-order motion."""
 _LEAST_WEIGHT = 0.15
@@ -134,6 +136,7 @@ def fit_sea(window: Window, hull: LinearHull, weights: Floats, terms: Floats) ->
     around[:, 5] += 0.3 * around[:, 3:5].min(axis=1)
     lacking = (_sea_level(window, power, gain)[:, np.newaxis] * around - 2 * power).clip(min=0)
     allowance = _OWN_ALLOWANCE * power + _SEA_ALLOWANCE * lacking + _FAINT * power[bands].max(axis=0) + 1e-30
+    allowance += _CROSS_TALK * power[:, [1, 0, 2, 4, 3, 3]] * [1, 1, 0, 1, 1, 1]
     chosen = np.eye(6)[window.modes]
     allowed = chosen @ (covariance + allowance[:, np.newaxis] * np.eye(6))[bands] @ chosen.T
     whitening: Complexes = np.linalg.inv(np.linalg.cholesky(allowed)) @ chosen
