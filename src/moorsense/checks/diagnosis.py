@@ -26,6 +26,8 @@ _CALM = 0.02
 """[m]: the standard deviation of the fairleads' motion along their lines below which the sea is too calm to tell."""
 _FEWEST_BANDS, _STEADY = 3, 0.25
 """A sea moves the hull in this many bands, and in its median segment by this share of the mean power."""
+_BY_WAVES = 0.4
+"""The share of a rescaled motion's power that the waves have to explain."""
 _GROSS = 0.2
 """The further misfit that a wrong unit has to explain, since a small motion that is scaled away fits any sea."""
 _MATTERS = 0.06
@@ -54,6 +56,12 @@ class Explanation:
     """The built-in that it was taken on."""
     draft: float | None = None
     """[m] that it was taken at."""
+
+    @property
+    def scaled(self) -> list[int]:
+        """The motions whose size it changes."""
+        gains = self.distortion.modes if self.distortion and self.distortion.kind == "scale" else ()
+        return [*self.labels.scaled, *gains]
 
     @property
     def rarity(self) -> float:
@@ -87,14 +95,22 @@ class Trial:
         return self.fit.cost - 0.3 * self.fit.chance + drift
 
     @property
+    def hides_a_motion(self) -> bool:
+        """Whether it fits only because it scales motions up until they pass for their sensors' noise."""
+        scaled, fit = self.explanation.scaled, self.fit
+        by_waves = np.sum(np.abs(fit.raos) ** 2 * fit.sea[:, :, np.newaxis], axis=(1, 3))
+        power = np.diagonal(self.window.cross_spectra(), axis1=1, axis2=2).real[fit.bands]
+        return bool(scaled) and (fit.weights @ (by_waves / (power + 1e-30)))[scaled].max() < _BY_WAVES
+
+    @property
     def usual_cost(self) -> float:
         """The highest cost that sound motion usually has."""
-        return 0.25 + 0.6 * self.fit.chance
+        return 0.25 + 0.6 * self.fit.chance + 0.1 * self.fit.chance**2
 
     @property
     def limit(self) -> float:
         """The cost beyond which the motion does not fit, even if nothing explains why."""
-        return 0.45 + 0.7 * self.fit.chance + 5 / self.window.samples
+        return self.usual_cost + 0.2 + 0.1 * self.fit.chance + 5 / self.window.samples
 
     @property
     def margin(self) -> float:
@@ -106,10 +122,13 @@ class Examination:
     """The checks of one window against the RAOs of a hull.
 
     `sensed` (6, 6) turns the origin's motions into those that the sensors read, to which a fault has happened.
+    `slack` is the further misfit that the hull's RAOs may leave, as between two drafts.
     """
 
-    def __init__(self, window: Window, hull: LinearHull, lines: StaticLines, sensed: Floats, *, is_log: bool) -> None:
-        self._window, self._lines, self._is_log = window, lines, is_log
+    def __init__(
+        self, window: Window, hull: LinearHull, lines: StaticLines, sensed: Floats, *, is_log: bool, slack: float
+    ) -> None:
+        self._window, self._lines, self._is_log, self._slack = window, lines, is_log, slack
         self._sensed, self._unsensed = sensed, np.linalg.inv(sensed)
         self._distortions = distortions(window.modes, is_log=is_log)
         self.as_read = self.trial(Explanation(), hull, steps=2)
@@ -189,13 +208,15 @@ class Examination:
         """Whether no irregular sea moves the hull: it lies nearly still, or swings at one period, or dies down."""
         powers = np.sum(np.abs(self._window.accelerations[:, WAVES] * LEVERS) ** 2, axis=(1, 2))
         is_a_sea = len(self.as_read.fit.bands) >= _FEWEST_BANDS and np.median(powers) > _STEADY * powers.mean()
-        return not is_a_sea or self._movement(self.as_read) < _CALM / 3  # a wrong unit can hide a part of the motion
+        if not is_a_sea or self.as_read.fit.cost < self.as_read.usual_cost:
+            return not is_a_sea or self._movement_by_waves(self.as_read) < _CALM / 2
+        return self._movement(self.as_read) < _CALM / 3  # a wrong unit can hide a part of the motion
 
     @property
     def is_misfit(self) -> bool:
         """Whether the motion fails so plainly that it is in doubt even without an explanation."""
         trial, is_long = self.as_read, self._window.samples > _FEWEST_SAMPLES
-        return is_long and self._movement(trial) > 2 * _CALM and trial.fit.cost > trial.limit
+        return is_long and self._movement(trial) > 2 * _CALM and trial.fit.cost > trial.limit + self._slack
 
     def odd_motion(self) -> int | None:
         """Return the one motion without which the others fit, if there is just one."""
@@ -229,10 +250,17 @@ class Examination:
 
     def explains(self, trial: Trial) -> bool:
         """Tell whether a trial fits, and plainly better than the motion as it was read."""
-        margin = self.as_read.margin + _GROSS * bool(trial.explanation.labels.scaled)
+        margin = self.as_read.margin + self._slack + _GROSS * bool(trial.explanation.labels.scaled)
+        margin += 0.7 * max(self.as_read.fit.chance - trial.fit.chance, 0) * bool(trial.explanation.scaled)  # of noise
         is_better = trial.score + _RARITY_PRICE * trial.explanation.rarity < self.as_read.score - margin
-        fits = trial.fit.cost < max(trial.usual_cost, min(0.4 * self.as_read.fit.cost, trial.limit))
-        return is_better and fits and not trial.is_upwave and self._movement_by_waves(trial) > _CALM
+        fits = trial.fit.cost < max(trial.usual_cost + self._slack, min(0.4 * self.as_read.fit.cost, trial.limit))
+        return (
+            is_better
+            and fits
+            and not trial.hides_a_motion
+            and not trial.is_upwave
+            and self._movement_by_waves(trial) > _CALM
+        )
 
     def search(self, other_hulls: Iterable[tuple[Explanation, LinearHull]]) -> Sequence[Trial]:
         """Return the trials that explain the window equally well, the likeliest first."""
@@ -242,7 +270,7 @@ class Examination:
         trials = [self.trial(one.explanation, hull, steps=3) for one in rough[:12]]
         trials += self._with_distortions(self.as_read, _LATENCIES if is_gross else ())
         trials += [self.trial(explanation, other, steps=3) for explanation, other in other_hulls]
-        if is_gross and not any(map(self.explains, trials)):  # two faults at once
+        if self.is_misfit and not any(map(self.explains, trials)):  # two faults at once
             singles = [*rough[:3], *(one for one in rough[3:] if one.explanation.labels.negate in (HEAVE, Z_DOWN))]
             trials += [both for one in singles for both in self._with_distortions(one, _LATENCIES[5:7])]
         if not (fitting := _ranked(filter(self.explains, trials))):

@@ -98,7 +98,12 @@ class Distortion:
 
     def moved(self, steps: Floats) -> "Distortion":
         """Return the distortion with its sizes changed, as far as an option can mend them."""
-        bounds = {"latency": LONGEST_LATENCY, "scale": 10.0, "heave-filter": math.tau / CUTOFFS[0], "point": 500.0}
+        bounds = {
+            "latency": LONGEST_LATENCY,
+            "scale": math.log(4),
+            "heave-filter": math.tau / CUTOFFS[0],
+            "point": 500.0,
+        }
         lowest = 0 if self.kind == "heave-filter" else -bounds[self.kind]
         return replace(self, sizes=tuple(np.clip(self.sizes + steps, lowest, bounds[self.kind]).tolist()))
 

@@ -72,9 +72,10 @@ def _waves() -> tuple[Floats, Floats]:
     return frequency.ravel(), direction.ravel()
 
 
-def _on_grid(values: Complexes) -> Complexes:
-    """Arrange values (waves, 6) as (bands, 3, 6, directions)."""
-    return values.reshape(*_WAVE_FREQUENCY.shape, -1, 6).swapaxes(2, 3)
+def _on_grid(values: Complexes, known: Floats) -> Complexes:
+    """Arrange values (waves, 6) as (bands, 3, 6, directions), for accelerations. Beyond `known` [rad/s] they are 0."""
+    factor = ((known[0] <= BANDS) & (known[-1] >= BANDS))[:, np.newaxis] * _WAVE_FREQUENCY**2
+    return values.reshape(*_WAVE_FREQUENCY.shape, -1, 6).swapaxes(2, 3) * factor[..., np.newaxis, np.newaxis]
 
 
 def _each(values: Floats) -> Floats:
@@ -108,7 +109,7 @@ def hull_of_body(linear: LinearResponse) -> LinearHull:
         impedance=impedance.reshape(*_WAVE_FREQUENCY.shape, 6, 6),
         variations=np.concatenate(variations, axis=1).reshape(*_WAVE_FREQUENCY.shape, -1, 6, 6),
         least=np.array(least),
-        loads=_on_grid(model.wave_load(*_waves())) * _WAVE_FREQUENCY[..., np.newaxis, np.newaxis] ** 2,
+        loads=_on_grid(model.wave_load(*_waves()), model.coefficients.excitation.frequency),
         gusts=np.hstack([np.eye(6), *winds]),
         drift=drift[:, :2].reshape(*_WAVE_FREQUENCY.shape, -1, 2),
         slow_mass=slow_mass,
@@ -120,14 +121,12 @@ def hull_of_table(table: Transfer) -> LinearHull:
     """Put a table of RAOs on the grid, and refuse one that lacks waves from some direction."""
     if not table.covers(_DIRECTIONS).all():
         raise InputError("its RAOs are not given for waves from all around")
-    is_known = (table.frequency[0] <= _WAVE_FREQUENCY) & (table.frequency[-1] >= _WAVE_FREQUENCY)
-    factor = is_known.all(axis=1, keepdims=True) * _WAVE_FREQUENCY**2
     variations = np.vstack([_each(_TABLE_RANGE), 1j * _each(_TABLE_RANGE)])
     return LinearHull(
         impedance=np.broadcast_to(np.eye(6, dtype=complex), (*_WAVE_FREQUENCY.shape, 6, 6)),
         variations=np.broadcast_to(variations, (*_WAVE_FREQUENCY.shape, *variations.shape)),
         least=np.full(len(variations), -4.0),
-        loads=_on_grid(table.at(*_waves())) * factor[..., np.newaxis, np.newaxis],
+        loads=_on_grid(table.at(*_waves()), table.frequency),
         gusts=np.eye(6),
         drift=np.zeros((*_WAVE_FREQUENCY.shape, len(_DIRECTIONS), 2)),
         slow_mass=np.eye(6),

@@ -1,9 +1,9 @@
 """Run all consistency checks on a motion estimate. docs/checks.md describes them."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from moorsense.checks.hull import LinearHull, hull_of_body, hull_of_table
 from moorsense.checks.observed import observation_doubts
 from moorsense.checks.shifts import shift_doubts
 from moorsense.checks.verdicts import explained, unexplained
-from moorsense.checks.windows import Window, window_of, window_rows
+from moorsense.checks.windows import Window, exact_heave, window_of, window_rows
 from moorsense.checks.wording import Wording
 from moorsense.errors import InputError
 from moorsense.estimation.motion import MotionEstimate
@@ -33,8 +33,18 @@ _NEAR_DRAFT = 1.5
 """[m] from a described draft within which its RAOs hold, and between the drafts that are tried. Our own choice."""
 _FEWEST_SEGMENTS = 2.5
 """The segments that a check against the RAOs needs, which 8 minutes give. Our own choice."""
-_Known = list[tuple[Trial | None, Doubt]]
-"""The doubts of earlier windows, each with the trial that explained it, if one did."""
+_BETWEEN_DRAFTS = 0.1
+"""[1/m]: the misfit that is allowed for the distance to the nearest described draft. On `fpso`, 6 m give 0.5."""
+
+
+@dataclass(kw_only=True)
+class _Searches:
+    """What the searches in earlier windows found, which saves most of the work in later ones."""
+
+    trials: Sequence[Trial] = ()
+    """The causes that were named last."""
+    in_vain: list[float] = field(default_factory=list)
+    """The misfits that nothing explained."""
 
 
 class _Physics:
@@ -133,20 +143,17 @@ class MotionChecks:
 
     def check(self, estimate: MotionEstimate) -> CheckResult:
         """Check a few minutes to many hours of motion. It takes about 2 s longer if that does not fit the RAOs."""
-        doubts, shifts, checked = list(observation_doubts(estimate)), list(shift_doubts(estimate)), 0.0
-        known: _Known = []
+        doubts, shifts = list(observation_doubts(estimate)), list(shift_doubts(estimate))
+        checked, searches = 0.0, _Searches()
         for rows in window_rows(estimate.time):
-            if not (window := window_of(part := estimate[rows])) or isinstance(physics := self._physics, str):
+            if isinstance(physics := self._physics, str) or not (window := window_of(part := estimate[rows])):
                 continue
             assert self._wording
-            examination = self._examination(window, physics)
-            if examination:
-                checked += window.end - window.start
-            if examination and examination.is_suspect and (doubt := self._doubt(examination, part, physics, known)):
+            examination, loads = self._examination(window, physics), physics.loads_at(physics.draft_of(window))
+            checked += window.end - window.start if examination else 0
+            if examination and examination.is_suspect and (doubt := self._doubt(examination, part, physics, searches)):
                 doubts.append(replace(doubt, start=window.start, end=window.end))
-            elif (loads := physics.loads_at(physics.draft_of(window))) and all(
-                one.start > window.end for one in shifts
-            ):
+            elif loads and all(shift.start > window.end for shift in shifts):
                 doubts += loads.doubts(window, self._wording)
         if any(doubt.code == "input-unit" for doubt in doubts):  # which makes any gap a shift, and any mean implausible
             shifts, doubts = [], [doubt for doubt in doubts if doubt.code not in ("input-datum", "input-balance")]
@@ -155,11 +162,16 @@ class MotionChecks:
     def _examination(self, window: Window, physics: _Physics) -> Examination | None:
         """Fit a window, unless it is short, calm, at an unknown draft, or without motions that RAOs tie together."""
         assert self._wording
-        is_log, hull = self._wording.is_log, physics.hull_at(physics.draft_of(window))
-        is_tied = window.modes[:5].sum() > 1 and window.modes[3 if is_log else 2 : 5].any()
-        if not hull or not is_tied or window.shares.sum() < _FEWEST_SEGMENTS:
+        is_log, draft, mru = self._wording.is_log, physics.draft_of(window), self._wording.floater.sensors.motion_unit
+        if not (hull := physics.hull_at(draft)) or window.shares.sum() < _FEWEST_SEGMENTS:
             return None
-        examination = Examination(window, hull, physics.lines, self._sensed(window), is_log=is_log)
+        window = replace(window, modes=window.modes & hull.loads.any(axis=(0, 1, 3)))
+        if window.modes[:5].sum() < 2 or not window.modes[3 if is_log else 2 : 5].any():
+            return None
+        if is_log and mru and mru.heave_cutoff:
+            window = window.transformed(partial(exact_heave, cutoff=mru.heave_cutoff))
+        slack = _BETWEEN_DRAFTS * min(abs(draft - described) for described in physics.hulls)
+        examination = Examination(window, hull, physics.lines, self._sensed(window), is_log=is_log, slack=slack)
         return None if examination.is_calm else examination
 
     def _sensed(self, window: Window) -> Floats:
@@ -181,35 +193,40 @@ class MotionChecks:
         for name, other in self._built_ins.items():
             yield from ((Explanation(floater=name), hull) for hull in other.hulls.values())
 
+    def _search(
+        self, examination: Examination, part: MotionEstimate, physics: _Physics
+    ) -> tuple[Examination, Sequence[Trial]]:
+        """Search a window for its fault. One that begins or ends in it is sought in the half that it fills."""
+        as_read, parts = examination.as_read, (part[: len(part) // 2], part[len(part) // 2 :])
+        halves = [
+            (one, half) for half in parts if (one := (own := window_of(half)) and self._examination(own, physics))
+        ]
+        halves.sort(key=lambda pair: pair[0].as_read.score)
+        scores = [max(one.as_read.score, 0) for one, _ in halves]
+        is_uneven = len(halves) == 2 and scores[1] > 1.5 * scores[0] + 0.15 and halves[1][0].is_suspect
+        if is_uneven and (found := self._search(*halves[1], physics))[1]:
+            return found
+        if trials := examination.search(self._other_hulls(as_read.window, physics)):
+            return examination, trials
+        if halves and not is_uneven and as_read.fit.cost > as_read.limit and (trials := halves[-1][0].search(())):
+            return halves[-1][0], trials
+        return examination, ()
+
     def _doubt(
-        self,
-        examination: Examination,
-        part: MotionEstimate,
-        physics: _Physics,
-        known: _Known,
+        self, examination: Examination, part: MotionEstimate, physics: _Physics, past: _Searches
     ) -> Doubt | None:
-        """Explain a suspect window, by what is `known` from earlier ones if that fits. A new cause joins those."""
+        """Explain a suspect window. Give None if its fault hardly changes the tension, or it fits well enough."""
         assert self._wording
-        as_read, in_vain = examination.as_read, [doubt for trial, doubt in known if trial is None]
-        for trial, doubt in known:
-            if trial and examination.explains(examination.trial(trial.explanation, trial.hull, steps=3)):
-                return doubt
-        if examination.is_misfit and len(in_vain) > 1:
-            return in_vain[-1]
-        trials = examination.search(self._other_hulls(as_read.window, physics))
-        if not trials and as_read.fit.cost > as_read.usual_cost and len(as_read.window.shares) > 12:
-            # A fault may have begun or ended in the window, so that no one explanation fits all of it.
-            windows = (window_of(part[half]) for half in (slice(len(part) // 2), slice(len(part) // 2, None)))
-            halves = [one for one in (window and self._examination(window, physics) for window in windows) if one]
-            for half in sorted(halves, key=lambda one: -one.as_read.fit.cost):
-                if not trials and half.as_read.fit.cost > half.as_read.usual_cost:
-                    trials = half.search(())
-                    examination = half if trials else examination
-        named = [*trials[:1], *[one for one in trials[1:] if examination.differ(one, trials[0])][:1]]
-        if any(examination.differ(one, examination.as_read) for one in named):
-            known.append((trials[0], explained(examination.as_read, named, self._wording)))
-        elif not trials and examination.is_misfit:
-            known.append((None, unexplained(as_read, examination.odd_motion(), self._wording)))
-        else:
-            return None
-        return known[-1][1]
+        again = (examination.trial(trial.explanation, trial.hull, steps=3) for trial in past.trials)
+        trials: Sequence[Trial] = list(filter(examination.explains, again))
+        cost = examination.as_read.fit.cost
+        if not trials and sum(cost < 1.3 * earlier for earlier in past.in_vain) < 2:
+            examination, trials = self._search(examination, part, physics)
+        if not trials:
+            past.in_vain.append(cost)
+            is_misfit = examination.is_misfit
+            return unexplained(examination.as_read, examination.odd_motion(), self._wording) if is_misfit else None
+        past.trials = [trials[0], *[one for one in trials[1:] if examination.differ(one, trials[0])][:1]]
+        if any(examination.differ(one, examination.as_read) for one in past.trials):
+            return explained(examination.as_read, past.trials, self._wording)
+        return None

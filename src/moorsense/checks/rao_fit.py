@@ -123,8 +123,8 @@ def band_weights(window: Window, hull: LinearHull) -> Floats:
     gain = np.mean(np.abs(np.linalg.solve(hull.impedance[:, 1], hull.loads[:, 1])) ** 2, axis=2)
     power = np.diagonal(window.cross_spectra(), axis1=1, axis2=2).real
     speed = np.sqrt(_sea_level(window, power, gain) * (gain @ (window.modes * LEVERS**2))) / BANDS
-    speed[speed < _LEAST_WEIGHT * speed.max()] = 0
-    return speed / (speed.sum() + 1e-300)
+    speed = np.where(speed < _LEAST_WEIGHT * speed.max(), 0, speed + 1e-100)
+    return speed / speed.sum()
 
 
 def fit_sea(window: Window, hull: LinearHull, weights: Floats, terms: Floats) -> RaoFit:

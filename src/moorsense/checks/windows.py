@@ -13,6 +13,7 @@ from scipy.interpolate import CubicSpline
 from moorsense.arrays import Complexes, Floats, Mask
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.estimation.observability import Observation, Part
+from moorsense.records.mending import heave_filter
 
 SEGMENT = 256
 """[s] in a segment, which has a value for each second. Our own choice, which resolves a resonance in roll."""
@@ -30,6 +31,8 @@ _LONGEST_HOLE = 2.5
 """[s] between two samples that are interpolated across. It is a little more than the slowest rate allows."""
 _FADE = 12
 """[s] over which a segment's taper closes beside a gap: about a wave period."""
+_LEAK = 8.0
+"""[s]: the time constant of the leaky integral of heave in `estimation.fusion`."""
 _REPEATED = 0.4
 """The share of a channel's samples that only repeat, or lie on a straight line, if it was upsampled by 2 or more."""
 
@@ -83,11 +86,23 @@ class Window:
         return spectra.swapaxes(1, 2) @ spectra.conj() * 4 / (SEGMENT**2 * self.shares.sum())
 
 
+def exact_heave(frequency: Floats, cutoff: float) -> Complexes:
+    """Return the matrices (frequencies, 6, 6) that finish undoing an MRU's heave filter of a period [s], in the waves.
+
+    The fusion of a log has undone it roughly, by a leaky integral, which leaves the heave up to a fifth too large.
+    """
+    matrices, waves = np.tile(np.eye(6, dtype=complex), (len(frequency), 1, 1)), frequency >= FREQUENCY[WAVES][0]
+    roughly = 1 + math.sqrt(2) * math.tau / cutoff / (1j * frequency[waves] + 1 / _LEAK)
+    matrices[waves, 2, 2] = 1 / (roughly * heave_filter(frequency[waves], cutoff))
+    return matrices
+
+
 def _own_samples(values: Floats) -> Mask:
     """Tell which of a channel's values are a sensor's own, and not held or interpolated between those."""
     changes = np.diff(values)
-    if np.mean(changes == 0) > _REPEATED:
-        return np.append(True, changes != 0)
+    if np.mean(changes == 0) > _REPEATED:  # held values change at a steady rate, and coarsely rounded ones do not
+        shortest, longest = np.quantile(np.diff(np.flatnonzero(changes), prepend=-1, append=len(changes)), [0.1, 0.8])
+        return np.append(True, (changes != 0) | (shortest < 2 or longest > shortest + 1))
     bends = np.abs(np.diff(changes))
     is_bent = bends > 0.02 * bends.mean()
     return np.concatenate([[True], is_bent | (is_bent.mean() > 1 - _REPEATED), [True]])

@@ -8,7 +8,7 @@ from collections import Counter
 import numpy as np
 
 from moorsense.arrays import Floats, Integers, Mask
-from moorsense.checks.observed import listed
+from moorsense.checks.doubts import listed
 from moorsense.integrity.failure.evidence import Evidence
 from moorsense.integrity.failure.low_frequency import MODES, STEP, InputQuality
 from moorsense.integrity.failure.model import FailureModel
