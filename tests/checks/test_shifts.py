@@ -45,3 +45,10 @@ def test_neither_a_storm_nor_a_line_that_fails_in_a_gap_is_a_shift(volturnus):
         for start in (300, *np.linspace(600 - gap, 640, 9), 800):
             kept = (time < start) | (time > start + gap)
             assert not ShiftDetector().push(time[kept], position[kept], is_last=True), (gap, start)
+
+
+def test_translations_in_millimetres_are_too_fast_for_any_hull(storm, volturnus):
+    record = storm.sel(time=slice(600, 1500))
+    record = record.assign({name: 1000 * record[name] for name in ("surge", "sway", "heave")})
+    (doubt,) = MotionChecks(volturnus).check(estimate_motion(record, volturnus.installation)).doubts
+    assert (doubt.code, doubt.remedies[0].reading["units"]["surge"]) == ("input-speed", "mm")

@@ -89,10 +89,12 @@ def test_without_coefficients_it_says_so_and_starts_no_panel_run(volturnus, stor
 def test_what_was_not_observed_comes_first_and_flags_no_row(storm, volturnus):
     estimate = estimate_motion(storm, volturnus.installation)
     kinds = [Observation.HIGH_PASSED] * 2 + [Observation.MRU_HEAVE, 0, 0, Observation.NO_SENSOR]
-    result = MotionChecks(None).check(replace(estimate, observations=np.tile(np.uint8(kinds), (len(estimate), 1))))
+    estimate = replace(estimate, observations=np.tile(np.uint8(kinds), (len(estimate), 1)))
+    result = MotionChecks(None).check(estimate)
     assert [doubt.code for doubt in result.doubts] == ["input-high-passed", "unobserved-motion"]
     assert result.doubts[0].text.startswith("The record's surge and sway have been high-passed")
     assert not result.flags(estimate.time).any()
+    assert [doubt.code for doubt in MotionChecks(load_floater("buoy")).check(estimate).doubts] == ["unobserved-motion"]
 
 
 def test_like_doubts_merge_with_the_text_of_the_longest():

@@ -14,7 +14,7 @@ from moorsense.checks.diagnosis import Examination, Explanation, Trial
 from moorsense.checks.doubts import CheckResult, Doubt, merged
 from moorsense.checks.hull import LinearHull, hull_of_body, hull_of_table
 from moorsense.checks.observed import observation_doubts
-from moorsense.checks.shifts import shift_doubts
+from moorsense.checks.shifts import shift_doubts, speed_doubt
 from moorsense.checks.verdicts import explained, unexplained
 from moorsense.checks.windows import Window, exact_heave, window_of, window_rows
 from moorsense.checks.wording import Wording
@@ -33,6 +33,8 @@ _NEAR_DRAFT = 1.5
 """[m] from a described draft within which its RAOs hold, and between the drafts that are tried. Our own choice."""
 _FEWEST_SEGMENTS = 2.5
 """The segments that a check against the RAOs needs, which 8 minutes give. Our own choice."""
+_OF_A_WRONG_UNIT = ("input-unit", "input-datum", "input-balance", "input-misfit", "model-floater")
+"""The doubts that one about a unit takes the place of."""
 _BETWEEN_DRAFTS = 0.1
 """[1/m]: the misfit that is allowed for the distance to the nearest described draft. On `fpso`, 6 m give 0.5."""
 
@@ -143,7 +145,9 @@ class MotionChecks:
 
     def check(self, estimate: MotionEstimate) -> CheckResult:
         """Check a few minutes to many hours of motion. It takes about 2 s longer if that does not fit the RAOs."""
-        doubts, shifts = list(observation_doubts(estimate)), list(shift_doubts(estimate))
+        is_moored = not self._wording or bool(self._wording.floater.mooring.lines)
+        doubts = list(observation_doubts(estimate, is_moored=is_moored))
+        shifts, too_fast = list(shift_doubts(estimate)) if is_moored else [], speed_doubt(estimate, self._wording)
         checked, searches = 0.0, _Searches()
         for rows in window_rows(estimate.time):
             if isinstance(physics := self._physics, str) or not (window := window_of(part := estimate[rows])):
@@ -155,8 +159,9 @@ class MotionChecks:
                 doubts.append(replace(doubt, start=window.start, end=window.end))
             elif loads and all(shift.start > window.end for shift in shifts):
                 doubts += loads.doubts(window, self._wording)
-        if any(doubt.code == "input-unit" for doubt in doubts):  # which makes any gap a shift, and any mean implausible
-            shifts, doubts = [], [doubt for doubt in doubts if doubt.code not in ("input-datum", "input-balance")]
+        in_units = [doubt for doubt in doubts if doubt.code == "input-unit"] or ([too_fast] if too_fast else [])
+        if in_units:  # which makes any gap a shift, any mean implausible, and what is left of the motion a misfit
+            shifts, doubts = in_units, [doubt for doubt in doubts if doubt.code not in _OF_A_WRONG_UNIT]
         return CheckResult(doubts=merged([*doubts, *shifts]), checked=checked)
 
     def _examination(self, window: Window, physics: _Physics) -> Examination | None:

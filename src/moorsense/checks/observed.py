@@ -38,14 +38,17 @@ _WORDS = {
 """The code and the text for each kind of observation that is not normal."""
 
 
-def observation_doubts(estimate: MotionEstimate) -> Iterator[Doubt]:
-    """Yield a doubt for each way in which motions were not wholly observed. A heave without its mean is normal."""
+def observation_doubts(estimate: MotionEstimate, *, is_moored: bool = True) -> Iterator[Doubt]:
+    """Yield a doubt for each way in which motions were not wholly observed.
+
+    A heave without its mean is normal, and so is any motion without its slow part on a floater that has no lines.
+    """
     # A position without its mean may pass for high-passed for a while, and the reverse. The commoner is the cause.
     alike = [Observation.DEMEANED, Observation.HIGH_PASSED]
     counts = [np.count_nonzero(estimate.observations[:, :2] == kind) for kind in alike]
     rarer = alike[int(np.argmin(counts))] if all(counts) else None
     for kind, (code, words) in _WORDS.items():
-        is_so = (estimate.observations == kind) & (kind is not rarer)
+        is_so = (estimate.observations == kind) & (kind is not rarer) & (is_moored or kind not in alike)
         if kind is Observation.DEMEANED:
             is_so[:, 2] = False
         if not is_so.any():

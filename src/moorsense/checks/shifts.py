@@ -1,4 +1,4 @@
-"""Find a shift of the position across a gap: a step that the hull could not have made in that time.
+"""Find motion that is faster than a hull's, and above all a shift of the position across a gap.
 
 A GNSS receiver that comes back on another datum or reference station leaves such a step. The position's changes on
 both sides of the gap are fitted with an autoregressive model, which then bridges the gap. The step is what the bridge
@@ -7,16 +7,19 @@ leaves over. The limits are this project's own, set so that no storm and no line
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import convolution_matrix
 
 from moorsense.arrays import Floats
-from moorsense.checks.doubts import Doubt
+from moorsense.checks.doubts import Doubt, listed
+from moorsense.checks.faults import Mislabelling
+from moorsense.checks.wording import Wording
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.estimation.observability import Part
+from moorsense.records.channels import MOTIONS
 from moorsense.records.flags import Flag
 
 DELAY = 45.0
@@ -29,6 +32,8 @@ _LONGEST_BRIDGE = 90.0
 """[s]. In a longer gap, a line may fail and the hull come to rest again, so that only its speed sets a limit."""
 _COMES_BACK = 280.0
 """[s] within which a jump that the screening takes out may still come back, as a passing error of the receiver does."""
+_MOST_REJECTED = 0.1
+"""The share of a translation's samples that the screening may leave out as impossibly fast."""
 _MOST_REPORTED = 6
 """The shifts that are reported of one estimate. More would only say the same."""
 _ORDER = 12
@@ -174,3 +179,24 @@ def shift_doubts(estimate: MotionEstimate) -> Iterator[Doubt]:
         if shifts and np.hypot(*np.add(shift.size, shifts[0].size)) < 0.3 * np.hypot(*shift.size):
             until = shifts.pop(0).start
         yield shift.doubt(until)
+
+
+def speed_doubt(estimate: MotionEstimate, wording: Wording | None) -> Doubt | None:
+    """Doubt the translations of which the screening left out many samples, as it does those in cm or mm."""
+    has_sensor = estimate.observed(Part.WAVE_FREQUENCY)[:, :3] & np.isfinite(estimate.measured[:, :3]).any(axis=0)
+    is_left_out = np.isnan(estimate.measured[:, :3]) & has_sensor & (estimate.flags & Flag.SPIKE > 0)[:, np.newaxis]
+    shares = is_left_out.sum(axis=0) / max(len(estimate), 500)
+    if shares.max() <= _MOST_REJECTED:
+        return None
+    modes = tuple(np.flatnonzero(shares > _MOST_REJECTED / 10).tolist())
+    modes = (0, 1, 2) if len(modes) > 1 and 2 in modes else (0, 1) if 2 not in modes else modes
+    text = (
+        f"In {100 * shares.max():.0f} % of the rows the {MOTIONS[shares.argmax()]} changes faster than a hull can, so "
+        f"it was left out. The limit is {100 * _MOST_REJECTED:.0f} %. Either its sensor is faulty, or the unit of the "
+        f"{listed([MOTIONS[mode] for mode in modes])} is wrong"
+    )
+    doubt = Doubt(code="input-speed", start=float(estimate.time[0]), end=float(estimate.time[-1]), text=f"{text}.")
+    if not wording or (wording.is_log and modes != (2,)):
+        return doubt
+    remedies = tuple(wording.mending(Mislabelling(scaled=modes, factor=one), None)[1] for one in (0.001, 0.01))
+    return replace(doubt, text=f"{text}: {', or '.join(map(wording.advice, remedies))}.", remedies=remedies)
