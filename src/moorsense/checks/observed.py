@@ -1,10 +1,10 @@
 """Turn what the motion estimate did not observe into doubts. These need no hydrodynamic coefficients."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from moorsense.checks.doubts import Doubt
+from moorsense.checks.doubts import Doubt, listed
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.estimation.observability import Observation
 from moorsense.records.channels import MOTIONS
@@ -38,15 +38,17 @@ _WORDS = {
 """The code and the text for each kind of observation that is not normal."""
 
 
-def listed(names: Sequence[str]) -> str:
-    """Join names as a sentence does: 'surge, sway and heave'."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def observation_doubts(estimate: MotionEstimate, *, is_moored: bool = True) -> Iterator[Doubt]:
+    """Yield a doubt for each way in which motions were not wholly observed.
 
-
-def observation_doubts(estimate: MotionEstimate) -> Iterator[Doubt]:
-    """Yield a doubt for each way in which motions were not wholly observed. A heave without its mean is normal."""
+    A heave without its mean is normal, and so is any motion without its slow part on a floater that has no lines.
+    """
+    # A position without its mean may pass for high-passed for a while, and the reverse. The commoner is the cause.
+    alike = [Observation.DEMEANED, Observation.HIGH_PASSED]
+    counts = [np.count_nonzero(estimate.observations[:, :2] == kind) for kind in alike]
+    rarer = alike[int(np.argmin(counts))] if all(counts) else None
     for kind, (code, words) in _WORDS.items():
-        is_so = estimate.observations == kind
+        is_so = (estimate.observations == kind) & (kind is not rarer) & (is_moored or kind not in alike)
         if kind is Observation.DEMEANED:
             is_so[:, 2] = False
         if not is_so.any():

@@ -1,147 +1,34 @@
-"""The JSON that the monitor serves and publishes, and how it is read from a running monitor.
-
-Each field's docstring is its description in the API's docs.
-"""
+"""Read the JSON that the monitor serves and publishes from a running monitor."""
 
 import math
 import time
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel
 
 from moorsense.integrity.bins import Bins
+from moorsense.integrity.claims import Claim
 from moorsense.integrity.findings.words import length_of_time, lines_in_words
-from moorsense.monitor.alarms import Alarm
 from moorsense.monitor.engine import SEA_EVERY
 from moorsense.monitor.service import Monitor
 from moorsense.monitor.storage.store import BIN
+from moorsense.monitor.web.schemas import (
+    DoubtStatus,
+    EventStatus,
+    Health,
+    History,
+    Latest,
+    LineStatus,
+    SeaStatus,
+    SensorStatus,
+)
 from moorsense.records.flags import Flag
 
 _OLD_DATA = 60.0
 """The difference [s] between the data's time and the computer's that is reported. It is far above any usual latency."""
 _POINTS = 600
 """The time bins of the history, chosen to be about one for each pixel of the page's plot."""
-
-
-class _Documented(BaseModel, use_attribute_docstrings=True):
-    """A model whose fields' docstrings go into its JSON schema."""
-
-
-class LineStatus(_Documented):
-    """The present state of one mooring line."""
-
-    line: int
-    name: str | None
-    tension_kN: float | None
-    """The tension at the fairlead. It is null when stale, as are the next three fields."""
-    low_kN: float | None
-    """The lower end of the tension's 90 % prediction interval."""
-    high_kN: float | None
-    """The upper end of the tension's 90 % prediction interval."""
-    utilisation: float | None
-    """The highest tension as a share of its limit, anywhere on the line."""
-    limit_kN: float | None
-    """The limit on the tension at the fairlead."""
-    max_tension_kN: float | None
-    """The highest tension at the fairlead since the database began."""
-    damage: float | None
-    """The fatigue damage of the worst segment since the database began, without prior_damage."""
-    prior_damage: float
-    """The fatigue damage from before the database began, as configured."""
-    covered_share: float
-    """The share of the time since the database began that has a tension."""
-    failure: Literal["found", "none", "not assessed"]
-
-
-class SeaStatus(_Documented):
-    """The sea state in one half hour."""
-
-    time: datetime
-    """The end of the half hour."""
-    hs_m: float | None
-    hs_low_m: float | None
-    """The lower end of the 90 % prediction interval of Hs."""
-    hs_high_m: float | None
-    """The upper end of the 90 % prediction interval of Hs."""
-    tp_s: float | None
-    wave_from_deg: float | None
-    """The compass bearing that the waves come from."""
-    flag: str
-
-
-class SensorStatus(_Documented):
-    """Whether a sensor's telegrams are arriving."""
-
-    name: str
-    state: Literal["ok", "waiting", "lost"]
-    silent_s: float | None
-    """The time since the sensor was last heard."""
-
-
-class Health(_Documented):
-    """The monitor's own condition."""
-
-    status: Literal["ok", "degraded", "failing"]
-    """The monitor is failing if its tension is stale, it cannot store, or one of its threads has died."""
-    problems: list[str]
-
-
-class Latest(_Documented):
-    """The present state of the mooring and of the monitor."""
-
-    time: datetime | None
-    """The time of the last tension."""
-    stale: bool
-    age_s: float | None
-    """The time since the input of the last tension arrived."""
-    delay_s: float
-    """The time by which a tension follows its motion."""
-    flag: str
-    tension_kN: list[float | None]
-    """The tension at each line's fairlead. Each is null when stale."""
-    lines: list[LineStatus]
-    offset_m: float | None
-    """The hull's horizontal distance from its position at rest."""
-    surge_m: float | None
-    sway_m: float | None
-    sea_state: SeaStatus | None
-    sensors: list[SensorStatus]
-    telegrams: dict[str, int]
-    """The number of telegrams since the monitor started, by what became of them."""
-    alarms: list[Alarm]
-    """The alarms that are active or not yet acknowledged."""
-    health: Health
-
-
-class EventStatus(_Documented):
-    """Something that happened to a line, to the hull or to the data."""
-
-    kind: str
-    """What happened, such as slack, snap, limit, offset, failure, gap or jump."""
-    line: int | None
-    start: datetime
-    end: datetime
-    tension_kN: float | None
-    """The highest tension, in a snap load or past a limit."""
-    offset_m: float | None
-    """The largest offset, or the uncertainty in position that a fault has left."""
-
-
-class History(_Documented):
-    """The tension and the sea state over a period, in time bins."""
-
-    time: list[datetime]
-    """The start of each bin."""
-    interval_s: float
-    """The width of each bin."""
-    lowest_kN: list[list[float | None]]
-    """The lowest fairlead tension, by line and then by time, as are the next two fields."""
-    mean_kN: list[list[float | None]]
-    highest_kN: list[list[float | None]]
-    sea_state: list[SeaStatus]
 
 
 def _kilonewtons(values: Any) -> Any:
@@ -159,6 +46,7 @@ def _sea(monitor: Monitor, figures: dict[str, Any]) -> SeaStatus:
 
 def _problems(monitor: Monitor) -> Iterator[str]:
     intake, engine, store = monitor.intake, monitor.engine, monitor.store
+    yield from (f"{one.code}: {one.text}" for one in engine.doubts.standing if one.code.startswith(("input", "model")))
     if monitor.is_stale:
         yield "No tension yet" if monitor.fresh_at is None else "The tension is stale"
     if store.problem:
@@ -180,7 +68,9 @@ def _problems(monitor: Monitor) -> Iterator[str]:
     if abs(age) > _OLD_DATA and not (monitor.is_stale or lead or ahead):
         way = "before" if age > 0 else "after"
         yield f"The data are dated {length_of_time(abs(age))} {way} the computer's clock"
-    if group := engine.detector and engine.detector.suspects:
+    for cause in dict.fromkeys(engine.detector.undecided.values() if engine.detector else ()):
+        yield f"Line failure is not assessed: {cause}"
+    if group := engine.detector and not engine.doubts.fails_a_check and engine.detector.suspects:
         yield f"The hull's offset is as if one of {lines_in_words(group)} had failed. Check the datum and the lines"
     yield from (text for text, until in list(monitor.notices.values()) if time.monotonic() < until)
 
@@ -196,7 +86,16 @@ def _failure(monitor: Monitor, line: int, is_stale: bool) -> Literal["found", "n
     if any(one.line == line for one in failed):
         return "found"
     is_suspect = any(line in one.candidates for one in failed) or (detector and line in detector.suspects)
-    return "none" if detector and detector.can_detect[line - 1] and not (is_suspect or is_stale) else "not assessed"
+    is_watched = detector and detector.can_detect[line - 1] and not (is_stale or monitor.engine.doubts.fails_a_check)
+    return "none" if is_watched and not is_suspect else "not assessed"
+
+
+def _in_doubt(monitor: Monitor, line: int) -> list[str]:
+    """List those of a line's totals and of its failure, if one was found, that lack what they need of the motion."""
+    engine = monitor.engine
+    events = (one.event for one in engine.failed if one.line == line and one.until is None and one.event)
+    failure = Claim.FAILURE if any(event.is_in_doubt for event in events) else Claim(0)
+    return list((engine.totals.accumulators.in_doubt & (Claim.PEAK | Claim.DAMAGE) | failure).labels)
 
 
 def _sensor(monitor: Monitor, name: str) -> SensorStatus:
@@ -223,7 +122,10 @@ def latest(monitor: Monitor) -> Latest:
             utilisation=round(shares[i], 4) if now and math.isfinite(shares[i]) else None,
             limit_kN=limits[i],
             max_tension_kN=highest[i],
+            max_tension_interval_kN=(ends := monitor.peak_intervals[i]) and _kilonewtons(ends),
             damage=monitor.damage[i],
+            damage_interval=monitor.damage_intervals[i],
+            in_doubt=_in_doubt(monitor, i + 1),
             prior_damage=site.config.prior(i + 1),
             covered_share=round(min(totals.covered[i] / (engine.time_in_service(i + 1) or 1), 1), 4),
             failure=_failure(monitor, i + 1, is_stale),
@@ -232,6 +134,11 @@ def latest(monitor: Monitor) -> Latest:
     ]
     waits, step = (monitor.intake.wait, engine.totals.stage.delay), site.sampling.step
     return Latest(
+        doubts=[
+            DoubtStatus(code=one.code, text=one.text, since=engine.when(one.start)) for one in engine.doubts.standing
+        ],
+        checks_not_made=engine.doubts.not_made,
+        in_doubt=list(Claim(int(now.lacking[0]) if now else 0).labels),
         time=engine.when(shown.time[0]) if shown else None,
         stale=is_stale,
         age_s=None if monitor.fresh_at is None else round(time.monotonic() - monitor.fresh_at, 3),
@@ -256,7 +163,16 @@ def events(monitor: Monitor, seconds: float) -> list[EventStatus]:
     for event in engine.events(engine.totals.counted_until - seconds):
         span = {"start": engine.when(event.start), "end": engine.when(event.end)}
         tension, offset = (None, event.size) if event.is_a_distance else (event.size and event.size / 1e3, None)
-        listed.append(EventStatus(kind=event.kind, line=event.line, **span, tension_kN=tension, offset_m=offset))
+        listed.append(
+            EventStatus(
+                kind=event.kind,
+                line=event.line,
+                **span,
+                tension_kN=tension,
+                offset_m=offset,
+                in_doubt=event.is_in_doubt,
+            )
+        )
     return listed
 
 
