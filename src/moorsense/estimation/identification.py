@@ -26,15 +26,10 @@ _FAINT, _FAINT_DENSITY = 0.01, 0.005
 """A plateau may be noise if it is under this share of the largest motion's peak, or under this density [m2/Hz]."""
 _TYPICAL = 1 / (1 + (FREQUENCY / 0.12) ** 12)
 """[m2/Hz]: a hull's motion in a moderate sea, for frequencies that a short record does not resolve."""
-import os
-
-
-def K(n, d):
-    return float(os.environ.get(n, d))
-
-
-TAIL = int(K("TAIL", 6))
+TAIL = 6
 """Above the knee, a motion's amplitude is taken to fall with this power of the frequency, as a hull's does."""
+_SLOW_FLOOR, _WAVE_FLOOR = 0.15, 0.3
+"""The least density of a motion at low frequencies and in long waves, as shares of that of the noise there."""
 _UNKNOWN_CUTOFF = 150.0
 """[s]: a heave filter that is not described is taken to err as much as one of this period does."""
 
@@ -140,7 +135,7 @@ def error_model(source: Source, spectrum: Spectrum, *, lever: float, largest: fl
         resolved = FREQUENCY[: len(density)] > 20 / spectrum.duration
         wander = 1.3 * float(np.min((density / shape)[resolved], initial=np.inf))
         if math.isnan(source.accuracy):
-            slope = np.polyfit(shape[near], density[near], 1)[0] if len(density[near]) > 2 else 0
+            slope = np.polyfit(shape[near], density[near], 1)[0] if len(density[near]) > 6 else 0
             is_clear = slope * shape[near][0] > 0.6 * density[near][0]
             wander = min(wander, slope) if is_clear else 0.0
         else:
@@ -171,17 +166,16 @@ def motion_density(errors: Sequence[ErrorModel], lever: float) -> Floats:
         total[:count] += weight[:count] * excess * is_seen
         weights[:count] += weight[:count] * is_seen
     duration = max(one.spectrum.duration for one in errors)
-    scatter = 1 / np.sqrt(1 + 0.6 * FREQUENCY * duration)
     information = sum(one.information for one in errors)
     noise = 1 / np.where(information > 0, information, np.inf)
-    density = np.maximum(total / np.where(weights > 0, weights, np.inf) - noise * K("SIG", 1) * scatter, 0)
+    density = np.maximum(total / np.where(weights > 0, weights, np.inf), 0)
     if duration < _SHORTEST:
         density = np.where((FREQUENCY * duration > 2) & (density > 100 * noise), density, 0) + _TYPICAL / lever**2
     if any(one.source.has_mean for one in errors):
-        density += K("FL", 0.1) * noise / (1 + (FREQUENCY / 0.02) ** 4)
+        density += _SLOW_FLOOR * noise / (1 + (FREQUENCY / 0.02) ** 4)
     else:  # nothing holds the slow motion, so it must not be let in
         density *= density > 3 * noise
-    density += 0.3 * noise[np.searchsorted(FREQUENCY, 0.1)] / (1 + (FREQUENCY / 0.08) ** (2 * TAIL))
+    density += _WAVE_FLOOR * noise[np.searchsorted(FREQUENCY, 0.1)] / (1 + (FREQUENCY / 0.08) ** (2 * TAIL))
     last = np.searchsorted(FREQUENCY, max(one.knee for one in errors))
     tail = density[max(last - 2, 0) : last + 1] * (FREQUENCY[max(last - 2, 0) : last + 1] / FREQUENCY[last]) ** (
         2 * TAIL
@@ -199,9 +193,7 @@ def error_density(errors: Sequence[ErrorModel], motion: Floats, burst: float = 1
     information = [
         e.information * e.density(e.wander) / e.density(e.wander, k) for e, k in zip(errors, factors, strict=True)
     ]
-    true = motion * np.minimum(max(one.knee for one in errors) / FREQUENCY, 1) ** (
-        2 * TAIL
-    )  # the tail is an upper bound
+    true = motion * np.minimum(max(one.knee for one in errors) / FREQUENCY, 1) ** TAIL  # the tail is an upper bound
     optimum, density = 1 / (1 / motion + sum(information)), true / motion**2
     for one, own, factor in zip(errors, information, factors, strict=True):
         noise = one.density(one.possible_wander, factor)

@@ -92,16 +92,16 @@ def _size(values: Floats) -> float:
 def _is_high_passed(position: Floats, step: float, was_before: bool) -> bool:
     """Tell whether a position (rows, 2) [m] moves with the waves, but lacks the offset and the slow drift that they cause.
 
-    It does if nothing is left of it but the waves, or if it averages out in both halves of the time. A free decay, which
+    It does if nothing is left of it but the waves, or if it averages out in each few minutes. A free decay, which
     does too, dies away.
     """
-    halves, size = np.array_split(position, 2), _size(position)
-    mean = max(math.hypot(*np.average(half, axis=0, weights=np.hanning(len(half)))) for half in halves)
+    parts, size = np.array_split(position, np.clip(len(position) * step // 250, 2, 4)), _size(position)
+    mean = max(math.hypot(*np.average(part, axis=0, weights=np.hanning(len(part)))) for part in parts)
     if was_before or mean > _NO_DRIFT * size:
         return was_before and mean < 2 * _NO_DRIFT * size
     waves = _waves(position, step)
     slow = ndimage.uniform_filter1d(position - waves, round(1.5 * _SLOW / step), axis=0, mode="nearest")
-    early, late = map(_size, halves)
+    early, late = map(_size, np.array_split(position, 2))
     is_steady = max(early, late) < 2 * min(early, late)
     is_centred = mean < _NO_MEAN * size or _size(slow[len(slow) // 8 : -len(slow) // 8]) < _NO_DRIFT * size
     return is_centred and is_steady and _is_in_a_seaway(waves[:, waves.var(axis=0).argmax()])

@@ -84,7 +84,7 @@ class Sampling:
     @property
     def points(self) -> int:
         """The samples in the polynomial that interpolates to those. It must be of high order for a slow record."""
-        return 4 if self.line_step == self.step else 6 if self.step < 0.51 else 12
+        return 4 if self.line_step == self.step else 6 if self.step < 0.51 else 12 if self.step < 1.1 else 20
 
     @property
     def line_delay(self) -> float:

@@ -10,11 +10,14 @@ import numpy as np
 from moorsense.arrays import Floats, Stack
 from moorsense.estimation import smoother_kernel as kernel
 from moorsense.estimation.identification import ErrorModel, error_density, motion_density
-from moorsense.estimation.spectra import Resampling, own_samples
+from moorsense.estimation.spectra import BANDWIDTH, FREQUENCY, Resampling, own_samples
 from moorsense.estimation.state_space import state_space
 
 _WARM_UP = 300.0
 """[s] of earlier readings on which the filter of a new model settles: two periods of the low-frequency motion."""
+COARSE = 0.15**2
+"""[m2] of wander above which a position is coarse. Its mean then needs the whole window, and tilt may be of help."""
+_SLOW = 1.0 * (FREQUENCY < 0.01)
 _MARGIN = 6.0
 """[s] of earlier readings by which a held or interpolated one is recognised."""
 
@@ -56,11 +59,12 @@ class Smoother:
     ) -> None:
         self.errors, self.density = errors, motion_density(errors, lever)
         self._model = model = state_space(errors, self.density)
+        is_coarse = errors[0].source.has_mean and errors[0].wander * lever**2 > COARSE
         self._has_mean = model.readings[:, model.mean]
         known = [one.values for one, has_mean in zip(window, self._has_mean, strict=True) if has_mean and len(one)]
         self._level = float(known[0].mean()) if known else 0.0
         self._taken_until, self._progress = (
-            start - (_WARM_UP if errors[0].wander * lever**2 < 0.01 else math.inf),
+            start - (math.inf if is_coarse else _WARM_UP),
             np.zeros(1, kernel.PROGRESS),
         )
         self._progress["heard_at"] = -math.inf
@@ -78,6 +82,19 @@ class Smoother:
             innovation=np.empty(rows),
             burst=np.empty(rows),
         )
+        self._unforeseen = self._lack_of_hindsight(start, window) if is_coarse else 0.0
+
+    def _lack_of_hindsight(self, start: float, window: Sequence[Series]) -> float:
+        """Return the variance that a short look-ahead leaves in the slow motion, beyond what all the future would."""
+        last, self._last = self._last, np.full(4, np.nan)
+        self.at(np.array([start]), np.array([start - 1e-3]), window)
+        self._last, output, done = last, self._model.outputs[0], self._progress["count"][0]
+        variance = (
+            output @ self._past.covariance[(done - 1) % len(self._past.time)] @ output
+            if done
+            else self.errors[0].wander
+        )
+        return max(variance - error_density(self.errors, self.density) @ BANDWIDTH, 0.0)
 
     def at(self, time: Floats, horizons: Floats, series: Sequence[Series]) -> tuple[Floats, Floats]:
         """Estimate the motion at the next times [s], each from the readings up to its horizon [s].
@@ -99,4 +116,4 @@ class Smoother:
 
     def error_density(self, burst: float) -> Floats:
         """Return the density of the error that is left, while the first source's noise is this many times the usual."""
-        return error_density(self.errors, self.density, burst)
+        return error_density(self.errors, self.density, burst) + self._unforeseen * _SLOW / (_SLOW @ BANDWIDTH)

@@ -14,13 +14,14 @@ import numpy as np
 from scipy import linalg
 
 from moorsense.arrays import Complexes, Floats, Integers
-from moorsense.estimation.identification import TAIL, ErrorModel, K, Source
+from moorsense.estimation.identification import TAIL, ErrorModel, Source
 from moorsense.estimation.spectra import BANDWIDTH, FREQUENCY
 from moorsense.sensors.description import WANDER_TIME
 
-_ORDER = int(K("ORD", 10))
-"""The poles of the motion: a pair for its low-frequency resonance, and the rest for the waves and the tail."""
+_SLOW_ORDER, _WAVE_ORDER, _NOISE_ORDER = 2, 8, 4
+"""The poles of the low-frequency motion, of the waves with their tail, and of coloured noise. More gain nothing."""
 _SLOWEST_WAVE = 0.03
+"""[Hz] between the low-frequency motion and the waves."""
 _ROUNDING = 1e-13
 """The least variance of a reading's noise over the sum of the states' own, which keeps the filter clear of rounding."""
 
@@ -79,13 +80,13 @@ def _motion_filter(density: Floats) -> tuple[Complexes, Floats, float]:
     """Fit the motion's filter as two in series: one for the low-frequency motion, and one for the rest."""
     omega, edge = math.tau * FREQUENCY, np.searchsorted(FREQUENCY, _SLOWEST_WAVE)
     slow = np.append(density[:edge], np.full(len(density) - edge, np.median(density[edge - 4 : edge])))
-    poles, zeros, _ = _rational_filter(slow, math.tau * K("PV", 0.015), int(K("LO", 2)), 0)
+    poles, zeros, _ = _rational_filter(slow, math.pi * _SLOWEST_WAVE, _SLOW_ORDER, 0)
     rest = (
         density
         * np.prod(np.abs(1j * omega[:, np.newaxis] - poles) / np.abs(1j * omega[:, np.newaxis] - zeros), axis=1) ** 2
     )
     pivot = float(np.exp(np.average(np.log(omega), weights=density * BANDWIDTH * omega**4)))
-    more_poles, more_zeros, gain = _rational_filter(rest, pivot, _ORDER, TAIL)
+    more_poles, more_zeros, gain = _rational_filter(rest, pivot, _WAVE_ORDER, TAIL)
     return np.append(poles, more_poles), np.append(zeros, more_zeros), gain
 
 
@@ -133,7 +134,7 @@ def state_space(errors: Sequence[ErrorModel], density: Floats) -> StateSpace:
     drivers = np.zeros(len(poles), int)
     for k, one in enumerate(errors):
         if one.coloured is not None:
-            more, more_zeros, factor = _rational_filter(one.coloured, math.tau * _SLOWEST_WAVE, int(K("CO", 6)), 1)
+            more, more_zeros, factor = _rational_filter(one.coloured, math.tau * _SLOWEST_WAVE, _NOISE_ORDER, 1)
             poles, drivers = np.append(poles, more), np.append(drivers, np.full(len(more), k + 1))
             rows = np.hstack([rows, np.outer(np.arange(len(rows)) == 3 + k, _residues(more, more_zeros, factor))])
     modes, covariance, weights = _real_form(poles, drivers, rows)

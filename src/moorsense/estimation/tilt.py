@@ -15,8 +15,6 @@ from moorsense.estimation.smoother import Series
 from moorsense.estimation.spectra import BANDWIDTH, FREQUENCY, Resampling, Spectrum, spectrum_of
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
 
-COARSE = 0.2**2
-"""[m2] of wander in a position, above which tilt may be the better witness."""
 _TIME_CONSTANTS = (10.0, 14.0)
 """[s] of the two running means that stop the waves and the resonance in tilt, and pass that of the mooring."""
 _SETTLED, _SHORTEST = 60.0, 200.0

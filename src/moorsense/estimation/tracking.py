@@ -13,9 +13,9 @@ from moorsense.estimation.identification import ErrorModel, Source, error_model
 from moorsense.estimation.inference import LAGS, HullPrior, Inference
 from moorsense.estimation.observability import Observation
 from moorsense.estimation.regrid import lagrange
-from moorsense.estimation.smoother import Series, Smoother
+from moorsense.estimation.smoother import COARSE, Series, Smoother
 from moorsense.estimation.spectra import FREQUENCY, spectrum_of
-from moorsense.estimation.tilt import COARSE, TiltAsPosition
+from moorsense.estimation.tilt import TiltAsPosition
 from moorsense.floater.description import Installation
 from moorsense.records.frames import LEVERS
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
@@ -84,7 +84,7 @@ class Tracker:
                 own, before = [windows[k] for k in used], previous.get(motion)
                 self._used[motion] = used
                 if motion < 2 and (by_tilt := self._by_tilt(windows, own[0], errors[0], observations)):
-                    errors, own = [*errors, by_tilt], [*own, own[0]]
+                    errors, own = [*errors, by_tilt], [*own, self._tilt_readings(motion, windows)]
                 self._smoothers[motion] = Smoother(
                     errors, own, lever=lever, start=start, lag=self._lag, previous=before
                 )
@@ -104,6 +104,10 @@ class Tracker:
         if errors := tilt.identify(windows[source], position, gnss, np.nan_to_num(self._sources[source].accuracy) ** 2):
             self._tilts[motion] = tilt, source
         return errors
+
+    def _tilt_readings(self, motion: int, series: Sequence[Series]) -> Series:
+        tilt, source = self._tilts[motion]
+        return tilt.readings(series[source])
 
     def _infer(self, windows: Sequence[Series], observations: Sequence[Observation]) -> Inference:
         firsts = {m: windows[used[0]] for m, used in self._used.items() if not self._sources[used[0]].derivative}
@@ -126,9 +130,7 @@ class Tracker:
         motion, bursts = np.zeros((len(time), 6)), np.ones((len(time), 6))
         for index, smoother in self._smoothers.items():
             own = [series[k] for k in self._used[index]]
-            if index in self._tilts:
-                tilt, source = self._tilts[index]
-                own.append(tilt.readings(series[source]))
+            own += [self._tilt_readings(index, series)] if index in self._tilts else []
             motion[:, index], bursts[:, index] = smoother.at(time, horizons, own)
         motion[:, :2] -= mru_offset(self._installation.sensors, motion[:, 3:], rise)
         motion[~is_known] = np.nan
