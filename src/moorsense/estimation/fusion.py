@@ -56,11 +56,11 @@ class SixMotions:
 
     def add(self, chunk: xr.Dataset) -> None:
         """Screen the next rows."""
-        self._new = self._screen.push(times_of(chunk), motions_of(chunk))
-        self._waiting = Samples.joined([self._waiting, self._new])
+        new = self._screen.push(times_of(chunk), motions_of(chunk))
+        self._new, self._waiting = Samples.joined([self._new, new]), Samples.joined([self._waiting, new])
 
     def readings(self, until: float, rise: Level, tide: Level) -> list[Series]:
-        """Return each source's readings in the rows that were last added."""
+        """Return each source's readings in all the rows that were added since."""
         new, self._new = self._new, self._new[:0]
         new = new[np.diff(new.time, prepend=self._latest) >= _CLOSEST * self._step]
         self._latest = new.time.max(initial=self._latest)

@@ -30,6 +30,10 @@ TAIL = 6
 """Above the knee, a motion's amplitude is taken to fall with this power of the frequency, as a hull's does."""
 _SLOW_FLOOR, _WAVE_FLOOR = 0.15, 0.3
 """The least density of a motion at low frequencies and in long waves, as shares of that of the noise there."""
+_LEAST_HEAVE_WANDER = 0.02**2
+"""[m2] in an MRU's heave. Undoing its filter would otherwise make a large slow motion of any small slow error."""
+_LEAST_WAVES = 1e-8
+"""The least density of a motion in the waves, as a share of its highest, which keeps the model well conditioned."""
 _UNKNOWN_CUTOFF = 150.0
 """[s]: a heave filter that is not described is taken to err as much as one of this period does."""
 
@@ -141,6 +145,8 @@ def error_model(source: Source, spectrum: Spectrum, *, lever: float, largest: fl
         else:
             wander = min(wander, source.accuracy**2)
         white = max(np.median((density - wander * shape)[near][:7]), 0.1 * density[near].min())
+    if source.cutoff < math.inf:
+        wander = max(wander, _LEAST_HEAVE_WANDER)
     white = max(white, (1e-7 / lever) ** 2)
     if math.isnan(source.accuracy):
         possible = hidden**2 * min(white / (2 * step), max(spectrum.roughness, white))
@@ -160,7 +166,7 @@ def motion_density(errors: Sequence[ErrorModel], lever: float) -> Floats:
     for one in errors:
         count, weight = len(one.spectrum.density), one.information**2
         excess = (one.spectrum.density - one.density(one.wander)[:count]) / one.source.gain[:count]
-        is_seen = (FREQUENCY[:count] <= one.knee) & (one.source.gain[:count] > 0.3 * (not one.source.derivative))
+        is_seen = (FREQUENCY[:count] <= one.knee) & (FREQUENCY[:count] * one.source.cutoff > 3)
         if one.source.derivative:  # twice integrated, its own scatter would pass for a large slow motion
             is_seen &= (excess * one.information[:count] > 3) & (FREQUENCY[:count] > 0.01)
         total[:count] += weight[:count] * excess * is_seen
@@ -176,6 +182,7 @@ def motion_density(errors: Sequence[ErrorModel], lever: float) -> Floats:
     else:  # nothing holds the slow motion, so it must not be let in
         density *= density > 3 * noise
     density += _WAVE_FLOOR * noise[np.searchsorted(FREQUENCY, 0.1)] / (1 + (FREQUENCY / 0.08) ** (2 * TAIL))
+    density += _LEAST_WAVES * density.max() * _TYPICAL
     last = np.searchsorted(FREQUENCY, max(one.knee for one in errors))
     tail = density[max(last - 2, 0) : last + 1] * (FREQUENCY[max(last - 2, 0) : last + 1] / FREQUENCY[last]) ** (
         2 * TAIL
@@ -196,7 +203,10 @@ def error_density(errors: Sequence[ErrorModel], motion: Floats, burst: float = 1
     true = motion * np.minimum(max(one.knee for one in errors) / FREQUENCY, 1) ** TAIL  # the tail is an upper bound
     optimum, density = 1 / (1 / motion + sum(information)), true / motion**2
     for one, own, factor in zip(errors, information, factors, strict=True):
-        noise = one.density(one.possible_wander, factor)
+        noise, count = one.density(one.possible_wander, factor), len(one.spectrum.density)
+        most = np.where(FREQUENCY[:count] > 0.02, one.spectrum.density, np.inf)  # no more can hide than was measured
+        most = np.append(most, np.zeros(len(FREQUENCY) - count))
+        noise = np.maximum(np.minimum(noise, most), one.density(one.wander, factor))
         if not one.source.is_cutoff_known:
             noise = noise + 2 * motion * one.source.gain / (1 + (FREQUENCY * _UNKNOWN_CUTOFF) ** 2)
         density = density + own * noise / one.density(one.wander, factor)

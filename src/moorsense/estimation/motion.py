@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from moorsense.arrays import Floats, Integers, Mask, Stack
 from moorsense.estimation import observability
+from moorsense.estimation.epochs import OPENING, SILENCE, WINDOW, Epochs
 from moorsense.estimation.fusion import Fusion, SixMotions
 from moorsense.estimation.inference import HullPrior
 from moorsense.estimation.observability import Observation, Part
@@ -20,22 +22,13 @@ from moorsense.estimation.sampling import BLOCK, Sampling
 from moorsense.estimation.smoother import Series
 from moorsense.estimation.tracking import NO_ERRORS, MotionErrors, Tracker
 from moorsense.floater.description import Installation
-from moorsense.records.channels import LEVELS, UNCERTAINTIES
+from moorsense.records.channels import LEVELS, MOTIONS, UNCERTAINTIES
 from moorsense.records.flags import Flag
 from moorsense.records.frames import rotate
 from moorsense.records.record import MAX_TILT, check_time, times_of, values_or_nan
 from moorsense.sensors.levels import LevelChange, Levels
 from moorsense.sensors.screening import Samples
 
-WINDOW, EPOCH = 1200.0, 600.0
-"""[s] of readings from which the sensors' errors are identified, and from one identification to the next.
-
-They are this project's own choice: ten periods of the low-frequency motion, within one sea state.
-"""
-_OPENING = np.array([0, 8, 16, 32, 64, 128, 300.0])
-"""[s] after a start at which they are identified as well. A file looks ahead to the last of these."""
-_SILENCE = 300.0
-"""[s] without readings after which a sensor is done without, or after which a record starts anew."""
 _SWITCH = 1.5
 """[s] of rows that are left empty where a sensor is lost or regained, so that the lines start anew."""
 
@@ -128,6 +121,10 @@ class _Waiting(LevelChange):
     time: Floats
     position_uncertainty: Floats
     is_sampled: Mask
+    began: Floats
+    epoch: Floats
+    horizon: Floats
+    """[s] at which the record last started, at which the row's epoch did, and of the last reading that it uses."""
 
 
 class MotionEstimator:
@@ -173,7 +170,8 @@ class MotionEstimator:
         self._levels = Levels(installation.drafts, sensors.unlogged, in_heave=not sampling.is_log)
         self._origin, self._looks_ahead = origin, looks_ahead
         self._waiting: _Waiting | None = None
-        self._latest = self._began = self._epoch_end = self._heard_at = self._switched_at = -math.inf
+        self._epochs: Epochs | None = None
+        self._latest = self._began = self._epoch = self._switched_at = -math.inf
         self._observations = list(sampling.observations)
 
     def push(self, chunk: xr.Dataset | None) -> MotionEstimate:
@@ -185,16 +183,16 @@ class MotionEstimator:
         if not self._waiting:
             return MotionEstimate.none()
         rows, parts = self._waiting, [MotionEstimate.none()]
-        self._origin = float(rows.time[0]) if self._origin is None else self._origin
-        known_until = math.inf if chunk is None else self._latest - self.sampling.wait - 1e-6
-        horizons = self._horizons(rows.time)
-        ready = int(np.searchsorted(horizons, known_until, "right")) if self.sampling.delay else len(rows)
-        if ready:
-            self._read(known_until, rows)
-        while ready and (count := self._rows_in_epoch(rows[:ready], known_until)):
-            parts.append(self._estimate(rows[:count], horizons[:count]))
-            rows, horizons, ready = rows[count:], horizons[count:], ready - count
-        self._waiting = rows
+        known_until = math.inf if chunk is None or not self.sampling.delay else self._latest - self.sampling.wait
+        needed = np.maximum(rows.horizon, rows.began + OPENING) if self._looks_ahead else rows.horizon
+        if ready := int(np.searchsorted(needed, known_until, "right")):
+            self._read(known_until - 1e-6, rows)
+            firsts = np.flatnonzero(np.diff(rows.epoch[:ready], prepend=-np.inf))
+            for first, end in pairwise([*firsts, ready]):
+                if rows.epoch[first] != self._epoch:
+                    self._identify(rows[first : first + 1], needed[first])
+                parts.append(self._estimate(rows[first:end]))
+            self._waiting = rows[np.arange(ready, len(rows))]  # a copy, which frees the rest
         return MotionEstimate.joined(parts)
 
     def _accepted(self, chunk: xr.Dataset) -> _Waiting:
@@ -205,16 +203,15 @@ class MotionEstimator:
         position, heave = np.nan_to_num([values_or_nan(chunk, name) for name in UNCERTAINTIES])
         in_height = np.zeros(len(time)) if self._knows_height else np.hypot(levels.uncertainty, heave)
         levels = replace(levels, uncertainty=in_height)
-        is_sampled = np.isfinite(values_or_nan(chunk, self._leader)) | (not self.sampling.is_log)
-        return _Waiting(**vars(levels), time=time, position_uncertainty=position, is_sampled=is_sampled)
-
-    def _horizons(self, time: Floats) -> Floats:
-        """Return the time [s] of the last reading that each row uses. Those of one block share it."""
-        assert self._origin is not None
-        if not self.sampling.delay:
-            return time
-        blocks = np.floor((time - self._origin) / BLOCK + 1e-3)
-        return self._origin + BLOCK * blocks + self.sampling.delay - self.sampling.wait - 1e-3
+        leading = [self._leader] if self.sampling.is_log else MOTIONS
+        is_heard = np.isfinite([values_or_nan(chunk, name) for name in leading]).any(axis=0)
+        origin = time[0] if self._origin is None else self._origin
+        self._epochs = epochs = self._epochs or Epochs(origin, looks_ahead=self._looks_ahead)
+        began, epoch = epochs.push(time, is_heard)
+        block = epochs.origin + BLOCK * np.floor((time - epochs.origin) / BLOCK + 1e-3)
+        horizon = block + self.sampling.delay - self.sampling.wait - 1e-3 if self.sampling.delay else time
+        own = {"time": time, "position_uncertainty": position, "began": began, "epoch": epoch, "horizon": horizon}
+        return _Waiting(**vars(levels), **own, is_sampled=is_heard | (not self.sampling.is_log))
 
     def _read(self, until: float, rows: _Waiting) -> None:
         """Add the readings up to a time [s] to each source's series, and forget those that no window will need."""
@@ -222,34 +219,15 @@ class MotionEstimator:
         pairs = zip(self._series, self._input.readings(until, *levels), strict=True)
         self._series = [Series.joined([old.between(rows.time[0] - WINDOW - 1, math.inf), new]) for old, new in pairs]
 
-    def _rows_in_epoch(self, rows: _Waiting, known_until: float) -> int:
-        """Return how many of the next rows lie in one epoch, which is begun if need be. None do while it looks ahead."""
-        assert self._origin is not None
-        now, heard = float(rows.time[0]), self._series[0].time
-        before = heard[: np.searchsorted(heard, now - 1e-6)][-1:]
-        self._heard_at = max([self._heard_at, *before])
-        if now - max(self._heard_at, self._began) > _SILENCE and (rows.is_sampled[0] or self._began == -math.inf):
-            self._began, self._epoch_end, self._tracker = now, -math.inf, None
-        if now >= self._epoch_end:
-            opening = self._began + _OPENING - 1e-4
-            end = max(float(self._horizons(rows.time[:1])[0]), opening[-1] if self._looks_ahead else -math.inf)
-            if self._looks_ahead and known_until < end - 1e-6 and now < opening[-1]:
-                return 0
-            self._identify(now, end)
-            regular = self._origin + EPOCH * ((now - self._origin + 2e-4) // EPOCH + 1) - 1e-4
-            self._epoch_end = min(
-                opening[opening > (end - 1e-9 if self._looks_ahead and now < opening[-1] else now)], default=regular
-            )
-        silent = np.flatnonzero(np.diff(np.append(now, rows.time)) > _SILENCE)
-        return int(min([np.searchsorted(rows.time, self._epoch_end), *silent]))
-
-    def _identify(self, start: float, end: float) -> None:
-        """Begin an epoch at `start` [s], with the readings up to `end` [s]."""
-        sources, before = self._input.sources, self._observations
-        windows = [series.between(max(start - WINDOW, self._began - 1), end) for series in self._series]
-        is_young = end - self._began < _SILENCE - 1
+    def _identify(self, first: _Waiting, end: float) -> None:
+        """Begin an epoch at its `first` row, with the readings up to `end` [s]."""
+        sources, start, self._epoch = self._input.sources, float(first.time[0]), first.epoch[0]
+        if first.began[0] != self._began:
+            self._began, self._tracker = first.began[0], None
+        windows = [series.between(max(start - WINDOW, self._began - SILENCE / 2), end) for series in self._series]
+        before, is_young = self._observations, end - self._began < SILENCE - 1
         is_live = [
-            is_young or not self.sampling.is_log or bool(len(one.between(end - _SILENCE, end))) for one in windows
+            is_young or not self.sampling.is_log or bool(len(one.between(end - SILENCE, end))) for one in windows
         ]
         if self.sampling.is_log:
             is_live[0] = True  # without the leading sensor, rows are empty
@@ -267,7 +245,7 @@ class MotionEstimator:
             self._tracker = self._tracker or self._make_tracker()
             self._tracker.identify(start, windows, is_live, self._observations)
 
-    def _estimate(self, rows: _Waiting, horizons: Floats) -> MotionEstimate:
+    def _estimate(self, rows: _Waiting) -> MotionEstimate:
         """Estimate rows that lie in one epoch."""
         samples: Samples = self._input.at(rows.time, rows.rise)
         observations = np.array(self._observations, np.uint8)
@@ -282,7 +260,7 @@ class MotionEstimator:
             has_sensor = ~np.isin(observations, [Observation.NO_SENSOR, Observation.ACCELEROMETER])
             is_known = np.isfinite(samples.values) | ~has_sensor
             is_known[rows.time < self._switched_at + max(_SWITCH, 2 * self.sampling.step)] = False
-            motion, unobserved, errors = self._tracker.at(rows.time, horizons, self._series, rows.rise, is_known)
+            motion, unobserved, errors = self._tracker.at(rows.time, rows.horizon, self._series, rows.rise, is_known)
             uncertainty = np.hypot(uncertainty, unobserved)
         is_whole = set(self._observations) <= {Observation.MEASURED, Observation.MRU_HEAVE}
         return MotionEstimate(

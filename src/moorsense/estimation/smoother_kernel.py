@@ -30,11 +30,11 @@ each of them the logarithm of the model's variance then rises."""
 _STRAYED = 2.5**2
 """The squared standard deviations beyond which a wander is a real change: of the motion, or of a sensor's bias."""
 _STEP = 25.0
-"""The squared standard deviations beyond which the first reading after a hole is a step in the motion's mean."""
+"""The squared standard deviations beyond which a reading is an outlier or, just after a hole, a step in the mean."""
 
 PROGRESS = np.dtype(
     [("count", np.int64), ("even", np.int64), ("recent", float, (len(SIXTH_DIFFERENCE),))]
-    + [(name, float) for name in ("heard_at", "roughness", "growth")],
+    + [(name, float) for name in ("heard_at", "roughness", "surprise", "growth")],
     align=True,
 )
 """What the filter carries from one reading to the next, beside its states.
@@ -43,6 +43,7 @@ count               the readings so far
 recent, even        the first source's last values, and how many of them were evenly spaced
 heard_at            the time [s] of the last of them
 roughness           the running mean square of their sixth difference
+surprise            the square of its last innovation, in standard deviations
 growth              the logarithm of the factor on the motion's variance
 """
 
@@ -101,7 +102,7 @@ def _strayed(model: StateSpace, past: Past, now: int, source: int) -> float:
 
 
 @njit(inline="always")
-def _noise_now(model: StateSpace, own: Any, time: float, value: float, innovation: float) -> float:
+def _noise_now(model: StateSpace, own: Any, time: float, value: float, innovation: float, variance: float) -> float:
     """Return the variance of the first source's noise, which is raised as soon as its readings turn rough."""
     own.even = own.even + 1 if abs(time - own.heard_at - model.steps[0]) < 0.02 * model.steps[0] else 1
     own.heard_at, difference = time, SIXTH_DIFFERENCE[0] * value
@@ -109,11 +110,16 @@ def _noise_now(model: StateSpace, own: Any, time: float, value: float, innovatio
         own.recent[k] = own.recent[k - 1]
         difference += SIXTH_DIFFERENCE[k] * own.recent[k]
     own.recent[0], noise = value, model.noise[0]
-    limit = _BURST * max(model.roughness[0], noise)
+    limit, surprise = (
+        _BURST * max(model.roughness[0], noise),
+        innovation**2 / (variance + max(model.roughness[0], noise)),
+    )
     if own.even >= len(SIXTH_DIFFERENCE):
-        if difference**2 > 2 * max(limit, _BURST * own.roughness):  # the first rough reading
+        is_abrupt = surprise > _STEP and own.surprise < _STEP / 3  # real motion builds up
+        if is_abrupt or difference**2 > 2 * max(limit, _BURST * own.roughness):
             noise = max(noise, min(innovation**2, (difference / SIXTH_DIFFERENCE[0]) ** 2))
         own.roughness += (difference**2 - own.roughness) / 20
+    own.surprise = surprise
     return max(noise, own.roughness) if own.roughness > limit else noise
 
 
@@ -160,7 +166,7 @@ def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Float
         past.burst[now] = past.burst[before] if own.count else 1.0
         if source == 0:
             follows_hole = not time[k] - own.heard_at < 3.5 * model.steps[0]
-            noise = _noise_now(model, own, time[k], values[k], innovation)
+            noise = _noise_now(model, own, time[k], values[k], innovation, variance)
             past.burst[now] = noise / model.noise[0]
             surprise = innovation**2 / (variance + max(noise, model.roughness[0]))
             if follows_hole and surprise > _STEP and model.readings[0, model.mean]:

@@ -136,7 +136,8 @@ def spectrum_of(time: Floats, values: Floats, step: float, rate: float = math.na
     of_curvature = (
         _periodogram(np.diff(values, 2), taper[1:-1], size, step) / (2 * np.sin(np.pi * frequency * step)) ** 4
     )
-    density = _in_bands(np.array([_periodogram(values, taper, size, step), of_curvature]), frequency, step).min(axis=0)
+    plain, curved = _in_bands(np.array([_periodogram(values, taper, size, step), of_curvature]), frequency, step)
+    density = np.where(FREQUENCY[: len(plain)] > 8 * frequency[0], np.minimum(plain, curved), plain)
     density = density[~(FREQUENCY[: len(density)] >= rate / 2)]
     roughness = np.average(np.convolve(values, SIXTH_DIFFERENCE, "valid") ** 2, weights=taper[3:-3] + 1e-30)
     duration = step * np.count_nonzero(taper)

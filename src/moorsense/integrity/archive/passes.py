@@ -16,7 +16,8 @@ import xarray as xr
 from moorsense.checks.doubts import CheckResult
 from moorsense.checks.motion import MotionChecks
 from moorsense.errors import InputError, naming_flags
-from moorsense.estimation.motion import EPOCH, WINDOW, MotionEstimate
+from moorsense.estimation.epochs import EPOCH, WINDOW
+from moorsense.estimation.motion import MotionEstimate
 from moorsense.integrity.accumulators import Accumulators
 from moorsense.integrity.archive.partitions import LONGEST_TAIL, Partition
 from moorsense.integrity.claims import with_flags
