@@ -52,7 +52,7 @@ def main(folder, is_quick):
     def campaign(name, floater, count, seas, climate=None, **other):
         settings = {"duration": 3000, "keep": 1800, "seed": 7} | other
         options = moorsense.CampaignOptions(count=count, seas=seas, **settings)
-        return moorsense.run_campaign(floater, folder / name, climate=climate, options=options, workers=1)
+        return moorsense.run_campaign(floater, folder / name, climate=climate, options=options)
 
     fpso = moorsense.load_floater("fpso")
     unimodal = campaign("unimodal", fpso, 600, "unimodal")

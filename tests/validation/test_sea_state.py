@@ -66,7 +66,6 @@ def test_against_a_waverider_at_sea(reference, method):
     theirs = {"hs": hs / 100, "tp": tp, "wave_from": np.radians(wave_from.astype(float))}
     for name, truth in theirs.items():
         estimate, *ends = (ours[name + end].to_numpy() for end in ("", "_low", "_high"))
-        print(
-            f"The interval of {name} covers {score(method, name, truth.astype(float), estimate, ends).coverage_percent:.0f} %"
-        )
+        covered = score(method, name, truth.astype(float), estimate, ends).coverage_percent
+        print(f"The interval of {name} covers {covered:.0f} %")
     assert (errors < [5, 1, 15]).all()

@@ -258,7 +258,7 @@ class ModelEstimator:
         if sampled is None or kept_share(sampled.known)[0] < _LEAST_KEPT:
             return empty
         harmonics, has_waves = harmonics_of(sampled), shows_waves(window)
-        if not (has_waves or _drifts(harmonics)):
+        if not has_waves and {0, 1} <= set(modes) and not _drifts(harmonics):  # even short waves would make it drift
             return replace(empty, flags=[*window.flags, "short-waves"])
         figures = {name: float(values[0]) for name, values in self._model.figures(sampled, harmonics).items()}
         if figures.pop("misfit", 0) > _MISFIT_PROBABILITY:
@@ -270,7 +270,7 @@ class ModelEstimator:
             "few-motions": "wave_relative" in manifest.targets and not gives_direction(modes),
         }
         sizes = {name: value for name, value in figures.items() if "relative" not in name and value > 0}
-        if not has_waves and "hs_low" in sizes:  # wind alone may be what makes the hull drift
+        if not has_waves and "hs_low" in sizes:  # still water, in wind or in noise, would look the same
             sizes["hs_low"] = 0.0
         directions = {n: value % math.tau for n, value in figures.items() if "relative" in n and gives_direction(modes)}
         if manifest.floaters and "wave_relative_high" in directions:

@@ -95,7 +95,7 @@ def check_motions(estimator: WindowEstimator, recorded: list[int]) -> list[int]:
 
 
 def _expects_no_drift(floater: Floater | None, model: SeaStateModel | None) -> bool:
-    """Tell whether high-passed motion is normal: on a wave buoy, and for a model that learnt from such records alone."""
+    """Tell whether high-passed motion is normal: on a wave buoy, and for a model that learnt only from records."""
     if not model:
         return bool(floater and floater.raos == "surface")
     learnt = model.manifest.floaters

@@ -44,7 +44,7 @@ _FELT = 0.05
 """[m/m]: the response below which waves barely move the hull. This project's own choice."""
 _TRUSTED = 0.01
 """[m/m]: the response below which RAOs are not trusted. This project's own choice."""
-_ABOVE_NOISE = 5.0
+_ABOVE_NOISE = 6.5
 """The multiple of the sensors' noise at which motion shows clearly. This project's own choice."""
 _LEAST_WAVE_SHARE = 0.5
 """The waves' share of the motion below which they must also make a hump in a spectrum. This project's own choice."""

@@ -28,6 +28,8 @@ _UNKNOWN_DIRECTION_ERROR = 0.07
 """The same for Hs, where the motions do not tell the direction, and so not which RAOs hold."""
 _PEAK_ERROR = 0.35
 """The standard deviation of the peak's frequency that the bands add, as a share of their width."""
+_CHANCE_MISFIT = 0.04
+"""The `Likelihood.misfit` that chance leaves. A fit that is so many times worse has intervals so many times wider."""
 _LARGEST_DEVIATION = 1.0
 """The most by which a draw changes the logarithm of a band. The linearised posterior says nothing beyond that."""
 _RIVAL = 3.0
@@ -71,7 +73,9 @@ def prediction_intervals(
     hidden, widths = _hidden(likelihood, spectrum, fit.density), spectrum.widths[:seen]
 
     error = _HS_ERROR if gives_direction(modes) else _UNKNOWN_DIRECTION_ERROR
-    spread = NORMAL_QUANTILE * math.hypot(_OWN_SHARE * np.std(changes @ widths) / (2 * totals @ widths), error)
+    widening = max(likelihood.misfit(fit.density) / _CHANCE_MISFIT, 1)
+    quantile = widening * NORMAL_QUANTILE
+    spread = quantile * math.hypot(_OWN_SHARE * np.std(changes @ widths) / (2 * totals @ widths), error)
     guessed = 16 * (spectrum.variances[seen:].sum() + spectrum.tail) / hs**2
     ends = {"hs_low": hs * math.exp(-math.hypot(spread, guessed / 4))}
     ends["hs_high"] = hs + math.hypot(hs * math.expm1(min(spread, 2)), math.hypot(hs, hidden.hs) - hs)
@@ -79,14 +83,15 @@ def prediction_intervals(
     drawn = totals * np.exp((changes / totals).clip(-_LARGEST_DEVIATION, _LARGEST_DEVIATION))
     periods = [replace(spectrum, density=one[:, np.newaxis]).tp for one in drawn]
     shorter, longer = np.log(np.quantile([*periods, tp], [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]) / tp)
-    least = NORMAL_QUANTILE * _PEAK_ERROR * widths[totals.argmax()] * tp / math.tau
+    least = quantile * _PEAK_ERROR * widths[totals.argmax()] * tp / math.tau
     ends["tp_low"] = tp * math.exp(-math.hypot(min(shorter, 0), least))
     ends["tp_high"] = tp * math.exp(math.hypot(max(longer, 0), least))
 
     peaks = drawn.argmax(axis=1)
     vectors = (fit.density[peaks] + fit.deviations[np.arange(draws), peaks]) @ np.exp(1j * (DIRECTIONS - direction))
-    errors = [np.quantile(np.abs(np.angle(vectors)), COVERAGE), *_mirror_errors(likelihood, fit.density, direction)]
-    half_width = math.hypot(errors[0] + max(np.abs(errors[1:]), default=0), NORMAL_QUANTILE * _DIRECTION_ERROR)
+    errors = widening * np.quantile(np.abs(np.angle(vectors)), COVERAGE)
+    mirrored = max(map(abs, _mirror_errors(likelihood, fit.density, direction)), default=0)
+    half_width = math.hypot(errors + mirrored, quantile * _DIRECTION_ERROR)
 
     could_be_peak = hidden.density[:, 0] > _HIDDEN_PEAK * spectrum.density.sum(axis=1).max()
     if could_be_peak.any():
