@@ -9,7 +9,10 @@ from moorsense.cli import options
 from moorsense.cli.display import print_json, print_tables, progress_bars
 from moorsense.cli.signatures import option, positional
 
-_SCENARIO = "The disturbances in the runs: slowly changing weather, squalls, or jumps in the logged position too."
+_SCENARIO = (
+    "The disturbances in the runs: slowly changing weather, squalls, jumps in the logged position, "
+    "its lasting shifts across gaps, or a strong current."
+)
 _ACCURACY = "The accuracy of the logged position. The default is that of the floater's sensors."
 
 
@@ -41,7 +44,7 @@ def evaluate(
     grid_point: options.GridPoint = None,
     failures: Annotated[int, option("The number of runs in which a line fails.")] = 200,
     days: Annotated[float, option("The days of intact mooring to simulate, for counting false alarms.")] = 60,
-    scenario: Annotated[Literal["weather", "squalls", "jumps"], option(_SCENARIO)] = "weather",
+    scenario: Annotated[Literal["weather", "squalls", "jumps", "shifts", "current"], option(_SCENARIO)] = "weather",
     position_accuracy: Annotated[float | None, option(_ACCURACY, "M")] = None,
     seed: Annotated[int, option("The seed of all random draws.")] = 1,
     hydro: options.Hydro = None,

@@ -20,6 +20,8 @@ def failure_table(title: str, score: FailureScore) -> TextTable:
     if score.median_delay_s is not None:
         delay, error = score.median_delay_s, score.worst_timing_s
         notes.append(f"Half were found within {delay:.0f} s, and all timed within {error:.0f} s.")
+    if score.false_suspicions:
+        notes.append(f"In {score.false_suspicions:,} intact runs the hull's offset was as if a line were missing.")
     if score.not_simulated:
         notes.append(f"{score.not_simulated:,} runs could not be simulated.")
     return TextTable(title=title, headings=("", "count", "95 % interval"), rows=rows, notes=notes)

@@ -5,8 +5,8 @@
 Loads are (..., 5): the two horizontal forces [N] and the three moments [N m], in axes that yaw with the hull. The
 vertical force is left out, since an MRU gives no low-frequency heave. A line's pull is its load on the hull.
 
-The balance is struck twice: with the position as measured, and with the hull held at its origin. The second is all that
-tilt and heading say by themselves. It is off by the mooring's stiffness times the true position, which `evidence` allows.
+The balance is struck twice: with the position as measured, and with the hull held at its origin. The second is what
+tilt and heading say by themselves. It is off by the mooring's stiffness times the true position.
 """
 
 from collections.abc import Sequence
@@ -133,7 +133,7 @@ class Balance:
         )
 
     def _recentred(self, motion: LowFrequencyMotion) -> LowFrequencyMotion:
-        """Let a demeaned position start at the origin. Its own zero may lie halfway to where a failure took the hull."""
+        """Let a demeaned position start at the origin. Its own zero may lie halfway along a failure's drift."""
         pose, is_demeaned = motion.pose.copy(), (motion.lacks_mean & ~motion.lacks_low_frequency)[:, :2]
         for axis in np.flatnonzero(is_demeaned.any(axis=0) & np.isnan(self._origin)):
             self._origin[axis] = pose[is_demeaned[:, axis].argmax(), axis]

@@ -115,9 +115,10 @@ def with_cells(failure: Failure, cells: pd.DataFrame) -> Failure | None:
     A cell that drops to zero at that time names its line, and a live one that holds clears its own. If the detector had
     cleared the line whose cell dropped, the line that it named remains as likely.
     """
-    dropped, left = [], {line: failure.chances.get(line, _CLEARED_CHANCE) for line in failure.group}
+    candidates = sorted({*failure.group, *failure.chances})
+    dropped, left = [], {line: failure.chances.get(line, _CLEARED_CHANCE) for line in candidates}
     first, last = failure.earliest - _NEAR, failure.at + _NEAR
-    for line in (line for line in failure.group if line in cells):
+    for line in (line for line in candidates if line in cells):
         before = _live_reading(cells, line, first - 2 * _CELL_STEP, first + _CELL_STEP / 2)
         if cells[line, "median"].loc[last : last + _FAR].dropna().median() < _DROPPED * before:
             dropped.append(line)
@@ -126,7 +127,7 @@ def with_cells(failure: Failure, cells: pd.DataFrame) -> Failure | None:
     if dropped:
         named = [line for line in failure.lines if line in left and failure.chances.keys().isdisjoint(dropped)]
         return replace(failure, lines=tuple(dropped), chances=dict.fromkeys(named + dropped, 0.5 if named else 1.0))
-    if len(left) == len(failure.group) or not left:
+    if len(left) == len(candidates) or not left:
         return failure if left else None
     lines = sorted(left, key=lambda line: -left[line])[: len(failure.lines)]
     chances = {line: min(len(lines) * chance / sum(left.values()), 1) for line, chance in left.items()}

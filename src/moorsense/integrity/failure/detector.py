@@ -16,18 +16,18 @@ from moorsense.integrity.failure.evidence import Evidence
 from moorsense.integrity.failure.low_frequency import NO_MOTION, REACH, STEP, LowFrequencyMotion
 from moorsense.integrity.failure.model import FailureModel
 from moorsense.integrity.failure.steps import HORIZONS, PAST, SHORTEST, SKIPPED, Steps, Windows, fewest_rows
-from moorsense.integrity.failure.watch import LEVEL_TEST_ROWS, Watch
+from moorsense.integrity.failure.watch import LEVEL_TEST_ROWS, OPEN_ODDS, Watch
 
 _FEWEST_ROWS, _KEPT_ROWS, _CHUNK_ROWS = min(map(fewest_rows, HORIZONS)), 2 * PAST + 2 * SKIPPED, 2000
 """The rows that the first test needs, those that are kept for later tests, and the most that are added at once."""
 _STEP_TEST_ROWS = 3
 """The rows between tests for a step (30 s)."""
-_NOISE_ALLOWANCE = 3.0
-"""What noise usually takes off the log odds of a real failure."""
+_NOISE_ALLOWANCE, _DEMEANED_ALLOWANCE = 3.0, 7.0
+"""What noise usually takes off the log odds of a real failure, and what the unknown mean of a position may."""
 _SUSPECT_TESTS = 3
 """The tests in a row that make a group suspect, within a record."""
 _STRICTER = 2.0
-"""The factor on the threshold for a failure with no clear step, for a hull that is adrift and for inconsistent input."""
+"""The factor on the threshold for a failure with no clear step, for a hull adrift and for inconsistent input."""
 _RETENSIONING_TIME = 900.0
 """The time [s] to each side of a re-tensioning in which a step raises no alarm."""
 
@@ -74,7 +74,7 @@ class FailureDetector:
     ) -> None:
         self._balance, self._evidence = Balance(installation.mooring, model.hulls), Evidence(installation, model)
         self._model, self._retensioned = model, np.array(list(retensioned))
-        self._watch, self._numbers = Watch(self._evidence, model), 1 + np.arange(len(installation.mooring.lines))
+        self._watch, self._numbers = Watch(self._evidence), 1 + np.arange(len(installation.mooring.lines))
         self._is_failed = np.isin(self._numbers, list(failed))
         self._evidence.rule_out(self._is_failed)
         self._restart(self._balance.push(NO_MOTION))
@@ -162,24 +162,22 @@ class FailureDetector:
             self._outage = _BeforeOutage(rows=self._rows, dropped=self._dropped)
         if (defects < latest).any():
             self._restart(self._rows[:0])
-            if self._outage and (defects <= self._outage.rows[-1:].defects[0]).all():
-                self._end_outage(self._outage, is_still_usable=(defects == self._outage.rows[-1:].defects[0]).all())
+            before = self._outage
+            if before and (defects == before.rows[-1:].defects[0]).all():
+                self._go_back(before)
+            elif before and (defects <= before.rows[-1:].defects[0]).all():  # the input is better than it ever was
+                self._outage = None
 
-    def _end_outage(self, before: _BeforeOutage, *, is_still_usable: bool | np.bool_ = True) -> None:
-        """Go back to the rows from before the outage, unless the input has become better than they were."""
+    def _go_back(self, before: _BeforeOutage) -> None:
+        """Go back to the rows from before an outage, which have all been tested."""
+        self._rows, self._dropped, self._tested = before.rows, before.dropped, before.dropped + len(before.rows)
         self._outage = None
-        if is_still_usable:
-            self._rows, self._dropped, self._tested = before.rows, before.dropped, before.dropped + len(before.rows)
 
     def finish(self) -> None:
         """Make the last tests, once the record has ended. A short outage at its end counts as missing data."""
-        before = self._outage
-        if (
-            before
-            and not self._alarm
-            and np.sum(self._rows.time > before.rows.time[-1]) < LEVEL_TEST_ROWS < len(before.rows)
-        ):
-            self._end_outage(before)
+        before = None if self._alarm else self._outage
+        if before and (self._rows.time[-1] - before.rows.time[-1]) / STEP < LEVEL_TEST_ROWS < len(before.rows):
+            self._go_back(before)
             self._note_end()
             self._watch.latest = self._rows[-1:]
         if len(self._rows) < _FEWEST_ROWS:
@@ -191,7 +189,8 @@ class FailureDetector:
 
     def _level_odds(self, levels: Steps) -> Floats:
         """Return the log odds of the mean loads. Those of inconsistent motion point to no line."""
-        return np.where(levels.is_inconsistent[:, np.newaxis], -np.inf, self._evidence.level_odds(levels))
+        odds = self._evidence.level_odds(levels, is_first=self._began_intact is None)
+        return np.where(levels.is_inconsistent[:, np.newaxis], -np.inf, odds)
 
     def _test_edge(self, end: int) -> bool:
         """Test the mean load before the row `end`, at either end of a record. Tell whether the mooring seems intact."""
@@ -233,9 +232,8 @@ class FailureDetector:
             if kept.any():
                 steps, tested = steps[kept], tested[kept]
                 strictness = np.where(steps.is_inconsistent, _STRICTER, 1)[:, np.newaxis]
-                odds[tested, index] = evidence.step_odds(steps, horizon) / strictness
-                tested = tested[steps.may_have_shifted]
-                in_gaps[tested] = np.maximum(in_gaps[tested], odds[tested, index])
+                odds[tested, index] = own = evidence.step_odds(steps, horizon) / strictness
+                in_gaps[tested] = np.maximum(in_gaps[tested], self._odds_in_doubt(steps, horizon, own))
         is_due = (ends + self._dropped) % LEVEL_TEST_ROWS == 0
         due = np.flatnonzero(is_due & (ends > LEVEL_TEST_ROWS))
         if len(due):
@@ -255,6 +253,13 @@ class FailureDetector:
         self._watch.note_alarm(at)
         return Trigger(at=at, found_at=float(self._rows.time[end - 1]) + STEP + REACH, hypothesis=hypothesis)
 
+    def _odds_in_doubt(self, steps: Steps, horizon: int, odds: Floats) -> Floats:
+        """Keep the odds of those steps across a gap that would raise an alarm, if the position could be trusted."""
+        trusted, is_open = np.full_like(odds, -np.inf), steps.may_have_shifted & ~steps.lacks_position
+        if (is_open := is_open & (odds.max(axis=1) >= OPEN_ODDS)).any():
+            trusted[is_open] = self._evidence.step_odds(steps[is_open], horizon, trusts_position=True)
+        return np.where(trusted >= self._threshold - _NOISE_ALLOWANCE, odds, -np.inf)
+
     def _is_testable(self, ends: Integers, horizon: int) -> Mask:
         """Tell which steps have enough rows, and lie clear of every re-tensioning."""
         first = self._rows.time[(ends - 2 * horizon - SKIPPED).clip(0), np.newaxis] - _RETENSIONING_TIME
@@ -268,6 +273,9 @@ class FailureDetector:
             tested = self._is_testable(ends, horizon)
             if tested.any():
                 steps = windows.steps(ends[tested], horizon)
-                own = self._evidence.odds_if_failed(steps, horizon)
-                odds[tested] = np.maximum(odds[tested], np.where(steps.is_inconsistent[:, np.newaxis], -np.inf, own))
-        self._watch.note_checks(self._rows[ends - 1], odds - _NOISE_ALLOWANCE >= self._threshold)
+                is_demeaned = (steps.lacks_mean & ~steps.lacks_low_frequency)[:, :2].any(axis=1)
+                allowance = np.where(is_demeaned, _DEMEANED_ALLOWANCE, _NOISE_ALLOWANCE)
+                allowance[steps.is_inconsistent] = np.inf
+                own = self._evidence.odds_if_failed(steps, horizon) - allowance[:, np.newaxis]
+                odds[tested] = np.maximum(odds[tested], own)
+        self._watch.note_checks(self._rows[ends - 1], odds >= self._threshold)

@@ -9,7 +9,6 @@ The constants are this project's own priors. docs/validation.md has the detectio
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -21,7 +20,7 @@ from moorsense.floater.description import Installation
 from moorsense.integrity.failure.balance import pull_slopes
 from moorsense.integrity.failure.low_frequency import MODES
 from moorsense.integrity.failure.model import FailureModel
-from moorsense.integrity.failure.steps import HORIZONS, Steps, outer
+from moorsense.integrity.failure.steps import HORIZONS, Steps, Windows, outer
 from moorsense.mooring.description import Mooring
 
 _DEGREES_OF_FREEDOM = 6.0
@@ -34,12 +33,18 @@ _JUMP = np.array([3, 3, 0, *np.radians([0.3, 0.3, 1])])
 """The standard deviations [m, rad] of a jump in the sensors that screening does not catch."""
 _BIAS = np.array([0.5, 0.5, 0, *np.radians([0.1, 0.1, 0.1])])
 """The standard deviations [m, rad] of the errors in the sensors' datums."""
+_WANDER = np.array([0.1, 0.1, 0, *np.radians([0.03, 0.03, 0.2])])
+"""The standard deviations [m, rad] of the change in good sensors' errors from one minute to the next."""
 _CAUSE_ODDS, _CAUSE_ODDS_IN_GAP = np.log([0.8, 0.2, 3e-3, 1e-3]), np.log([0.3, 0.5, 0.1, 0.1])
 """The log odds of steady weather, changing weather, a squall or a rotor's shutdown, and a sensor's jump."""
+_PARTIAL_ODDS = np.log([1, 1, 12, 1])
+"""What is added to those where a motion is not observed. A squall is then more like a failure than in the campaign."""
 _LEVEL_ODDS = np.log([[0.4, 0.2, 0.3, 0.1]])
 """The log odds that a mean load is of the usual weather, a strong current, a storm, and a sensor's jump."""
-_SHIFT_ODDS, _SHIFT_ODDS_IF_INTERRUPTED = 1e-3, 0.1
-"""The odds of a shift in the measured position: where screening saw none, and across a gap or a jump or in the datum."""
+_SHIFT_ODDS, _SHIFT_ODDS_IF_INTERRUPTED, _DATUM_ODDS = np.log([1e-3, 0.1, 0.2])
+"""The log odds of a shift in the measured position where screening saw none, across a gap or jump, and in its datum."""
+_FIRST_DATUM_ODDS = math.log(0.003)
+"""Those of a wrong datum at the start of a record. They are low, since either cause then deserves a finding."""
 _LEAST_SHIFT, _SHIFT_RANGE = 1.0, 100.0
 """The least size [m] of a shift, and the factor over which the logarithm of its size is uniform."""
 _VAGUE = np.array([1e3, 1e3, 1, 1, 3])
@@ -56,6 +61,8 @@ _SIZE_ERROR, _DIRECTION_ERROR = 0.15, 0.04
 """The relative errors in the pull of a line that is just as described: in the whole, and in each component."""
 _ROUGH_SIZE_ERROR, _ROUGH_DIRECTION_ERROR = 0.3, 0.1
 """The same, where the hull's mean position is not known."""
+_TAUT = 2.5
+"""The stiffness of a line under a heavy load, over that at rest."""
 _SAME_GROUP = math.radians(35)
 """The largest difference in heading [rad] between neighbouring lines of a group."""
 
@@ -76,18 +83,17 @@ def squared_distance(misfit: Floats, covariance: Floats) -> Floats:
 
 
 def _log_density(misfit: Floats, covariance: Floats, is_vague: Mask) -> Floats:
-    """Return the log density of the multivariate t distribution, integrated over the motions that are vague (..., 5)."""
+    """Return the log density of the multivariate t distribution, integrated over the vague motions (..., 5)."""
     count, distance = 5 - is_vague.sum(axis=-1), squared_distance(misfit, covariance) / _DEGREES_OF_FREEDOM
     power = (_DEGREES_OF_FREEDOM + count) / 2
     scale = gammaln(power) - count / 2 * math.log(_DEGREES_OF_FREEDOM * math.pi) + is_vague @ np.log(_VAGUE)
     return scale - power * np.log1p(distance) - np.linalg.slogdet(covariance)[1] / 2
 
 
-def _shift_odds(steps: Steps, distance: Floats) -> Floats:
-    """Return the log odds, per metre of each observed axis, that the position shifted by a distance (steps, any) [m]."""
-    odds = np.log(np.where(steps.may_have_shifted, _SHIFT_ODDS_IF_INTERRUPTED, _SHIFT_ODDS))
-    area, axes = math.tau * math.log(_SHIFT_RANGE) * distance.clip(_LEAST_SHIFT) ** 2, ~steps.lacks_low_frequency[:, :2]
-    return odds[:, np.newaxis] - axes.mean(axis=1, keepdims=True) * np.log(area)
+def _shift_density(steps: Steps, distance: Floats) -> Floats:
+    """Return the log density, per metre of each observed axis, of a shift by a distance (steps, any) [m]."""
+    area = math.tau * math.log(_SHIFT_RANGE) * distance.clip(_LEAST_SHIFT) ** 2
+    return -(~steps.lacks_low_frequency[:, :2]).mean(axis=1, keepdims=True) * np.log(area)
 
 
 def load_variability(steps: Steps, usual: Floats) -> Floats:
@@ -118,6 +124,9 @@ class Evidence:
         self._mean_errors = np.array([(line.tolerance or installation.tolerance).mean for line in mooring.lines])
         self._at_rest, slopes = pull_slopes(mooring)
         self._stiffness = np.transpose(model.hulls[0].restoring) - slopes.sum(axis=1)[MODES]
+        self._members = np.array([np.isin(range(1, count + 1), group) for group in dict.fromkeys(self.groups)])
+        self._is_intact, is_taut = np.ones(count, bool), np.vstack([np.zeros(count), self._members])
+        self._slopes = np.einsum("gl,mla->gma", 1 + (_TAUT - 1) * is_taut, slopes[:2])
         horizontal = np.hypot(*self._at_rest[:, :2].T).sum()
         self._share_per_heave = np.linalg.norm(slopes[2, :, :2], axis=1).sum() / (horizontal + 1)
         self._radius = float(np.mean([math.hypot(*line.fairlead[:2]) for line in mooring.lines]))
@@ -127,6 +136,7 @@ class Evidence:
     def rule_out(self, is_failed: Mask) -> None:
         """Rule out the hypotheses that include one of these lines (lines,), which have already failed."""
         self.priors = np.where(self.hypotheses @ is_failed, -np.inf, self.priors)
+        self._is_intact = self._is_intact & ~is_failed
 
     def _from_pose(self, error: Floats) -> Floats:
         """Return the covariance of the load from errors (..., 6) in the pose. That in heave does not change quickly."""
@@ -174,40 +184,72 @@ class Evidence:
         changing = steady + 2 * self._climate * np.minimum(apart / _CHANGE_TIME, 1) ** 2
         unusual = changing + self._squall + self._current * np.minimum(apart / _TURN_OF_THE_TIDE, 1) ** 2
         causes = np.stack([steady, changing, unusual, changing + self._from_pose(_JUMP)], axis=1)
-        return causes, np.where(steps.gaps[:, np.newaxis] > _LONG_GAP, _CAUSE_ODDS_IN_GAP, _CAUSE_ODDS)
+        odds = _CAUSE_ODDS + steps.lacks_low_frequency.any(axis=1, keepdims=True) * _PARTIAL_ODDS
+        return causes, np.where(steps.gaps[:, np.newaxis] > _LONG_GAP, _CAUSE_ODDS_IN_GAP, odds)
 
     def _level_causes(self, levels: Steps) -> tuple[Floats, Floats]:
-        """Return the same for a mean load: the usual weather, that with a current, a storm and a sensor's jump."""
-        mooring = np.einsum("l,slab->sab", self._mean_errors**2, outer(levels.before))
+        """Return the same for a mean load: the usual weather, that with a strong current, a storm and a sensor's jump.
+
+        Even the usual weather has a current that could give the mean force, so that such a current is never evidence.
+        """
+        mooring, strongest = np.einsum("l,lab->ab", self._mean_errors**2, outer(self._at_rest)), self._current[:2, :2]
+        share = np.sum(levels.size[:, :2] ** 2, axis=1).reshape(-1, 1, 1) / (np.trace(strongest) + 1)
         usual = self._steady(levels, HORIZONS[0]) + self._climate + mooring + self._from_pose(_BIAS)
+        usual += np.minimum(share, 1) * self._current
         storm = usual + _STORM * (self._climate + load_variability(levels, self._usual)) + self._squall
         causes = [usual, usual + self._current, storm + self._current, usual + self._from_pose(_JUMP)]
         return np.stack(causes, axis=1), _LEVEL_ODDS
 
-    def step_odds(self, steps: Steps, horizon: int) -> Floats:
-        """Return the log odds (steps, hypotheses) that each step is a failure."""
-        return self._odds_of(steps, partial(self._causes, horizon=horizon))
+    def _shift_odds(self, steps: Steps) -> Floats:
+        """Return the log odds (steps, 1) that the position misleads: it shifts in the step, or had shifted before.
 
-    def level_odds(self, levels: Steps) -> Floats:
-        """Return the log odds (levels, hypotheses) that lines were missing all along, from `Windows.levels`."""
-        at_rest, unknown_datum = np.broadcast_to(self._at_rest, levels.after.shape), np.ones(len(levels), bool)
-        return self._odds_of(replace(levels, before=at_rest, is_interrupted=unknown_datum), self._level_causes)
+        A wrong datum gives each line a wrong stiffness. It shows in the mean load of the first window.
+        """
+        levels, no_line = steps.first_levels(), np.zeros((1, len(self.groups)), bool)
+        views = (levels, levels.without_position())
+        right, wrong = (self._likelihoods(s, no_line, s.size[:, np.newaxis], *self._level_causes(s))[0] for s in views)
+        distance = np.linalg.norm(levels.moved, axis=1, keepdims=True)
+        sudden = np.where(steps.may_have_shifted, _SHIFT_ODDS_IF_INTERRUPTED, _SHIFT_ODDS)[:, np.newaxis]
+        return np.logaddexp(sudden, _DATUM_ODDS + _shift_density(levels, distance) + wrong - right)
+
+    def step_odds(self, steps: Steps, horizon: int, *, trusts_position: bool = False) -> Floats:
+        """Return the log odds (steps, hypotheses) that each step is a failure."""
+        shift_odds = np.array(-np.inf) if trusts_position else self._shift_odds(steps)
+        return self._odds_of(steps, lambda view: self._causes(view, horizon), shift_odds)
+
+    def variability_drop(self, windows: Windows, end: int, failed: Mask) -> float:
+        """Return how far the variability before the row `end` falls without the `failed` lines, as `Windows` has it."""
+        noise = _PRIOR_FLOOR * self._usual + self._from_pose(_WANDER)
+        return windows.variability_drop(end, failed, noise, self._slopes)
+
+    def level_odds(self, levels: Steps, *, is_first: bool = False) -> Floats:
+        """Return the log odds (levels, hypotheses) that lines were missing all along, from `Windows.levels`.
+
+        The first level of a record has nothing before it that vouches for the mooring.
+        """
+        levels = replace(levels, before=np.broadcast_to(self._at_rest, levels.after.shape))
+        datum_odds = np.where(is_first & ~levels.is_interrupted, _FIRST_DATUM_ODDS, _DATUM_ODDS)
+        return self._odds_of(levels, self._level_causes, datum_odds[:, np.newaxis])
 
     def odds_if_failed(self, steps: Steps, horizon: int) -> Floats:
         """Return the log odds (steps, lines) that each line would get, if the step were exactly its present pull."""
         lines, held = self.hypotheses[: len(self.groups)], steps.without_position()
         measured, shifted = (self._likelihoods(s, lines, -s.after, *self._causes(s, horizon)) for s in (steps, held))
         distance = np.linalg.norm(steps.after[..., :2] @ np.linalg.pinv(self._stiffness[:2, :2]), axis=2)
-        intact, failed = np.logaddexp(measured, shifted + _shift_odds(steps, distance))
-        return failed - intact
+        intact, failed = np.logaddexp(measured, shifted + self._shift_odds(steps) + _shift_density(steps, distance))
+        return np.where(self._is_unknowable(steps)[:, : len(lines)], -np.inf, failed - intact)
 
-    def _odds_of(self, steps: Steps, causes: Callable[[Steps], tuple[Floats, Floats]]) -> Floats:
+    def _odds_of(self, steps: Steps, causes: Callable[[Steps], tuple[Floats, Floats]], shift_odds: Floats) -> Floats:
         """Return the log odds (steps, hypotheses), summed over a position that is right and one that has shifted."""
-        views = (steps, steps.without_position())
+        views, distance = (steps, steps.without_position()), np.linalg.norm(steps.moved, axis=1, keepdims=True)
         measured, shifted = (self._likelihoods(s, self.hypotheses, s.size[:, np.newaxis], *causes(s)) for s in views)
-        distance = np.linalg.norm(steps.moved, axis=1, keepdims=True)
-        intact, failed = np.logaddexp(measured, shifted + _shift_odds(steps, distance))
-        return self.priors + failed - intact
+        intact, failed = np.logaddexp(measured, shifted + shift_odds + _shift_density(steps, distance))
+        return np.where(self._is_unknowable(steps), -np.inf, self.priors + failed - intact)
+
+    def _is_unknowable(self, steps: Steps) -> Mask:
+        """Tell which (steps, hypotheses) set a hull adrift at an unknown position, where it may do anything."""
+        is_held_by = (self._is_intact & ~self.hypotheses) @ self._members.T
+        return steps.lacks_position[:, np.newaxis] & ~is_held_by.all(axis=1)
 
     def _likelihoods(self, steps: Steps, hypotheses: Mask, sizes: Floats, causes: Floats, odds: Floats) -> Floats:
         """Return the log likelihoods (2, steps, hypotheses), intact and failed, summed over the other causes."""

@@ -1,6 +1,6 @@
 """Filter the wave-frequency part out of the hull's motion, and resample it every ten seconds.
 
-It takes the motion as it was measured. What the motion estimate infers from the other motions is no evidence of its own.
+It takes the motion as it was measured. What the motion estimate infers from other motions is no further evidence.
 """
 
 import math

@@ -57,9 +57,11 @@ class FailureScore:
     false_alarms_a_year : tuple of float, or None
         The 95 % confidence interval of the Poisson rate [1/year].
     disturbances : int
-        The squalls or position jumps in the runs without a failure.
+        The squalls, position jumps or shifts in the runs without a failure.
     not_simulated : int
         The trials that could not be simulated, which count towards nothing else.
+    false_suspicions : int
+        The runs without a failure in which the hull's offset was as if a line were missing.
     """
 
     found: Share
@@ -73,6 +75,7 @@ class FailureScore:
     false_alarms_a_year: tuple[float, float] | None
     disturbances: int
     not_simulated: int
+    false_suspicions: int = 0
 
 
 def failure_score(trials: Sequence[FailureTrial]) -> FailureScore:
@@ -106,4 +109,5 @@ def failure_score(trials: Sequence[FailureTrial]) -> FailureScore:
         false_alarms_a_year=(float(low), float(high)) if days else None,
         disturbances=sum(trial.disturbances for trial in intact),
         not_simulated=len(trials) - len(run),
+        false_suspicions=sum(bool(trial.suspects) for trial in intact),
     )

@@ -20,6 +20,8 @@ PAST = 360
 """The rows before a step over which the variability is measured. Our own choice: an hour, within a sea state."""
 _BLOCK, _ENOUGH_DIFFERENCES = 6, 12
 """The rows (a minute) in the means whose differences give the variability, and how many of those it needs."""
+_LINEAR_RANGE = 3.0
+"""The uncertainty [m] of a position that is set aside if it may explain half of a step. Our own choice."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +53,20 @@ class Steps(InputQuality):
     held_pulls: Floats
     held_scatter: Floats
     """The `size`, the pulls `after` and the `scatter`, with the hull held at its origin."""
+    first_size: Floats
+    first_held_size: Floats
+    first_position: Floats
+    """The means over the first window of the load, of that with the hull held, and of surge and sway [m]."""
+
+    def first_levels(self) -> Self:
+        """Return the mean load of each first window, as a step up from no load."""
+        first = replace(self, size=self.first_size, held_size=self.first_held_size, moved=self.first_position)
+        return first.as_levels()
+
+    def as_levels(self) -> Self:
+        """Return these as steps up from no load, which need the mean of a motion as others need its slow part."""
+        levels = replace(self, lacks_low_frequency=self.lacks_mean)
+        return levels.without_position(levels.lacks_position)
 
     def without_position(self, which: Mask | bool = True) -> Self:
         """Return the steps, or only those marked in `which` (steps,), as tilt and heading alone give them."""
@@ -111,24 +127,28 @@ class Windows:
         self._scatter, self._held_scatter = scatter(self._load), scatter(self._held_load)
         self._count = cumulative(unbroken) / _BLOCK
 
-    def variability_drop(self, end: int, failed: Mask, usual: Floats) -> float:
+    def variability_drop(self, end: int, failed: Mask, noise: Floats, slopes: Floats) -> float:
         """Return how far the past hour's variability falls without the `failed` lines, as a log ratio of determinants.
 
-        If a line is modelled but is no longer there, the changes in its pull show up in the environmental load.
+        If a line is modelled but is no longer there, the changes in its pull show up in the environmental load. So they
+        do if the position's datum is wrong. The intact mooring therefore gets the best of its pulls at the measured
+        position, and of the `slopes` (any, 2, 5) that its total pull may have with surge and sway at the true one.
+        A softer model makes less of the sensors' errors, so all get the covariance `noise` (5, 5) as a floor.
         """
         edges = np.arange(end, max(end - PAST, 0) - 1, -_BLOCK)
-        load, pull = (np.diff(sums[edges], 2, axis=0) / _BLOCK for sums in (self._load, self._pulls))
-        intact, damaged = (change.T @ change + usual for change in (load, load + pull[:, failed].sum(axis=1)))
-        return float(np.linalg.slogdet(intact)[1] - np.linalg.slogdet(damaged)[1])
+        series = (self._load, self._pulls, self._held_pulls, self._position)
+        is_unbroken = ~self.loads.marks_between(edges[2:], edges[:-2])["is_interrupted"]
+        is_unbroken &= self._time[edges[:-2] - 1] - self._time[edges[2:]] < 2 * _BLOCK * STEP
+        load, pulls, held_pulls, position = (np.diff(sums[edges], 2, axis=0)[is_unbroken] / _BLOCK for sums in series)
+        linear = load + (pulls - held_pulls).sum(axis=1) - position @ slopes
+        changes = np.stack([load + pulls[:, failed].sum(axis=1), load, *linear])
+        damaged, *intact = np.linalg.slogdet(changes.transpose(0, 2, 1) @ changes + max(len(load), 1) * noise)[1]
+        return float(min(intact) - damaged)
 
     def levels(self, ends: Integers, count: int) -> Steps:
-        """Return the mean load of the `count` rows before each of the rows `ends`, as a step up from no load.
-
-        Such a step needs the mean of a motion, as any other needs its low-frequency part.
-        """
+        """Return the mean load of the `count` rows before each of the rows `ends`, as a step up from no load."""
         starts = ends - count
-        marks = self.loads.marks_between(starts, ends)
-        levels = replace(
+        return replace(
             self.steps(ends, HORIZONS[0]),
             size=_mean(self._load, starts, ends),
             after=_mean(self._pulls, starts, ends),
@@ -136,9 +156,8 @@ class Windows:
             held_size=_mean(self._held_load, starts, ends),
             held_pulls=_mean(self._held_pulls, starts, ends),
             uncertainty=np.sqrt(_mean(self._variance, starts, ends).clip(min=0)),
-            **marks | {"lacks_low_frequency": marks["lacks_mean"]},
-        )
-        return levels.without_position(levels.lacks_position)
+            **self.loads.marks_between(starts, ends),
+        ).as_levels()
 
     def steps(self, ends: Integers, horizon: int, later: int = 0) -> Steps:
         """Return the steps whose second windows, of `horizon` rows, end just before the rows `ends`.
@@ -171,7 +190,12 @@ class Windows:
             held_size=change(self._held_load),
             held_pulls=_mean(self._held_pulls, start, ends),
             held_scatter=past(self._held_scatter),
+            first_size=_mean(self._load, first, stop),
+            first_held_size=_mean(self._held_load, first, stop),
+            first_position=_mean(self._position, first, stop),
             uncertainty=np.sqrt(_mean(self._variance, first, ends).clip(min=0)),
             **self.loads.marks_between(first, ends),
         )
-        return steps.without_position(steps.lacks_position)
+        error = steps.uncertainty[:, :2].max(axis=1)
+        is_lost = error > np.maximum(np.hypot(*steps.moved.T) / 2, _LINEAR_RANGE)
+        return steps.without_position(steps.lacks_position | is_lost)

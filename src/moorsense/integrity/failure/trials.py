@@ -45,8 +45,9 @@ class TrialOptions(Given):
         The number of runs in which a line parts.
     days : float
         The total length [days] of the runs in which none does.
-    scenario : {"weather", "squalls", "jumps"}
-        What else happens: slow changes of weather, squalls, or slow changes and jumps in the measured position.
+    scenario : {"weather", "squalls", "jumps", "shifts", "current"}
+        What else happens: slow changes of weather, or squalls. The last three add to the slow changes: jumps in the
+        measured position, lasting shifts in it across gaps, or a strong steady current.
     position_accuracy : float, optional
         The accuracy [m] of surge and sway, in place of that of the floater's sensors.
     seed : int
@@ -55,7 +56,7 @@ class TrialOptions(Given):
 
     failures: Annotated[int, Field(ge=0, le=100_000)] = 200
     days: Annotated[float, Field(ge=0, le=10_000)] = 60
-    scenario: Literal["weather", "squalls", "jumps"] = "weather"
+    scenario: Literal["weather", "squalls", "jumps", "shifts", "current"] = "weather"
     position_accuracy: Annotated[float, Field(gt=0, le=100)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
 
@@ -75,11 +76,13 @@ class FailureTrial:
     duration : float
         The length [s] of the run, or 0 if it could not be simulated.
     disturbances : int
-        The number of squalls or position jumps.
+        The number of squalls, position jumps or shifts.
     found : sequence of Failure
         The detector's alarms.
     highest : float
         The highest log odds of a failure in the run.
+    suspects : tuple of int
+        The lines of any group that seemed to lack a line by the mean load, without an alarm.
     """
 
     number: int
@@ -89,6 +92,7 @@ class FailureTrial:
     disturbances: int = 0
     found: Sequence[Failure] = ()
     highest: float = -math.inf
+    suspects: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,6 +130,15 @@ def _with_jump(record: xr.Dataset, at: float, random: np.random.Generator) -> xr
     return record.assign({name: record[name] + move * jumped.values for name, move in moves.items()})
 
 
+def _with_shift(record: xr.Dataset, at: float, random: np.random.Generator) -> xr.Dataset:
+    """Cut a gap of 3 s to 15 minutes that ends at a time [s], and shift the position after it by 1 to 50 m."""
+    size, gap = np.exp(random.uniform(*np.log([[1, 3], [50, 900]])))
+    shift, time = size * np.exp(1j * random.uniform(0, math.tau)), record["time"].values
+    moves = {"surge": shift.real, "sway": shift.imag}
+    record = record.assign({name: record[name] + move * (time >= at) for name, move in moves.items()})
+    return record.isel(time=(time <= at - gap) | (time >= at))
+
+
 def _try(shared: _TrialInputs, trial: FailureTrial) -> FailureTrial:
     """Run one trial. Weather that the simulator refuses, such as very short waves, is drawn again."""
     random = np.random.default_rng([shared.options.seed, trial.number, trial.line or 0])
@@ -140,6 +153,8 @@ def _outcome(shared: _TrialInputs, trial: FailureTrial, random: np.random.Genera
     hull = shared.hulls[int(random.integers(len(shared.hulls)))]
     drawn = campos(8, random) if shared.climate is None else shared.climate.sample(8, replace=True, random_state=random)
     states = drawn.reindex(columns=list(UNITS))
+    if options.scenario == "current":
+        states = states.assign(current_speed=random.uniform(1, 1.5), current_to=random.uniform(0, math.tau))
     first = conditions_of(states.iloc[0].to_dict())  # type: ignore[arg-type]
     at = random.uniform(_HOUR / 2, _LATEST_FAILURE) if trial.line else math.nan
     duration = at + IN_TIME if trial.line else _INTACT_RUN
@@ -153,12 +168,14 @@ def _outcome(shared: _TrialInputs, trial: FailureTrial, random: np.random.Genera
     accuracy = accuracy_of(floater)
     accuracy[:2] = options.position_accuracy or accuracy[:2]
     record = with_levels(with_errors(record, accuracy, random), draft=next(iter(hull.floater.drafts), None))
-    for start in onsets if options.scenario == "jumps" else ():
-        record = _with_jump(record, start, random)
+    onsets = {"weather": [], "current": [], "shifts": list(onsets)[:1]}.get(options.scenario, onsets)
+    for start in onsets if options.scenario != "squalls" else ():
+        record = (_with_jump if options.scenario == "jumps" else _with_shift)(record, start, random)
     detector = FailureDetector(floater.installation, shared.model)
     detector.push(low_frequency_motion(record, floater.installation))
-    trial = replace(trial, at=at, duration=duration, disturbances=0 if options.scenario == "weather" else len(onsets))
-    return replace(trial, found=detector.failures, highest=detector.highest)
+    detector.finish()
+    trial = replace(trial, at=at, duration=duration, disturbances=len(onsets))
+    return replace(trial, found=detector.failures, highest=detector.highest, suspects=detector.suspects)
 
 
 def try_detector(

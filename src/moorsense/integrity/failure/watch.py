@@ -11,15 +11,16 @@ from moorsense.arrays import Floats, Integers, Mask
 from moorsense.checks.doubts import listed
 from moorsense.integrity.failure.evidence import Evidence
 from moorsense.integrity.failure.low_frequency import MODES, STEP, InputQuality
-from moorsense.integrity.failure.model import FailureModel
 from moorsense.integrity.failure.steps import Steps, Windows
 from moorsense.records.channels import MOTIONS
 
 LEVEL_TEST_ROWS = 60
 """The rows between tests of the mean load and of detectability (10 min), and in the window of the former."""
-_SUSPECT_ODDS, _SUSPECT_DROP = 5.0, 1.0
-"""What makes a group suspect: these log odds, or this `variability_drop`."""
-_OPEN_ODDS, _CLEARING_ODDS = 3.0, -3.0
+_SUSPECT_ODDS, _HINTED_ODDS = 4.0, -2.0
+"""The log odds that make a group suspect, and those of the mean load above which its variability is weighed too."""
+_USUAL_DROPS, _ODDS_PER_DROP = (-0.3, 1.8), 4.0
+"""The range of `variability_drop` that says nothing either way, and the log odds for each unit beyond it."""
+OPEN_ODDS, _CLEARING_ODDS = 2.0, -3.0
 """The log odds of a step across a gap that leave a line undecided, and those of the mean load that clear it again."""
 _AMBIGUOUS = (
     "the hull's position changed across a gap or a jump, and its tilt and heading cannot tell a failure from a shift "
@@ -49,8 +50,8 @@ class Watch:
         The last row of input.
     """
 
-    def __init__(self, evidence: Evidence, model: FailureModel) -> None:
-        self._evidence, self._usual, count = evidence, np.array(model.usual_scatter), len(evidence.groups)
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, count = evidence, len(evidence.groups)
         self.suspects: set[int] = set()
         self._last_suspects: tuple[int, ...] = ()
         self._repeats = self._rows = self._checks = 0
@@ -77,7 +78,7 @@ class Watch:
 
     def note_gaps(self, times: Floats, odds: Floats) -> None:
         """Leave the lines undecided that may have failed, by the odds of steps across a gap, tested at times [s]."""
-        opened_at = np.where((odds >= _OPEN_ODDS) @ self._evidence.hypotheses, times[:, np.newaxis], -np.inf)
+        opened_at = np.where((odds >= OPEN_ODDS) @ self._evidence.hypotheses, times[:, np.newaxis], -np.inf)
         self._opened_at = np.maximum(self._opened_at, opened_at.max(axis=0, initial=-np.inf))
 
     def note_alarm(self, since: float) -> None:
@@ -90,15 +91,16 @@ class Watch:
         The likeliest group is suspect once the odds have pointed to it `needed` times in a row. A storm's own load can
         hide the mean of a missing line's pull, but not its variation.
         """
-        failed, is_whole = self._evidence.hypotheses[odds.argmax()], not level.defects.any()
-        is_hinted = is_whole and odds.max() > 0 and windows.variability_drop(end, failed, self._usual) > _SUSPECT_DROP
-        group = self._evidence.groups[int(failed.argmax())] if odds.max() >= _SUSPECT_ODDS or is_hinted else ()
+        failed, best, is_whole = self._evidence.hypotheses[odds.argmax()], odds.max(), not level.defects.any()
+        if is_whole and best > _HINTED_ODDS:
+            drop = self._evidence.variability_drop(windows, end, failed)
+            best += _ODDS_PER_DROP * (drop - np.clip(drop, *_USUAL_DROPS))
+        group = self._evidence.groups[int(failed.argmax())] if best >= _SUSPECT_ODDS else ()
         self._repeats = self._repeats + 1 if group == self._last_suspects else 1
         self._last_suspects = group
         self.suspects.update(group if self._repeats >= needed else ())
-        if not level.is_inconsistent[0]:
-            start = windows.loads.time[max(end - LEVEL_TEST_ROWS, 0)]
-            self._cleared_at[odds[: len(self._cleared_at)] <= _CLEARING_ODDS] = start
+        is_cleared = (np.isfinite(odds) & (odds <= _CLEARING_ODDS))[: len(self._cleared_at)]
+        self._cleared_at[is_cleared] = windows.loads.time[max(end - LEVEL_TEST_ROWS, 0)]
         return is_whole and not group
 
     @property
