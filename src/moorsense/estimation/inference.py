@@ -28,6 +28,8 @@ _DATUM_ERROR = np.array([0.3, 0.3, 0.3, *np.radians([0.15, 0.15, 1])])
 """The standard deviations [m, rad] between the measured mean pose and the described hull's, as from its ballast."""
 _RAO_ERROR = 0.1
 """The relative error of an RAO. It is this project's own choice, for linear theory with estimated damping."""
+_WIND_DRIVEN = 0.06
+"""[Hz] below which wind and slow drift, and not waves, may cause all of a motion but heave."""
 _SLOW_DRIFT = 3.0
 """The mean square of the offset by wave drift over that of its mean, for a resonance with a tenth of critical damping."""
 _TYPICAL_OFFSET, _TYPICAL_POSE = 0.03, np.array([0, 0, 0.3, *np.radians([2, 2, 2])])
@@ -148,6 +150,8 @@ class Inference:
             typical = _TYPICAL_POSE + _TYPICAL_OFFSET * installation.mooring.water.depth * (np.arange(6) < 2)
             self.offset, self.slopes = np.zeros(6), np.zeros((6, 6))
             self.uncertainty = np.sqrt((self._reading - np.diag(has_mean)) ** 2 @ typical**2)
+        if not has_mean[2]:  # the draft and the water level give the slow heave, as they do beside an MRU
+            self.offset[2], self.slopes[2] = 0, 0
         self.uncertainty = self.uncertainty * is_open
 
     def _balance(self, mean: Floats, covariance: Floats, known: Mask, measured: Floats) -> None:
@@ -175,7 +179,8 @@ class Inference:
             self.density += (self._reading - np.diag(inputs)) ** 2 @ typical * (wanted | is_nil)[:, np.newaxis]
             return np.zeros((6, 6))
         raos = self._hull.raos @ self._reading[inputs].T * levers
-        errors = noise[inputs].T * levers**2 + _RAO_ERROR**2 * power + 1e-12
+        by_wind = np.outer(1 / (1 + (FREQUENCY / _WIND_DRIVEN) ** 10), np.flatnonzero(inputs) != 2)
+        errors = noise[inputs].T * levers**2 + (_RAO_ERROR**2 + by_wind) * power + 1e-12
         waves = _directional_spectrum(raos, measured[WAVES], errors[WAVES, :, np.newaxis] * np.eye(len(levers)))
         lacking = self._hull.raos @ (np.eye(6) - self._reading * inputs[:, np.newaxis]).T
         own = np.einsum("fd,fdi->fi", waves, np.abs(lacking) ** 2)
