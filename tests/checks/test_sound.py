@@ -14,6 +14,7 @@ from moorsense.estimation.observability import Observation
 from moorsense.estimation.records import estimate_motion
 from moorsense.floater.hydrodynamics import has_coefficients
 from moorsense.records.channels import MOTIONS
+from moorsense.simulation.response import linear_response
 
 FAST = {"duration": 1800, "step": 0.5, "mooring": "quasi-static"}
 
@@ -103,3 +104,12 @@ def test_like_doubts_merge_with_the_text_of_the_longest():
 
     parts = [doubt("input-latency", 0, 10), doubt("input-latency", 20, 50), doubt("input-sign", 60, 70)]
     assert merged(parts) == (parts[2], replace(parts[1], start=0))
+
+
+def test_a_table_of_raos_serves_in_place_of_a_body(monkeypatch, storm, volturnus):
+    table = linear_response(volturnus).transfer(np.linspace(0.2, 1.2, 40), np.radians(np.arange(0, 360, 15)))
+    monkeypatch.setattr("moorsense.checks.motion.given_raos", lambda _: table)
+    storm = storm.sel(time=slice(600, 2400))
+    assert checked(storm, volturnus) == 1800
+    estimate = estimate_motion(storm.assign(pitch=-storm["pitch"]), volturnus.installation)
+    assert MotionChecks(volturnus).check(estimate).doubts[0].remedies[0].reading == {"negate": ["pitch"]}

@@ -154,9 +154,8 @@ class Examination:
         (window, fit), count, share = fitted(explanation, np.zeros(len(hull.least))), len(hull.least), 1.0
         for _ in range(steps):
             change = share * np.linalg.solve(*fit.normal_equations(hull, self._changes([explanation.distortion])))
-            moved = replace(
-                explanation, distortion=explanation.distortion and explanation.distortion.moved(change[count:])
-            )
+            distortion = explanation.distortion and explanation.distortion.moved(change[count:])
+            moved = replace(explanation, distortion=distortion)
             new_window, new_fit = fitted(moved, np.clip(fit.terms + change[:count], hull.least, _FURTHEST_TERM))
             gain, share = fit.cost - new_fit.cost, 1.0 if new_fit.cost < fit.cost else share / 2
             if gain > 0:
@@ -173,7 +172,8 @@ class Examination:
         taken_up = np.linalg.solve(matrix[:count, :count], matrix[:count]).T
         matrix, pull, gains = matrix - taken_up @ matrix[:count], pull - taken_up @ pull[:count], []
         for distortion in self._distortions:
-            own = slice(first, first := first + len(distortion.sizes))
+            own = slice(first, first + len(distortion.sizes))
+            first = own.stop
             sizes = np.linalg.solve(matrix[own, own] + 1e-9 * np.eye(len(distortion.sizes)), pull[own])
             gains.append((float(sizes @ pull[own]) - _RARITY_PRICE * distortion.rarity, distortion.moved(sizes)))
         return sorted(gains, key=lambda pair: -pair[0])
@@ -254,13 +254,9 @@ class Examination:
         margin += 0.7 * max(self.as_read.fit.chance - trial.fit.chance, 0) * bool(trial.explanation.scaled)  # of noise
         is_better = trial.score + _RARITY_PRICE * trial.explanation.rarity < self.as_read.score - margin
         fits = trial.fit.cost < max(trial.usual_cost + self._slack, min(0.4 * self.as_read.fit.cost, trial.limit))
-        return (
-            is_better
-            and fits
-            and not trial.hides_a_motion
-            and not trial.is_upwave
-            and self._movement_by_waves(trial) > _CALM
-        )
+        if not (is_better and fits) or trial.hides_a_motion or trial.is_upwave:
+            return False
+        return self._movement_by_waves(trial) > _CALM
 
     def search(self, other_hulls: Iterable[tuple[Explanation, LinearHull]]) -> Sequence[Trial]:
         """Return the trials that explain the window equally well, the likeliest first."""

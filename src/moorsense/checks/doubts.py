@@ -14,16 +14,8 @@ from moorsense.records.options import ReadOptions
 from moorsense.sensors.description import Sensors
 
 CODES = (
-    *("input-constant", "input-high-passed", "input-demeaned", "input-position-shift"),
-    *(
-        "input-unit",
-        "input-speed",
-        "input-axes",
-        "input-sign",
-        "input-reference-point",
-        "input-latency",
-        "input-heave-filter",
-    ),
+    *("input-constant", "input-high-passed", "input-demeaned", "input-position-shift", "input-unit", "input-speed"),
+    *("input-axes", "input-sign", "input-reference-point", "input-latency", "input-heave-filter"),
     *("model-draft", "model-floater", "input-misfit", "input-datum", "input-balance", "unobserved-motion"),
 )
 """The code of each kind of doubt, the most important first. docs/checks.md explains them."""

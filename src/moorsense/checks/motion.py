@@ -35,6 +35,8 @@ _FEWEST_SEGMENTS = 2.5
 """The segments that a check against the RAOs needs, which 8 minutes give. Our own choice."""
 _OF_A_WRONG_UNIT = ("input-unit", "input-datum", "input-balance", "input-misfit", "model-floater")
 """The doubts that one about a unit takes the place of."""
+_OF_A_TABLE = 0.12
+"""The misfit that is allowed a table of RAOs, whose damping cannot be adjusted. A running rotor gives 0.1."""
 _BETWEEN_DRAFTS = 0.1
 """[1/m]: the misfit that is allowed for the distance to the nearest described draft. On `fpso`, 6 m give 0.5."""
 
@@ -61,8 +63,9 @@ class _Physics:
         self.lines, self._main = StaticLines(floater.mooring), next(iter(floater.installation.drafts), 0.0)
         self.hulls: dict[float, LinearHull] = {}
         self._loads: dict[float, MeanLoads] = {}
+        self.slack = 0.0
         if table := given_raos(floater):
-            self.hulls[self._main] = hull_of_table(table)
+            self.hulls[self._main], self.slack = hull_of_table(table), _OF_A_TABLE
             return
         for draft in sorted(floater.drafts or [self._main]):
             if has_coefficients(loaded := floater if draft == self._main else at_draft(floater, draft)):
@@ -175,7 +178,7 @@ class MotionChecks:
             return None
         if is_log and mru and mru.heave_cutoff:
             window = window.transformed(partial(exact_heave, cutoff=mru.heave_cutoff))
-        slack = _BETWEEN_DRAFTS * min(abs(draft - described) for described in physics.hulls)
+        slack = physics.slack + _BETWEEN_DRAFTS * min(abs(draft - described) for described in physics.hulls)
         examination = Examination(window, hull, physics.lines, self._sensed(window), is_log=is_log, slack=slack)
         return None if examination.is_calm else examination
 

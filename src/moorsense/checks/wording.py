@@ -53,8 +53,7 @@ class Wording:
         """Return a fault's cause, as a clause, and its remedy."""
         fields: dict[str, Any] = {}
         reading, causes = self._relabelled(labels, fields), _causes(labels)
-        if distortion:
-            distortion = self._as_said(distortion)
+        if distortion and any((distortion := self._as_said(distortion)).sizes):
             reading, causes = self._undistorted(distortion, reading, fields), [*causes, self._cause(distortion)]
         changed = {name: new for name in _MENDING if (new := getattr(reading, name)) != getattr(self.reading, name)}
         return ", and ".join(causes), Remedy(reading=changed, sensors=fields)
@@ -111,6 +110,7 @@ class Wording:
     def _as_said(self, distortion: Distortion) -> Distortion:
         """Round a distortion's sizes to what can be told. Sensors are late, so what is early makes the others late."""
         digits = {"latency": 2, "scale": 3, "heave-filter": 4, "point": 0}[distortion.kind]
+        digits += distortion.kind == "point" and max(map(abs, distortion.sizes)) < 5
         sizes, modes = [round(size, digits) + 0.0 for size in distortion.sizes], distortion.modes
         if distortion.kind == "latency":
             sizes = [round(abs(sizes[0]) * 20) / 20]
