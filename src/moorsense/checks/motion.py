@@ -121,7 +121,7 @@ class MotionChecks:
     ) -> None:
         is_log = bool(floater and floater.sensors.motion_unit) if is_log is None else is_log
         reading = reading or ReadOptions()
-        self._wording = floater and Wording(floater=floater, reading=reading, is_log=is_log, is_live=is_live)
+        self._wording = Wording(floater=floater, reading=reading, is_log=is_log, is_live=is_live) if floater else None
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_wording": self._wording}

@@ -139,7 +139,7 @@ def fit_sea(window: Window, hull: LinearHull, weights: Floats, terms: Floats) ->
     allowance += _CROSS_TALK * power[:, [1, 0, 2, 4, 3, 3]] * [1, 1, 0, 1, 1, 1]
     chosen = np.eye(6)[window.modes]
     allowed = chosen @ (covariance + allowance[:, np.newaxis] * np.eye(6))[bands] @ chosen.T
-    whitening: Complexes = np.linalg.inv(np.linalg.cholesky(allowed)) @ chosen
+    whitening = np.asarray(np.linalg.inv(np.linalg.cholesky(allowed)) @ chosen, complex)
     compliance, raos = compliance[bands], raos[bands]
     of_waves = raos.swapaxes(1, 2).reshape(len(bands), 6, -1)
     vectors = np.concatenate([whitening @ of_waves, whitening @ compliance[:, 1] @ hull.gusts, whitening], axis=2)

@@ -33,6 +33,8 @@ _FADE = 12
 """[s] over which a segment's taper closes beside a gap: about a wave period."""
 _LEAK = 8.0
 """[s]: the time constant of the leaky integral of heave in `estimation.fusion`."""
+_NEGLIGIBLE = 0.02
+"""The share of a channel's mean change, or mean bend, below which one is only rounding."""
 _REPEATED = 0.4
 """The share of a channel's samples that only repeat, or lie on a straight line, if it was upsampled by 2 or more."""
 
@@ -100,11 +102,12 @@ def exact_heave(frequency: Floats, cutoff: float) -> Complexes:
 def _own_samples(values: Floats) -> Mask:
     """Tell which of a channel's values are a sensor's own, and not held or interpolated between those."""
     changes = np.diff(values)
-    if np.mean(changes == 0) > _REPEATED:  # held values change at a steady rate, and coarsely rounded ones do not
-        shortest, longest = np.quantile(np.diff(np.flatnonzero(changes), prepend=-1, append=len(changes)), [0.1, 0.8])
-        return np.append(True, (changes != 0) | (shortest < 2 or longest > shortest + 1))
+    is_new = np.abs(changes) > _NEGLIGIBLE * np.abs(changes).mean()
+    if is_new.mean() < 1 - _REPEATED:  # held values change at a steady rate, and coarsely rounded ones do not
+        shortest, longest = np.quantile(np.diff(np.flatnonzero(is_new), prepend=-1, append=len(is_new)), [0.1, 0.8])
+        return np.append(True, is_new | (shortest < 2 or longest > shortest + 1))
     bends = np.abs(np.diff(changes))
-    is_bent = bends > 0.02 * bends.mean()
+    is_bent = bends > _NEGLIGIBLE * bends.mean()
     return np.concatenate([[True], is_bent | (is_bent.mean() > 1 - _REPEATED), [True]])
 
 
