@@ -46,6 +46,8 @@ class HullPrior:
     """(WAVES, DIRECTIONS, 6) [m/m, rad/m]. They are 0 where the coefficients have none."""
     drift: Floats
     """(WAVES, DIRECTIONS, 6): the mean pose [m/m2, rad/m2] by wave drift, for a unit variance of the elevation."""
+    slow_periods: Floats
+    """[s]: the natural periods of surge and sway."""
     tilt_ratios: Floats
     """[rad/m]: the pitch that goes with surge in their low-frequency resonance, and the roll that goes with sway."""
     mean: Floats
@@ -122,11 +124,13 @@ class Inference:
 
         sensors, self._hull = installation.sensors, hull
         has_mean = np.array([Part.MEAN in one.observed for one in observations])
+        self.offset: Floats = np.zeros(6)
+        self.slopes: Floats = np.zeros((6, 6))
         self.inputs = are(Observation.MEASURED, Observation.MRU_HEAVE, Observation.DEMEANED) & np.isfinite(recent[-1])
         self._reading = np.eye(6)
         """From the origin's motion to the measured ones. Without tilt, a position is that of its antenna."""
-        if sensors.antennas and are(Observation.NO_SENSOR)[3]:
-            self._reading[:3, 3:5] = lever_matrix(np.mean([a.position for a in sensors.antennas], axis=0))[:3, 3:5]
+        if are(Observation.NO_SENSOR)[3]:
+            self._reading[:3, 3:5] = lever_matrix(sensors.pivot)[:3, 3:5]
         is_displaced = self.inputs & (self._reading != np.eye(6)).any(axis=1)
         in_waves = are(Observation.NO_SENSOR) | is_displaced
         self.outputs = (in_waves | are(Observation.ACCELEROMETER)) & bool(hull)
@@ -148,7 +152,6 @@ class Inference:
                 self.slopes[:2, 3:] += lever_matrix(sensors.motion_unit.position)[:2, 3:]
         else:
             typical = _TYPICAL_POSE + _TYPICAL_OFFSET * installation.mooring.water.depth * (np.arange(6) < 2)
-            self.offset, self.slopes = np.zeros(6), np.zeros((6, 6))
             self.uncertainty = np.sqrt((self._reading - np.diag(has_mean)) ** 2 @ typical**2)
         if not has_mean[2]:  # the draft and the water level give the slow heave, as they do beside an MRU
             self.offset[2], self.slopes[2] = 0, 0
@@ -176,7 +179,7 @@ class Inference:
         power = np.einsum("fii->fi", measured).real
         if not (self._hull and inputs.any()):
             typical = np.outer(LEVERS**-2.0, power.mean(axis=1) * WAVES) if inputs.any() else self.density
-            self.density += (self._reading - np.diag(inputs)) ** 2 @ typical * (wanted | is_nil)[:, np.newaxis]
+            self.density += typical * ((wanted & ~inputs) | is_nil)[:, np.newaxis]
             return np.zeros((6, 6))
         raos = self._hull.raos @ self._reading[inputs].T * levers
         by_wind = np.outer(1 / (1 + (FREQUENCY / _WIND_DRIVEN) ** 10), np.flatnonzero(inputs) != 2)
@@ -209,7 +212,7 @@ class Inference:
         response = np.einsum("fk,kij->fij", delays[WAVES], taps)
         passed = np.einsum("fij,fik,fkj->fj", response, whole[WAVES], response.conj()).real
         left = (1 + _RAO_ERROR**2) * own - 2 * np.einsum("fij,fij->fj", response, shared).real + passed
-        self.density[:, WAVES] += (left * (wanted | is_nil)).T.clip(min=0)
+        self.density[:, WAVES] += (left * ((wanted & ~inputs) | is_nil)).T.clip(min=0)
 
         offset = np.einsum("f,fd,fdi->i", BANDWIDTH[WAVES], waves, self._hull.drift)
         return _SLOW_DRIFT * (np.outer(offset, offset) + 0.1 * np.diag((np.arange(6) < 2) * (offset[:2] @ offset[:2])))

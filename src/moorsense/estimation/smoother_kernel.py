@@ -20,7 +20,7 @@ from moorsense.arrays import Floats, Integers
 from moorsense.estimation.spectra import SIXTH_DIFFERENCE
 from moorsense.estimation.state_space import StateSpace
 
-_REVISION_RATE = 0.6
+_REVISION_RATE = 0.7
 """[1/s] at which a revision is let in. A line's tension follows displacement below it, and acceleration above."""
 _BURST = 16.0
 """A roughness of this many times the usual, which is four times the amplitude, means that the noise has risen."""

@@ -1,21 +1,22 @@
-"""Identify the sensors' errors every few minutes, and run the smoother of each motion with what was found."""
+"""Run the smoother of each motion with the errors that were identified for the epoch, and add what is inferred."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from moorsense.arrays import Floats, Mask
 from moorsense.estimation.fusion import mru_offset
-from moorsense.estimation.identification import ErrorModel, Source, error_model
+from moorsense.estimation.identification import Source, error_model
 from moorsense.estimation.inference import LAGS, HullPrior, Inference
 from moorsense.estimation.observability import Observation
 from moorsense.estimation.regrid import lagrange
 from moorsense.estimation.smoother import COARSE, Series, Smoother
 from moorsense.estimation.spectra import FREQUENCY, spectrum_of
-from moorsense.estimation.tilt import TiltAsPosition
+from moorsense.estimation.witnesses import DriftWitness, TiltWitness, Witness
 from moorsense.floater.description import Installation
 from moorsense.records.frames import LEVERS
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
@@ -33,11 +34,25 @@ class MotionErrors:
     """The spectra of the errors that are left in the estimate of the six motions."""
 
     density: Floats
-    """(6, FREQUENCY) [m2/Hz, rad2/Hz]"""
+    """(6, FREQUENCY) [m2/Hz, rad2/Hz]. Those of the translations are at `Sensors.pivot`."""
 
 
 NO_ERRORS = MotionErrors(np.zeros((6, len(FREQUENCY))))
 """The errors of rows that have no motion, or that were not smoothed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Track:
+    """One motion's smoother, with the indices of its sources, and the witnesses that follow those."""
+
+    smoother: Smoother
+    used: Sequence[int]
+    witnesses: Sequence[Witness]
+
+
+def _readings(used: Sequence[int], witnesses: Sequence[Witness], series: Sequence[Series]) -> list[Series]:
+    """Pick a motion's readings out of those of all sources."""
+    return [*(series[k] for k in used), *(witness.readings(series[witness.of]) for witness in witnesses)]
 
 
 class Tracker:
@@ -50,13 +65,13 @@ class Tracker:
         self, installation: Installation, sources: Sequence[Source], lag: float, hull: Callable[[], HullPrior | None]
     ) -> None:
         self._installation, self._sources, self._lag, self._hull = installation, sources, lag, cache(hull)
-        self._smoothers: dict[int, Smoother] = {}
-        self._used: dict[int, list[int]] = {}
-        self._tilts: dict[int, tuple[TiltAsPosition, int]] = {}
+        self._tracks: dict[int, _Track] = {}
         self._inference: Inference | None = None
         self._earlier: Inference | None = None
         self._start, self._errors = -math.inf, dict[tuple[float, ...], MotionErrors]()
-        self._past_time, self._past, self._slow = np.empty(0), np.empty((0, 6)), [fresh_state(6), fresh_state(6)]
+        self._past_time: Floats = np.empty(0)
+        self._past: Floats = np.empty((0, 6))
+        self._slow = [fresh_state(6), fresh_state(6)]
 
     def identify(
         self, start: float, windows: Sequence[Series], is_live: Sequence[bool], observations: Sequence[Observation]
@@ -65,73 +80,63 @@ class Tracker:
 
         Sources that are not live are left out.
         """
-        spectra = [spectrum_of(w.time, w.values, s.step, s.rate) for s, w in zip(self._sources, windows, strict=True)]
-        waves = slice(int(np.searchsorted(FREQUENCY, 0.05)), None)
-        peaks = (
-            one.density[waves].max(initial=0) * LEVERS[s.motion] ** 2
-            for s, one in zip(self._sources, spectra, strict=True)
-            if not s.derivative
-        )
-        largest, previous = max(peaks), self._smoothers
-        self._smoothers, self._used, self._errors, self._start = {}, {}, {}, start
-        self._tilts = {}
-        for motion, lever in enumerate(LEVERS):
-            if used := [k for k, source in enumerate(self._sources) if source.motion == motion and is_live[k]]:
-                hidden = _HIDDEN_WANDER[motion]
-                errors = [
-                    error_model(self._sources[k], spectra[k], lever=lever, largest=largest, hidden=hidden) for k in used
-                ]
-                own, before = [windows[k] for k in used], previous.get(motion)
-                self._used[motion] = used
-                if motion < 2 and (by_tilt := self._by_tilt(windows, own[0], errors[0], observations)):
-                    errors, own = [*errors, by_tilt], [*own, self._tilt_readings(motion, windows)]
-                self._smoothers[motion] = Smoother(
-                    errors, own, lever=lever, start=start, lag=self._lag, previous=before
-                )
+        sources, waves = self._sources, slice(int(np.searchsorted(FREQUENCY, 0.05)), None)
+        spectra = [spectrum_of(w.time, w.values, s.step, s.rate) for s, w in zip(sources, windows, strict=True)]
+        peaks = [one.density[waves].max(initial=0) for one in spectra]
+        largest = max(peak * LEVERS[s.motion] ** 2 for s, peak in zip(sources, peaks, strict=True) if not s.derivative)
+        previous, self._tracks, self._errors, self._start = self._tracks, {}, {}, start
+        for motion, (lever, hidden) in enumerate(zip(LEVERS, _HIDDEN_WANDER, strict=True)):
+            if not (used := [k for k, source in enumerate(sources) if source.motion == motion and is_live[k]]):
+                continue
+            errors = [error_model(sources[k], spectra[k], lever=lever, largest=largest, hidden=hidden) for k in used]
+            witnesses = []
+            is_coarse = motion < 2 and observations[motion] is Observation.MEASURED and errors[0].wander > COARSE
+            for witness in self._witnesses(motion, used, observations) if is_coarse and len(windows[used[0]]) else ():
+                if found := witness.identify(windows[witness.of], windows[used[0]], errors[0]):
+                    errors.append(found)
+                    witnesses.append(witness)
+            before = previous[motion].smoother if motion in previous else None
+            own = _readings(used, witnesses, windows)
+            smoother = Smoother(errors, own, lever=lever, start=start, lag=self._lag, previous=before)
+            self._tracks[motion] = _Track(smoother=smoother, used=used, witnesses=witnesses)
         self._earlier, self._inference = self._inference, None
         if set(observations) - {Observation.MEASURED, Observation.MRU_HEAVE}:
             self._inference = self._infer(windows, observations)
 
-    def _by_tilt(
-        self, windows: Sequence[Series], position: Series, gnss: ErrorModel, observations: Sequence[Observation]
-    ) -> ErrorModel | None:
-        """Identify slow tilt as a further source of a coarse position, if the hull is described."""
-        motion = gnss.source.motion
-        is_measured = observations[motion] is observations[4 - motion] is Observation.MEASURED
-        if not (is_measured and gnss.wander > COARSE and (hull := self._hull()) and hull.tilt_ratios[motion]):
-            return None
-        tilt, source = TiltAsPosition(hull.tilt_ratios[motion]), [one.motion for one in self._sources].index(4 - motion)
-        if errors := tilt.identify(windows[source], position, gnss, np.nan_to_num(self._sources[source].accuracy) ** 2):
-            self._tilts[motion] = tilt, source
-        return errors
-
-    def _tilt_readings(self, motion: int, series: Sequence[Series]) -> Series:
-        tilt, source = self._tilts[motion]
-        return tilt.readings(series[source])
+    def _witnesses(self, motion: int, used: Sequence[int], observations: Sequence[Observation]) -> Iterator[Witness]:
+        """Yield what else may tell of a coarse surge or sway, if the hull is described."""
+        if not (hull := self._hull()):
+            return
+        if observations[4 - motion] is Observation.MEASURED and hull.tilt_ratios[motion]:
+            index = [source.motion for source in self._sources].index(4 - motion)
+            yield TiltWitness(index, ratio=hull.tilt_ratios[motion], accuracy=self._sources[index].accuracy)
+        for index in used:
+            if self._sources[index].derivative and self._sources[index].step <= 1:
+                yield DriftWitness(index, period=hull.slow_periods[motion], step=self._sources[index].step)
 
     def _infer(self, windows: Sequence[Series], observations: Sequence[Observation]) -> Inference:
-        firsts = {m: windows[used[0]] for m, used in self._used.items() if not self._sources[used[0]].derivative}
-        firsts = {motion: one for motion, one in firsts.items() if len(one) > 1}
-        spans = np.array([one.time[[0, -1]] for one in firsts.values()] or [[0, 0]])
-        seconds = spans[:, 0].max() + np.arange(max(spans[:, 1].min() - spans[:, 0].max(), 4))
+        """Design the inference from each motion's displacement, where that is measured."""
+        tracks = {motion: one for motion, one in self._tracks.items() if not self._sources[one.used[0]].derivative}
+        firsts = {motion: windows[one.used[0]] for motion, one in tracks.items() if len(windows[one.used[0]]) > 1}
+        start = max((one.time[0] for one in firsts.values()), default=0)
+        seconds = start + np.arange(max(min((one.time[-1] for one in firsts.values()), default=0) - start, 4))
         recent, noise = np.full((len(seconds), 6), np.nan), np.zeros((6, len(FREQUENCY)))
         for motion, one in firsts.items():
-            errors = self._smoothers[motion].errors[0]
+            errors = tracks[motion].smoother.errors[0]
             recent[:, motion], noise[motion] = np.interp(seconds, one.time, one.values), errors.density(errors.wander)
         return Inference(observations, recent, noise, self._installation, self._hull())
 
     def at(
         self, time: Floats, horizons: Floats, series: Sequence[Series], rise: Floats, is_known: Mask
-    ) -> tuple[Floats, Floats, np.ndarray]:
-        """Estimate the next rows, each from the readings up to its horizon [s]. Only those that are known are wanted.
+    ) -> tuple[Floats, Floats, NDArray[np.object_]]:
+        """Estimate the next rows, each from the readings up to its horizon [s]. What is not known stays NaN.
 
         Return the motions (rows, 6), the uncertainty (6,) of what was not observed, and each row's `MotionErrors`.
         """
         motion, bursts = np.zeros((len(time), 6)), np.ones((len(time), 6))
-        for index, smoother in self._smoothers.items():
-            own = [series[k] for k in self._used[index]]
-            own += [self._tilt_readings(index, series)] if index in self._tilts else []
-            motion[:, index], bursts[:, index] = smoother.at(time, horizons, own)
+        for index, track in self._tracks.items():
+            own = _readings(track.used, track.witnesses, series)
+            motion[:, index], bursts[:, index] = track.smoother.at(time, horizons, own)
         motion[:, :2] -= mru_offset(self._installation.sensors, motion[:, 3:], rise)
         motion[~is_known] = np.nan
         levels = np.rint(np.log2(bursts) / 2).clip(0, 31)
@@ -144,10 +149,11 @@ class Tracker:
         return motion, self._inference.uncertainty, errors
 
     def _errors_at(self, bursts: tuple[float, ...]) -> MotionErrors:
+        """Return the errors while each motion's noise has this many times its usual variance."""
         if bursts not in self._errors:
             density = self._inference.density.copy() if self._inference else np.zeros((6, len(FREQUENCY)))
-            for index, smoother in self._smoothers.items():
-                density[index] += smoother.error_density(bursts[index])
+            for index, track in self._tracks.items():
+                density[index] += track.smoother.error_density(bursts[index])
             self._errors[bursts] = MotionErrors(density)
         return self._errors[bursts]
 
@@ -157,13 +163,15 @@ class Tracker:
         for state in self._slow:
             slow = running_mean(time, slow, _SLOW_MEMORY, state)
         known_time, known = np.append(self._past_time, time), np.vstack([self._past, motion])
-        kept = max(np.searchsorted(known_time, time[-1] - LAGS[-1]) - 3, 0)
+        kept = max(int(np.searchsorted(known_time, time[-1] - LAGS[-1])) - 3, 0)
         self._past_time, self._past = known_time[kept:], known[kept:]
         earlier = [motion, *(lagrange(known_time, known, np.maximum(time - lag, known_time[0]), 4) for lag in LAGS[1:])]
+        waves = np.hstack(np.subtract(earlier, slow))
 
         def added(by: Inference) -> Floats:
-            return by.offset + slow @ by.slopes.T + np.einsum("lri,lij->rj", np.subtract(earlier, slow), by.taps)
+            return by.offset + slow @ by.slopes.T + waves @ by.taps.reshape(-1, 6)
 
         share = np.sin(np.pi / 2 * np.clip((time - self._start) / _FADE, 0, 1))[:, np.newaxis] ** 2
-        is_fading = self._earlier and share[0] < 1 and (self._earlier.outputs == inference.outputs).all()
-        return share * added(inference) + (1 - share) * added(self._earlier) if is_fading else added(inference)
+        if self._earlier and share[0] < 1 and (self._earlier.outputs == inference.outputs).all():
+            return share * added(inference) + (1 - share) * added(self._earlier)
+        return added(inference)

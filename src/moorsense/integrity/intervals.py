@@ -86,7 +86,7 @@ class RowErrors:
 
     def __init__(self, installation: Installation) -> None:
         lines = installation.mooring.lines
-        self._intervals = PredictionIntervals(installation.mooring, installation.tolerance)
+        self._intervals = PredictionIntervals(installation.mooring, installation.tolerance, installation.sensors.pivot)
         self._sensors = np.array([(line.tolerance or installation.tolerance).sensors for line in lines])
         self._slow, self._mean, self._variance = (fresh_state(len(lines)) for _ in range(3))
         self._period = _MeanPeriod()

@@ -172,6 +172,14 @@ class Sensors(Description):
         return bool(self.motion_unit and self.motion_unit.accelerations)
 
     @property
+    def pivot(self) -> Point:
+        """The point [m] whose position a log gives whatever the tilt: the origin, or without an MRU the antennas' middle."""
+        if self.motion_unit or not self.antennas:
+            return 0.0, 0.0, 0.0
+        x, y, z = np.mean([antenna.position for antenna in self.antennas], axis=0).tolist()
+        return x, y, z
+
+    @property
     def quality(self) -> MotionQuality:
         """The accuracies and rates of the fused motions."""
         mru, position, yaw, fix_rate = self.motion_unit, np.nan, np.nan, np.nan

@@ -62,7 +62,8 @@ def _poses(response: LinearResponse) -> Floats:
     speed, drift = np.linalg.norm(flows, axis=2, keepdims=True)
     loads = np.hstack([speed * wind, drift * current]) @ _unit_loads(model)
     if rotor := model.body.rotor:
-        thrust = np.interp(speed * wind_at_height(1, rotor.hub[2]), *np.transpose(rotor.thrust), left=0, right=0)
+        speeds, thrusts = np.transpose(rotor.thrust)
+        thrust = np.interp(speed * wind_at_height(1, rotor.hub[2]), speeds, thrusts, left=0, right=0)
         loads += thrust * wind / speed @ lever_matrix(rotor.hub)[:2]
     catenaries, poses = [Catenary.of(line, mooring) for line in mooring.lines], np.tile(response.rest, (_DRAWS, 1))
     longest = np.array([0.02 * mooring.water.depth] * 3 + [0.05] * 3)
@@ -73,15 +74,15 @@ def _poses(response: LinearResponse) -> Floats:
     return poses
 
 
-def _tilt_ratios(response: LinearResponse) -> Floats:
-    """Return the pitch over the surge [rad/m] in the slowest mode of those two, and the same for roll and sway."""
-    model, ratios = response.model, []
+def _slow_modes(response: LinearResponse) -> Floats:
+    """Return the periods [s] (2,) of the slowest modes in surge and in sway, and their tilt for a unit offset [rad/m]."""
+    model, modes = response.model, []
     inertia = model.mass + model.member_added_mass + model.coefficients.radiation(np.zeros(1))[0][0]
     for pair in (np.ix_([0, 4], [0, 4]), np.ix_([1, 3], [1, 3])):
         squares, shapes = np.linalg.eig(np.linalg.solve(inertia[pair], response.stiffness[pair]))
         offset, tilt = shapes[:, squares.real.argmin()].real
-        ratios.append(tilt / offset if offset else 0.0)
-    return np.array(ratios)
+        modes.append((math.tau / math.sqrt(max(squares.real.min(), 1e-6)), tilt / offset if offset else 0.0))
+    return np.transpose(modes)
 
 
 def hull_prior(floater: Floater | None) -> HullPrior | None:
@@ -97,10 +98,9 @@ def hull_prior(floater: Floater | None) -> HullPrior | None:
     raos, drift = np.zeros((len(omega), len(DIRECTIONS), 6), complex), np.zeros((len(omega), len(DIRECTIONS), 6))
     covered, table = coefficients.excitation.covers(DIRECTIONS), mean_drift(coefficients)
     raos[:, covered] = response.transfer(omega, DIRECTIONS[covered], least_damping=_LEAST_DAMPING).values
-    for index in np.flatnonzero(table.covers(DIRECTIONS)) if table else ():
-        drift[:, index] = displacement(
-            response.model, response.stiffness, 2 * table.at(omega, DIRECTIONS[index] + 0 * omega).real.T
-        ).T
-    return HullPrior(
-        raos=raos, drift=drift, tilt_ratios=_tilt_ratios(response), mean=poses.mean(axis=0), covariance=np.cov(poses.T)
-    )
+    if table:
+        for index in np.flatnonzero(table.covers(DIRECTIONS)):
+            loads = 2 * table.at(omega, DIRECTIONS[index] + 0 * omega).real
+            drift[:, index] = displacement(response.model, response.stiffness, loads.T).T
+    (periods, ratios), mean, covariance = _slow_modes(response), poses.mean(axis=0), np.cov(poses.T)
+    return HullPrior(raos=raos, drift=drift, slow_periods=periods, tilt_ratios=ratios, mean=mean, covariance=covariance)

@@ -15,7 +15,6 @@ from moorsense.estimation.motion import MotionEstimate, MotionEstimator
 from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import Installation
 from moorsense.mooring import retensioning
-from moorsense.mooring.description import Mooring
 from moorsense.records.channels import line_of
 from moorsense.records.flags import Flag, labels
 from moorsense.records.record import check_tilt, make_record
@@ -47,9 +46,9 @@ class TensionRows(Stack):
         """Make rows that have only the given series."""
         return cls(time=time, flags=flags, **dict.fromkeys(_SERIES, np.empty((len(time), 0))) | series)
 
-    def with_errors_of(self, errors: NDArray[np.object_], mooring: Mooring) -> Self:
-        """Add what each row's `MotionErrors` put into the tension of a mooring's lines."""
-        whole, in_waves = tension_gains(mooring).errors(errors)
+    def with_errors_of(self, errors: NDArray[np.object_], installation: Installation) -> Self:
+        """Add what each row's `MotionErrors` put into the tension of an installation's lines."""
+        whole, in_waves = tension_gains(installation.mooring, installation.sensors.pivot).errors(errors)
         return replace(
             self, motion_error=np.hypot(self.motion_error, whole), wave_error=np.hypot(self.wave_error, in_waves)
         )
@@ -140,7 +139,7 @@ class TensionEstimator:
         rows = replace(rows, flags=rows.flags | motion.flags)
         if not (len(rows) and (intervals := self._method.intervals)):
             return rows
-        rows = rows.with_errors_of(motion.errors, self.installation.mooring)
+        rows = rows.with_errors_of(motion.errors, self.installation)
         fairleads = rows.tension[:, : len(self.declaration.lines)]
         loading = intervals.loading(rows.time, fairleads, rows.motion_error, motion.uncertainty)
         low, high, is_outside = intervals.around(fairleads, loading)

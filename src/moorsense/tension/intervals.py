@@ -23,9 +23,11 @@ import numpy as np
 from scipy import ndimage
 
 from moorsense.arrays import Floats, Mask, Stack
+from moorsense.descriptions import Point
 from moorsense.mooring.description import UNKNOWN_CURRENT, Line, ModelUncertainty, Mooring
 from moorsense.mooring.dynamics import sensitivity
 from moorsense.mooring.statics.catenary import pretensions
+from moorsense.records.frames import lever_matrix
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
 from moorsense.tension.gains import Gains, tension_gain
 from moorsense.tension.line_trials import line_trials
@@ -55,21 +57,26 @@ _SIDES = np.array([-1.0, 1.0]).reshape(2, 1, 1)
 """The sense of a change downwards and upwards, along the first axis of arrays (2, rows, lines)."""
 
 
-def _fairlead_travel(mooring: Mooring) -> Floats:
-    """Return how far each fairlead moves away from its anchor, and up, for a unit of each motion: (lines, 2, 6)."""
+def _fairlead_travel(mooring: Mooring, pivot: Point) -> Floats:
+    """Return how far each fairlead moves away from its anchor, and up, for a unit of each motion: (lines, 2, 6).
+
+    The hull tilts about the point `pivot` [m].
+    """
     rest, *moved = mooring.fairleads(np.vstack([np.zeros(6), 1e-6 * np.eye(6)]))
     axes = np.array([sensitivity.line_axes(line, point) for line, point in zip(mooring.lines, rest, strict=True)])
-    return np.einsum("lax,mlx->lam", axes[:, [0, 2]], (moved - rest) / 1e-6)
+    travel = np.einsum("lax,mlx->lam", axes[:, [0, 2]], (moved - rest) / 1e-6)
+    travel[..., 3:5] -= travel[..., :2] @ lever_matrix(pivot)[:2, 3:5]
+    return travel
 
 
 @lru_cache(maxsize=4)
-def tension_gains(mooring: Mooring) -> Gains:
+def tension_gains(mooring: Mooring, pivot: Point = (0, 0, 0)) -> Gains:
     """Compute the squared transfer functions from the six motions [m, rad] to each fairlead tension [N], at rest.
 
     Lines that hang alike share one computation of their dynamic stiffness.
     """
     stiffness, squared = {}, []
-    for line, travel in zip(mooring.lines, _fairlead_travel(mooring), strict=True):
+    for line, travel in zip(mooring.lines, _fairlead_travel(mooring, pivot), strict=True):
         x, y, z = np.subtract(line.fairlead, line.anchor)
         shape = (line.segments_from_anchor, *np.round([np.hypot(x, y), line.fairlead[2], z], 1))
         if shape not in stiffness:
@@ -164,15 +171,17 @@ class PredictionIntervals:
         The lines. A calibrated one has its own model uncertainty.
     default : ModelUncertainty
         The model uncertainty of the other lines.
+    pivot : point
+        The point [m] whose position is known whatever the tilt, as in `Sensors.pivot`.
     """
 
-    def __init__(self, mooring: Mooring, default: ModelUncertainty) -> None:
+    def __init__(self, mooring: Mooring, default: ModelUncertainty, pivot: Point = (0, 0, 0)) -> None:
         self._lines_with: dict[ModelUncertainty, list[int]] = {}
         for index, line in enumerate(mooring.lines):
             self._lines_with.setdefault(line.tolerance or default, []).append(index)
         self._trials = line_trials(mooring, tuple(current_allowed(line, default) for line in mooring.lines))
         self._is_calibrated = np.array([bool((line.tolerance or default).mean_range) for line in mooring.lines])
-        self._travel = _fairlead_travel(mooring)
+        self._travel, self._by_tilt = _fairlead_travel(mooring, pivot), lever_matrix(pivot)[:2, 3:5]
         self._element_weights = np.array([_element_weight(line, mooring) for line in mooring.lines])
         self._means, self._low_frequency, self._variances = (fresh_state(len(mooring.lines)) for _ in range(3))
         self._stiffness = [sensitivity.static_stiffness(line, mooring) for line in mooring.lines]
@@ -196,7 +205,10 @@ class PredictionIntervals:
         LineLoading
             Both errors are scaled by each line's stiffness at its present mean tension.
         """
-        tension = np.ascontiguousarray(tension)
+        tension, uncertainty = np.ascontiguousarray(tension), uncertainty.copy()
+        uncertainty[:, :2] = np.sqrt(
+            (uncertainty[:, :2] ** 2 - uncertainty[:, 3:5] ** 2 @ self._by_tilt.T**2).clip(min=0)
+        )
         mean = running_mean(time, tension, _AVERAGING_TIME, self._means)
         square = (tension - running_mean(time, tension, _HIGH_PASS_TIME, self._low_frequency)) ** 2
         variance = running_mean(time, square, _AVERAGING_TIME, self._variances)

@@ -159,7 +159,7 @@ def with_model_uncertainty(
         known = [(i, n) for i, n in window.past if found.mooring.lines[i].retensioned[n].paid_out is not None]
         method = method_for(found.model_copy(update={"mooring": after(found.mooring, known)}), window.sampling)
         rows = TensionRows.joined([method.estimate(window.samples.time, window.samples.values), method.flush()])
-        rows = rows.with_errors_of(window.samples.errors, found.mooring)
+        rows = rows.with_errors_of(window.samples.errors, found)
         assert method.intervals
         loading = method.intervals.loading(rows.time, rows.tension, rows.motion_error, window.samples.uncertainty)
         for line in set(window.readings) & set(data.lines):

@@ -64,7 +64,7 @@ class DynamicLines:
                 check_mesh(line, mooring)
                 self._lines.append(LumpedLine(line, mooring, interval=self.output_step))
         self._declaration = outputs.declaration(name, round(sampling.line_delay, 6))
-        self._intervals = PredictionIntervals(mooring, installation.tolerance)
+        self._intervals = PredictionIntervals(mooring, installation.tolerance, installation.sensors.pivot)
         self.settling, self.widths = (
             settling_time(mooring),
             outputs.widths | dict.fromkeys(("motion_error", "wave_error"), len(self._lines)),
