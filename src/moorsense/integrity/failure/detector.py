@@ -229,6 +229,8 @@ class FailureDetector:
             tested = np.flatnonzero(self._is_testable(ends, horizon))
             steps = windows.steps(ends[tested], horizon)
             kept = evidence.is_promising(steps, horizon)
+            if (may_mislead := steps.may_have_shifted).any():
+                kept[may_mislead] |= evidence.is_promising(steps[may_mislead].without_position(), horizon)
             if kept.any():
                 steps, tested = steps[kept], tested[kept]
                 strictness = np.where(steps.is_inconsistent, _STRICTER, 1)[:, np.newaxis]

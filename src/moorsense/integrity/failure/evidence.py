@@ -41,10 +41,10 @@ _PARTIAL_ODDS = np.log([1, 1, 12, 1])
 """What is added to those where a motion is not observed. A squall is then more like a failure than in the campaign."""
 _LEVEL_ODDS = np.log([[0.4, 0.2, 0.3, 0.1]])
 """The log odds that a mean load is of the usual weather, a strong current, a storm, and a sensor's jump."""
-_SHIFT_ODDS, _SHIFT_ODDS_IF_INTERRUPTED, _DATUM_ODDS = np.log([1e-3, 0.1, 0.2])
-"""The log odds of a shift in the measured position where screening saw none, across a gap or jump, and in its datum."""
-_FIRST_DATUM_ODDS = math.log(0.003)
-"""Those of a wrong datum at the start of a record. They are low, since either cause then deserves a finding."""
+_SHIFT_ODDS, _SHIFT_ODDS_IF_INTERRUPTED = np.log([1e-3, 0.1])
+"""The log odds of a shift in the measured position: where screening saw none, and across a gap or a jump."""
+_DATUM_ODDS, _LATER_DATUM_ODDS = np.log([0.003, 0.2])
+"""The log odds of a wrong datum, and of one that a shift has left later in a record whose steps were all tested."""
 _LEAST_SHIFT, _SHIFT_RANGE = 1.0, 100.0
 """The least size [m] of a shift, and the factor over which the logarithm of its size is uniform."""
 _VAGUE = np.array([1e3, 1e3, 1, 1, 3])
@@ -228,7 +228,7 @@ class Evidence:
         The first level of a record has nothing before it that vouches for the mooring.
         """
         levels = replace(levels, before=np.broadcast_to(self._at_rest, levels.after.shape))
-        datum_odds = np.where(is_first & ~levels.is_interrupted, _FIRST_DATUM_ODDS, _DATUM_ODDS)
+        datum_odds = np.where(is_first & ~levels.is_interrupted, _DATUM_ODDS, _LATER_DATUM_ODDS)
         return self._odds_of(levels, self._level_causes, datum_odds[:, np.newaxis])
 
     def odds_if_failed(self, steps: Steps, horizon: int) -> Floats:
