@@ -16,6 +16,7 @@ from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import Installation
 from moorsense.mooring.description import Mooring
 from moorsense.mooring.statics.catenary import LineResponse
+from moorsense.ocean.water import Water
 from moorsense.tension.estimator import TensionMethod, TensionRows
 from moorsense.tension.methods.line_outputs import LineOutputs
 from moorsense.tension.methods.physics import DynamicLines
@@ -27,6 +28,12 @@ In shallow water or at model scale, it is this many times the root of gravity ov
 """
 
 
+def ringing_filter(water: Water, step: float) -> Floats:
+    """Design the low-pass filter for tension that is sampled every `step` seconds, as second-order sections."""
+    cutoff = max(_CUTOFF, _IN_SHALLOWS * math.sqrt(water.gravity / water.depth))
+    return signal.butter(4, min(cutoff, 0.45 / step), fs=1 / step, output="sos")
+
+
 class _FilteredOutputs(LineOutputs):
     """Gives the tension at every segment's ends, and the same low-passed. The filter's lag does not change a count."""
 
@@ -34,8 +41,7 @@ class _FilteredOutputs(LineOutputs):
         super().__init__(mooring, ends=True, numbers=numbers)
         elements = [line.segments_from_anchor[0].elements for line in mooring.lines]
         self._rings = np.array([not elements[end.line] for end in self._ends.values()])
-        cutoff = max(_CUTOFF, _IN_SHALLOWS * math.sqrt(mooring.water.gravity / mooring.water.depth))
-        self._sections = signal.butter(4, min(cutoff, 0.45 / step), fs=1 / step, output="sos")
+        self._sections = ringing_filter(mooring.water, step)
         self.widths["filtered"] = len(self._ends)
         self._state: Floats = np.empty(0)
 
