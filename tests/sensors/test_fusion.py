@@ -139,7 +139,8 @@ def test_altitudes_on_another_datum_are_refused(volturnus, swinging):
 def test_any_chunking_and_the_declared_delay(log, rigged):
     log = log.isel(time=slice(900)).copy(deep=True)
     log["latitude"].loc[[30, 50, 51, 52]] = np.nan
-    whole, estimator, parts = predict_tension(log, rigged), make_estimator(rigged), []
+    at_once, estimator, parts = make_estimator(rigged), make_estimator(rigged), []
+    whole = xr.concat([at_once.push(log), at_once.finish()], "time")
     for rows in np.split(np.arange(900), np.sort(np.random.default_rng(0).integers(1, 900, 150))):
         parts.append(estimator.push(log.isel(time=rows)))
         now = log["time"].values[rows].max(initial=0)

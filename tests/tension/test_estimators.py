@@ -48,13 +48,28 @@ def test_any_chunking_gives_the_same_rows(choice, rough):
 
 
 def test_no_row_depends_on_input_past_the_declared_delay(choice, rough):
-    delay, whole = make_estimator(**choice, step=0.2).declaration.delay, predict_tension(rough, **choice)
+    """A file looks ahead at its start to identify the sensors' errors, so this is of data that come live."""
+
+    def live(record):
+        estimator = make_estimator(**choice, step=0.2)
+        return xr.concat([estimator.push(record), estimator.finish()], "time")
+
+    delay, whole = make_estimator(**choice, step=0.2).declaration.delay, live(rough)
     for now in (3, 40, 171, 240.5):
         other = rough.assign(
             heave=rough["heave"] + 0.1 * (rough["time"] > now), draft=rough["draft"] + (rough["time"].values > now)
         )
         settled = {"time": slice(now - delay)}
-        xr.testing.assert_identical(predict_tension(other, **choice).sel(settled), whole.sel(settled))
+        xr.testing.assert_identical(live(other).sel(settled), whole.sel(settled))
+
+
+def test_live_data_give_the_rows_of_a_file_once_the_errors_are_identified(choice, storm):
+    record = with_noise(part := storm.sel(time=slice(800)), white_noise(part))
+    estimator, late = make_estimator(**choice, step=0.2), {"time": slice(500, None)}
+    live = xr.concat([estimator.push(record), estimator.finish()], "time")
+    np.testing.assert_allclose(
+        live["tension_1"].sel(late), predict_tension(record, **choice)["tension_1"].sel(late), rtol=1e-5
+    )
 
 
 @pytest.mark.parametrize("thinning", [1, 2, 5])
@@ -105,11 +120,11 @@ def test_yaw_may_wrap_through_north(choice, storm):
 def test_memory_stays_flat(choice, storm):
     estimator, chunk, held = make_estimator(**choice, step=0.2), storm.isel(time=slice(1000)), []
     tracemalloc.start()
-    for repeat in range(12):
+    for repeat in range(18):
         estimator.push(chunk.assign_coords(time=chunk["time"] + 200 * repeat))
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert held[-1] - held[3] < 48_000  # one chunk's motion
+    assert held[-1] - held[8] < 48_000  # one chunk's motion, once the 20 minutes for identification are held
 
 
 def test_bad_motion_is_refused(choice, storm):

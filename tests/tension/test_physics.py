@@ -38,8 +38,8 @@ def test_it_is_safe_on_noise_by_default(short, volturnus, kind):
 
 
 def test_it_is_safe_on_a_position_held_between_updates(short, volturnus):
-    held = short["surge"].values[np.rint(np.arange(short["time"].size) / 5).astype(int) * 5]
-    assert error(predict_tension(short.assign(surge=("time", held)), volturnus), short) < 0.15
+    held = short["surge"].values[np.arange(short["time"].size) // 5 * 5]
+    assert error(predict_tension(short.assign(surge=("time", held)), volturnus), short) < 0.02
 
 
 def test_the_rate_does_not_change_the_tension_ranges(short, volturnus):

@@ -11,6 +11,7 @@ from scipy import fft, ndimage
 from scipy.interpolate import CubicSpline
 
 from moorsense.arrays import Complexes, Floats, Mask
+from moorsense.estimation.fusion import LEAK
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.estimation.observability import Observation, Part
 from moorsense.records.mending import heave_filter
@@ -31,8 +32,6 @@ _LONGEST_HOLE = 2.5
 """[s] between two samples that are interpolated across. It is a little more than the slowest rate allows."""
 _FADE = 12
 """[s] over which a segment's taper closes beside a gap: about a wave period."""
-_LEAK = 8.0
-"""[s]: the time constant of the leaky integral of heave in `estimation.fusion`."""
 _NEGLIGIBLE = 0.02
 """The share of a channel's mean change, or mean bend, below which one is only rounding."""
 _REPEATED = 0.4
@@ -94,7 +93,7 @@ def exact_heave(frequency: Floats, cutoff: float) -> Complexes:
     The fusion of a log has undone it roughly, by a leaky integral, which leaves the heave up to a fifth too large.
     """
     matrices, waves = np.tile(np.eye(6, dtype=complex), (len(frequency), 1, 1)), frequency >= FREQUENCY[WAVES][0]
-    roughly = 1 + math.sqrt(2) * math.tau / cutoff / (1j * frequency[waves] + 1 / _LEAK)
+    roughly = 1 + math.sqrt(2) * math.tau / cutoff / (1j * frequency[waves] + 1 / LEAK)
     matrices[waves, 2, 2] = 1 / (roughly * heave_filter(frequency[waves], cutoff))
     return matrices
 

@@ -22,7 +22,7 @@ _ROUNDING = 1e-4
 
 
 class Epochs:
-    """Gives each row the start of its epoch. After the opening, those lie at whole multiples of `EPOCH` from `origin`."""
+    """Gives each row the start of its epoch. After the opening, those lie a whole number of epochs from `origin`."""
 
     def __init__(self, origin: float, *, looks_ahead: bool) -> None:
         self.origin, self._early = origin, _EARLY[[0, -1]] if looks_ahead else _EARLY

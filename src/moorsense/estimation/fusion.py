@@ -14,14 +14,16 @@ A fix of poor quality is kept. For the first antenna, `sensors.self_reports` the
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from moorsense.arrays import Floats
-from moorsense.estimation.identification import Source
-from moorsense.estimation.smoother import Series
+from moorsense.estimation.smoothing.identification import Source
+from moorsense.estimation.smoothing.smoother import Series
 from moorsense.floater.description import Installation
 from moorsense.records.frames import LEVERS, rotate
 from moorsense.records.record import motions_of, times_of
@@ -32,14 +34,14 @@ from moorsense.sensors.readings import acceleration_values, check_sensors, senso
 from moorsense.sensors.screening import Samples, Screen, unwrapped
 from moorsense.sensors.self_reports import FixAccuracy, MruValidity
 
-Level = Callable[[Floats], Floats]
+Level = Callable[[Floats], Any]
 """A function from times [s] to a level [m] at them."""
-_LEAK = 8.0
+LEAK = 8.0
 """[s]: the time constant of the leaky integral of heave. It is about a wave period, which keeps slow errors small."""
 _ACCELEROMETER_BIAS = 0.1
 """[m/s2]: the standard deviation of an accelerometer's constant error, which is that of one mounted 0.6 deg askew."""
 _CLOSEST = 0.4
-"""Of the usual step. A nearer sample is passed over: it came in a burst, and its time is not that of its measurement."""
+"""Of the usual step. A nearer sample is passed over: it came in a burst, so its time is wrong."""
 
 
 class SixMotions:
@@ -62,8 +64,8 @@ class SixMotions:
     def readings(self, until: float, rise: Level, tide: Level) -> list[Series]:
         """Return each source's readings in all the rows that were added since."""
         new, self._new = self._new, self._new[:0]
-        new = new[np.diff(new.time, prepend=self._latest) >= _CLOSEST * self._step]
-        self._latest = new.time.max(initial=self._latest)
+        spacing, self._latest = np.diff(new.time, prepend=self._latest), new.time.max(initial=self._latest)
+        new = new[spacing >= _CLOSEST * self._step]
         return [Series.of(new.time, values) for values in new.values.T]
 
     def at(self, time: Floats, rise: Floats) -> Samples:
@@ -82,7 +84,7 @@ def reading_delay(sensors: Sensors) -> float:
 def mru_offset(sensors: Sensors, angles: Floats, rise: Floats) -> Floats:
     """Return how far (rows, 2) [m] the hull's angles move the point whose position is smoothed, beside the origin.
 
-    That point is the MRU if its accelerations are used, which spares differentiating noisy angles. Else it is the origin.
+    That point is the origin, unless accelerations are used. Taking the MRU's own spares differentiating noisy angles.
     """
     if not (sensors.motion_unit and sensors.has_accelerations):
         return np.zeros((len(angles), 2))
@@ -119,8 +121,8 @@ class Fusion:
             return Source(motion=motion, step=1 / rate, accuracy=quality.accuracies[motion], rate=rate)
 
         if mru := sensors.motion_unit:
-            own = {"accuracy": mru.heave_accuracy, "cutoff": mru.cutoff, "is_cutoff_known": bool(mru.heave_cutoff)}
-            sources += [Source(motion=2, step=1 / mru.rate, **own), plain(3), plain(4)]  # type: ignore[arg-type]
+            heave = Source(motion=2, step=1 / mru.rate, accuracy=mru.heave_accuracy)
+            sources += [replace(heave, cutoff=mru.cutoff, is_cutoff_known=bool(mru.heave_cutoff)), plain(3), plain(4)]
         if sensors.compass or sensors.antennas:
             sources.append(plain(5))
         if sensors.antennas:
@@ -129,8 +131,10 @@ class Fusion:
             sources.append(Source(motion=2, step=1 / quality.rates[0], accuracy=2 * quality.accuracies[0]))
         if mru and mru.accelerations:
             by_tilt = self._gravity * mru.tilt_accuracy * (mru.accelerations == "specific-force")
-            own = {"accuracy": math.hypot(mru.acceleration_accuracy, by_tilt), "bias": _ACCELEROMETER_BIAS}
-            sources += [Source(motion=axis, step=1 / mru.rate, derivative=2, **own) for axis in range(2)]
+            accuracy, step = math.hypot(mru.acceleration_accuracy, by_tilt), 1 / mru.rate
+            sources += [
+                Source(motion=k, step=step, accuracy=accuracy, derivative=2, bias=_ACCELEROMETER_BIAS) for k in range(2)
+            ]
         return sources
 
     def add(self, chunk: xr.Dataset) -> None:
@@ -190,7 +194,7 @@ class Fusion:
             motion[:, 2] = heave = self._heave(own, rise, self._of_rows)
             uncertainty[:, 2] += own.uncertainty[:, 0]
             if mru.heave_cutoff:  # its filter makes it run ahead of the waves
-                integral = _LEAK * running_mean(time, heave[:, np.newaxis], _LEAK, self._integral)[:, 0]
+                integral = LEAK * running_mean(time, heave[:, np.newaxis], LEAK, self._integral)[:, 0]
                 motion[:, 2] += math.sqrt(2) * math.tau / mru.heave_cutoff * integral
         for series in filter(None, (*self._series, self._accelerometer)) if len(time) else ():
             series.forget(min(time[-1], self._done))

@@ -14,7 +14,7 @@ from scipy import signal
 
 from moorsense.arrays import Complexes, Floats, Mask
 from moorsense.estimation.observability import Observation, Part
-from moorsense.estimation.spectra import BANDWIDTH, FREQUENCY
+from moorsense.estimation.smoothing.spectra import BANDWIDTH, FREQUENCY
 from moorsense.floater.description import Installation
 from moorsense.records.frames import LEVERS, lever_matrix
 
@@ -31,7 +31,7 @@ _RAO_ERROR = 0.1
 _WIND_DRIVEN = 0.06
 """[Hz] below which wind and slow drift, and not waves, may cause all of a motion but heave."""
 _SLOW_DRIFT = 3.0
-"""The mean square of the offset by wave drift over that of its mean, for a resonance with a tenth of critical damping."""
+"""The mean square of the offset by wave drift over that of its mean, at a tenth of critical damping."""
 _TYPICAL_OFFSET, _TYPICAL_POSE = 0.03, np.array([0, 0, 0.3, *np.radians([2, 2, 2])])
 """Without a hull: the standard deviation of the offset as a share of the depth, and those [m, rad] of the rest."""
 _UNKNOWN_CORNER = 1 / 30

@@ -19,7 +19,7 @@ from moorsense.estimation.fusion import Fusion, SixMotions
 from moorsense.estimation.inference import HullPrior
 from moorsense.estimation.observability import Observation, Part
 from moorsense.estimation.sampling import BLOCK, Sampling
-from moorsense.estimation.smoother import Series
+from moorsense.estimation.smoothing.smoother import Series
 from moorsense.estimation.tracking import NO_ERRORS, MotionErrors, Tracker
 from moorsense.floater.description import Installation
 from moorsense.records.channels import LEVELS, MOTIONS, UNCERTAINTIES
@@ -44,7 +44,7 @@ class MotionEstimate(Stack):
     measured: Floats
     """(rows, 6): the same as the sensors gave it, with their noise. NaN has no sensor."""
     uncertainty: Floats
-    """(rows, 6): the standard deviation of any slow error beyond the sensors' usual ones, as of what was not observed."""
+    """(rows, 6): the standard deviation of any slow error beyond the usual ones, and of what was not observed."""
     errors: NDArray[np.object_]
     """The `MotionErrors` of each row, which most rows share: the spectra of all other errors."""
     observations: NDArray[np.uint8]
@@ -69,7 +69,8 @@ class MotionEstimate(Stack):
     def save(self, path: Path) -> None:
         """Write the estimate to a working file."""
         densities, kinds = distinct_errors(self.errors)
-        np.savez(path, **vars(self) | {"errors": kinds, "densities": densities})
+        stored: dict[str, Any] = vars(self) | {"errors": kinds, "densities": densities}
+        np.savez(path, **stored)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -131,8 +132,8 @@ class MotionEstimator:
     """Takes a record in chunks, and gives a row of `MotionEstimate` for each of its rows, `sampling.delay` later.
 
     Each sensor is screened, and its readings are referred to the origin. Their errors are identified anew for each
-    epoch, from the readings before it, and a smoother runs on each motion. So a row depends on no more than half an hour
-    of the past, and not on how the record is cut.
+    epoch, from the readings before it, and a smoother runs on each motion. So a row depends on no more than half an
+    hour of the past, and not on how the record is cut.
 
     Parameters
     ----------
@@ -204,7 +205,7 @@ class MotionEstimator:
         in_height = np.zeros(len(time)) if self._knows_height else np.hypot(levels.uncertainty, heave)
         levels = replace(levels, uncertainty=in_height)
         leading = [self._leader] if self.sampling.is_log else MOTIONS
-        is_heard = np.isfinite([values_or_nan(chunk, name) for name in leading]).any(axis=0)
+        is_heard: Mask = np.logical_or.reduce([np.isfinite(values_or_nan(chunk, name)) for name in leading])
         origin = time[0] if self._origin is None else self._origin
         self._epochs = epochs = self._epochs or Epochs(origin, looks_ahead=self._looks_ahead)
         began, epoch = epochs.push(time, is_heard)

@@ -5,23 +5,28 @@ from collections.abc import Sequence
 from enum import IntEnum, IntFlag, auto
 
 import numpy as np
-from scipy import ndimage
+from scipy import fft, ndimage
 
-from moorsense.arrays import Floats
-from moorsense.estimation.identification import Source
-from moorsense.estimation.spectra import SIXTH_DIFFERENCE
+from moorsense.arrays import Floats, Mask
+from moorsense.estimation.smoothing.identification import Source
+from moorsense.estimation.smoothing.spectra import SIXTH_DIFFERENCE
 from moorsense.records.frames import LEVERS
 
 SHORTEST, _LONGEST_STEP = 240.0, 2.1
 """[s] of motion that show whether its slow part is there, and the longest step [s] that shows the waves."""
 _SLOW = 30.0
 """[s] of the running mean that parts the low-frequency motion from the waves."""
-_MOVING, _IRREGULAR = 0.03, 1.9
-"""The least standard deviation [m] of a motion in a seaway, and its least kurtosis. A sinusoid has 1.5, and waves 3."""
-_SUBTRACTED, _NO_MEAN, _NO_DRIFT = 0.003, 0.015, 0.06
-"""Shares of the position's root mean square: under which a record's mean was subtracted, under which a few minutes
-average out, and under which the slow motion is absent. They are this project's own, far below those of moored hulls."""
-_PARTNERS = ([4], [3], [3, 4], [1], [0], [])
+_MOVING = 0.02
+"""[m]: the least standard deviation of a motion in a seaway."""
+_FORGOTTEN, _REPEATING, _DYING = (40.0, 60.0), 0.55, 10.0
+"""The lags [s] at which waves are less correlated than this, unlike a forced test or a slow decay. A fast decay has
+more than this kurtosis, where waves have 3."""
+_SUBTRACTED, _NO_MEAN, _NO_DRIFT = 0.003, 0.1, 0.02
+"""The shares of the position's size under which a record's mean was subtracted, of its slow part's size under which it
+averages out, and of its size under which that part is absent. They are this project's own, far below a moored hull's."""
+_SETTLING = 60.0
+"""[s] that a high-pass filter may take to settle at the start."""
+_PARTNERS: tuple[list[int], ...] = ([4], [3], [3, 4], [1], [0], [])
 """For each motion, those that waves cannot excite without it."""
 
 
@@ -78,10 +83,20 @@ def _waves(values: Floats, step: float) -> Floats:
     return values - ndimage.uniform_filter1d(values, max(round(_SLOW / step), 1), axis=0, mode="nearest")
 
 
-def _is_in_a_seaway(waves: Floats) -> bool:
-    """Tell whether a motion [m] is that of irregular waves: neither noise, nor the sinusoid of a forced test."""
-    variance, noise = waves.var(), np.mean(np.convolve(waves, SIXTH_DIFFERENCE, "valid") ** 2)
-    return bool(variance - noise > max(_MOVING**2, noise) and np.mean(waves**4) > _IRREGULAR * variance**2)
+def _noise(values: Floats) -> float:
+    """Return the variance of the white noise in evenly sampled values."""
+    return float(np.mean(np.convolve(values, SIXTH_DIFFERENCE, "valid") ** 2))
+
+
+def _is_in_a_seaway(motion: Floats, step: float) -> bool:
+    """Tell whether any of some motions (rows, motions) [m] is that of irregular waves: not noise, a sinusoid or a decay."""
+    for waves in _waves(motion, step).T:
+        variance, noise = waves.var(), _noise(waves)
+        if variance - noise > max(_MOVING**2, noise / 2) and np.mean(waves**4) < _DYING * variance**2:
+            covariance = fft.irfft(np.abs(fft.rfft(waves, 2 * len(waves))) ** 2)
+            if np.abs(covariance[round(_FORGOTTEN[0] / step) : round(_FORGOTTEN[1] / step)]).max() < _REPEATING * covariance[0]:
+                return True
+    return False
 
 
 def _size(values: Floats) -> float:
@@ -89,39 +104,38 @@ def _size(values: Floats) -> float:
     return math.sqrt(np.mean(values**2) * values.shape[1])
 
 
-def _is_high_passed(position: Floats, step: float, was_before: bool) -> bool:
-    """Tell whether a position (rows, 2) [m] moves with the waves, but lacks the offset and the slow drift that they cause.
+def _is_high_passed(motion: Floats, step: float, parts: int, *, was_before: bool = False) -> bool:
+    """Tell whether a hull (rows, 6) [m] is in a seaway, but its position lacks the offset that wind and waves cause.
 
-    It does if nothing is left of it but the waves, or if it averages out in each few minutes. A free decay, which
-    does too, dies away.
+    A moored hull's mean offset is at least as large as its low-frequency motion. So the position was high-passed if it
+    averages out in each of so many parts of the time, or if next to nothing of it is slow.
     """
-    parts, size = np.array_split(position, np.clip(len(position) * step // 250, 2, 4)), _size(position)
-    mean = max(math.hypot(*np.average(part, axis=0, weights=np.hanning(len(part)))) for part in parts)
-    if was_before or mean > _NO_DRIFT * size:
-        return was_before and mean < 2 * _NO_DRIFT * size
-    waves = _waves(position, step)
-    slow = ndimage.uniform_filter1d(position - waves, round(1.5 * _SLOW / step), axis=0, mode="nearest")
-    early, late = map(_size, np.array_split(position, 2))
-    is_steady = max(early, late) < 2 * min(early, late)
-    is_centred = mean < _NO_MEAN * size or _size(slow[len(slow) // 8 : -len(slow) // 8]) < _NO_DRIFT * size
-    return is_centred and is_steady and _is_in_a_seaway(waves[:, waves.var(axis=0).argmax()])
+    position = motion[round(_SETTLING / step) :, :2]
+    means = (np.average(part, axis=0, weights=np.hanning(len(part))) for part in np.array_split(position, parts))
+    mean, size = max(math.hypot(*one) for one in means), _size(position)
+    if was_before or mean > 2 * _NO_MEAN * size:
+        return mean < 2 * _NO_MEAN * size
+    slow = _size(ndimage.gaussian_filter1d(position[:: max(round(0.5 / step), 1)], _SLOW / 3 / max(step, 0.5), axis=0))
+    by_noise = 4 * math.sqrt(_noise(position[:, 0]) * 1.5 * parts / len(position))
+    return (mean < _NO_MEAN * slow + by_noise or slow < _NO_DRIFT * size) and _is_in_a_seaway(motion, step)
 
 
-def of_whole_record(motion: Floats, step: float, is_given_as_zero: Sequence[bool]) -> tuple[Observation, ...]:
-    """Tell what only a whole record of six motions (rows, 6) can show: that its mean was subtracted.
+def of_whole_record(motion: Floats, step: float, is_given_as_zero: Mask) -> tuple[Observation, ...]:
+    """Tell what a whole record of six motions (rows, 6) shows: that it was high-passed, or its mean subtracted.
 
     No moored hull in a seaway averages out at the very origin of its position.
     """
     found = [Observation.GIVEN_AS_ZERO if is_zero else Observation.MEASURED for is_zero in is_given_as_zero]
-    motion = motion[np.isfinite(motion[:, :2]).all(axis=1)]
-    if len(motion) * step >= SHORTEST and step < _LONGEST_STEP:
-        position = motion[:, :2]
-        if math.hypot(*position.mean(axis=0)) < _SUBTRACTED * _size(position):
-            waves = _waves(position, step)
-            lacks_mean = np.abs(motion.mean(axis=0)) < _NO_MEAN * motion.std(axis=0)
-            lacks_mean[:2] = motion[:, :2].any(axis=0)
-            for index in np.flatnonzero(lacks_mean & _is_in_a_seaway(waves[:, waves.var(axis=0).argmax()])):
-                found[index] = Observation.MRU_HEAVE if index == 2 else Observation.DEMEANED
+    motion = np.nan_to_num(motion[np.isfinite(motion[:, :2]).all(axis=1)]) * LEVERS
+    if len(motion) * step < SHORTEST or step >= _LONGEST_STEP or not motion[:, :2].any():
+        return tuple(found)
+    moves: Mask = np.ptp(motion, axis=0) > 0
+    if _is_high_passed(motion, step, parts=max(int(len(motion) * step // (2 * SHORTEST)), 2)):
+        found[:2] = [Observation.HIGH_PASSED if moves[index] else found[index] for index in range(2)]
+    elif math.hypot(*motion[:, :2].mean(axis=0)) < _SUBTRACTED * _size(motion[:, :2]) and _is_in_a_seaway(motion, step):
+        lacks_mean = (np.abs(motion.mean(axis=0)) < _SUBTRACTED * motion.std(axis=0)) | (np.arange(6) < 2)
+        for index in np.flatnonzero(lacks_mean & moves).tolist():
+            found[index] = Observation.MRU_HEAVE if index == 2 else Observation.DEMEANED
     return tuple(found)
 
 
@@ -134,16 +148,16 @@ def of_window(
     """
     found, has_values = list(known), np.isfinite(motion).any(axis=0)
     motion = np.nan_to_num(motion[np.isfinite(motion[:, has_values]).all(axis=1)]) * LEVERS
-    if len(motion) * step < SHORTEST / 4 or step >= _LONGEST_STEP:
+    if len(motion) * step < SHORTEST / 2 or step >= _LONGEST_STEP:
         return found
-    is_constant = has_values & (np.ptp(motion, axis=0) == 0)
+    is_constant: Mask = has_values & (np.ptp(motion, axis=0) == 0)
     for index in np.flatnonzero(is_constant).tolist():
-        partners = _waves(motion[:, _PARTNERS[index]], step).T
-        is_contradicted = any(map(_is_in_a_seaway, partners)) or (index == 5 and found[0] is Observation.CONSTANT)
+        is_contradicted = _is_in_a_seaway(motion[:, _PARTNERS[index]], step) or (index == 5 and found[0] is Observation.CONSTANT)
         if is_contradicted or before[index] is Observation.CONSTANT:
             found[index] = Observation.CONSTANT
     was_before = Observation.HIGH_PASSED in before
-    if len(motion) * step >= SHORTEST and _is_high_passed(motion[:, :2], step, was_before):
-        for index in np.flatnonzero(has_values[:2] & ~is_constant[:2]):
+    is_judged = len(motion) * step >= SHORTEST and Observation.DEMEANED not in known and motion[:, :2].any()
+    if is_judged and _is_high_passed(motion, step, 2, was_before=was_before):
+        for index in np.flatnonzero((has_values & ~is_constant)[:2]).tolist():
             found[index] = Observation.HIGH_PASSED
     return found

@@ -168,5 +168,5 @@ def sampling_of(record: xr.Dataset, installation: Installation, zero: Collection
     is_zero = [
         name in zero or (name in record and record[name].attrs.get("comment") == GIVEN_AS_ZERO) for name in MOTIONS
     ]
-    observations = observability.of_whole_record(motion, step, is_zero & ~motion.any(axis=0))
+    observations = observability.of_whole_record(motion, step, np.array(is_zero) & ~motion.any(axis=0))
     return replace(Sampling.of_motions(installation, step), observations=observations)

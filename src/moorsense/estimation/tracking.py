@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from moorsense.arrays import Floats, Mask
 from moorsense.estimation.fusion import mru_offset
-from moorsense.estimation.identification import Source, error_model
 from moorsense.estimation.inference import LAGS, HullPrior, Inference
 from moorsense.estimation.observability import Observation
 from moorsense.estimation.regrid import lagrange
-from moorsense.estimation.smoother import COARSE, Series, Smoother
-from moorsense.estimation.spectra import FREQUENCY, spectrum_of
-from moorsense.estimation.witnesses import DriftWitness, TiltWitness, Witness
+from moorsense.estimation.smoothing.identification import Source, error_model
+from moorsense.estimation.smoothing.smoother import COARSE, Series, Smoother
+from moorsense.estimation.smoothing.spectra import FREQUENCY, spectrum_of
+from moorsense.estimation.smoothing.witnesses import DriftWitness, TiltWitness, Witness
 from moorsense.floater.description import Installation
 from moorsense.records.frames import LEVERS
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
@@ -166,7 +166,7 @@ class Tracker:
         kept = max(int(np.searchsorted(known_time, time[-1] - LAGS[-1])) - 3, 0)
         self._past_time, self._past = known_time[kept:], known[kept:]
         earlier = [motion, *(lagrange(known_time, known, np.maximum(time - lag, known_time[0]), 4) for lag in LAGS[1:])]
-        waves = np.hstack(np.subtract(earlier, slow))
+        waves = np.hstack([one - slow for one in earlier])
 
         def added(by: Inference) -> Floats:
             return by.offset + slow @ by.slopes.T + waves @ by.taps.reshape(-1, 6)

@@ -45,7 +45,7 @@ class Mru(Sensor):
     accelerations: Literal["specific-force", "kinematic"] | None = None
     """Whether its logged accelerations include gravity, or not. Without this they are not used."""
     acceleration_accuracy: Annotated[float, measured_in("m/s^2"), Field(gt=0, le=1)] = 0.002
-    """[m/s2]: the standard deviation of their error, apart from a constant bias and the gravity that an error in tilt lets in."""
+    """[m/s2]: the standard deviation of their error, without any constant bias or error in tilt."""
 
     @property
     def cutoff(self) -> float:
@@ -173,7 +173,7 @@ class Sensors(Description):
 
     @property
     def pivot(self) -> Point:
-        """The point [m] whose position a log gives whatever the tilt: the origin, or without an MRU the antennas' middle."""
+        """The point [m] whose position a log gives: the origin or, without an MRU, the middle of the antennas."""
         if self.motion_unit or not self.antennas:
             return 0.0, 0.0, 0.0
         x, y, z = np.mean([antenna.position for antenna in self.antennas], axis=0).tolist()

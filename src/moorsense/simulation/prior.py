@@ -9,7 +9,7 @@ import numpy as np
 from moorsense.arrays import Floats
 from moorsense.errors import InputError
 from moorsense.estimation.inference import DIRECTIONS, WAVES, HullPrior
-from moorsense.estimation.spectra import FREQUENCY
+from moorsense.estimation.smoothing.spectra import FREQUENCY
 from moorsense.floater.description import Floater
 from moorsense.floater.hydrodynamics import has_coefficients
 from moorsense.mooring.statics.catenary import Catenary
@@ -37,7 +37,7 @@ _LEAST_DAMPING = 0.05
 
 
 def _unit_loads(model: HullModel) -> Floats:
-    """Return the loads (4, 6) of a wind of 1 m/s along x and along y, without a rotor's thrust, and of such a current."""
+    """Return the loads (4, 6) of a wind of 1 m/s along x and along y, too weak for a rotor, and of such a current."""
     mooring, loads, rest = model.floater.mooring, np.zeros((2, 2, 6)), np.zeros((1, 6))
     for axis, towards in enumerate((0, 1.5 * math.pi)):
         wind, current = Wind(speed=1, wind_from=(towards + math.pi) % math.tau), Current(speed=1, current_to=towards)
@@ -75,7 +75,7 @@ def _poses(response: LinearResponse) -> Floats:
 
 
 def _slow_modes(response: LinearResponse) -> Floats:
-    """Return the periods [s] (2,) of the slowest modes in surge and in sway, and their tilt for a unit offset [rad/m]."""
+    """Return the periods [s] of the slowest modes in surge and in sway, and their tilts for a unit offset [rad/m]."""
     model, modes = response.model, []
     inertia = model.mass + model.member_added_mass + model.coefficients.radiation(np.zeros(1))[0][0]
     for pair in (np.ix_([0, 4], [0, 4]), np.ix_([1, 3], [1, 3])):
@@ -86,7 +86,7 @@ def _slow_modes(response: LinearResponse) -> Floats:
 
 
 def hull_prior(floater: Floater | None) -> HullPrior | None:
-    """Return a floater's RAOs and the scatter of its mean pose, or None if that would need a panel run or cannot be had."""
+    """Return a floater's RAOs and the scatter of its mean pose, or None without coefficients at hand."""
     if not (floater and has_coefficients(floater)):
         return None
     try:

@@ -83,11 +83,8 @@ def sensor_log(record: xr.Dataset, floater: Floater, *, seed: int = 0) -> xr.Dat
         logged(at, MRU_CHANNELS, mru.signs * np.hstack([heave, now[:, 3:5]]) + _errors(accuracy, mru, len(at), random))
         if mru.accelerations:
             path = make_interp_spline(time, hull_points(motion, [mru.position])[:, 0], 5)
-            felt = path(at - mru.latency, 2) + [
-                0,
-                0,
-                floater.mooring.water.gravity * (mru.accelerations == "specific-force"),
-            ]
+            felt = path(at - mru.latency, 2)
+            felt[:, 2] += floater.mooring.water.gravity if mru.accelerations == "specific-force" else 0
             in_body_axes = Rotation.from_euler("xyz", now[:, 3:]).apply(felt, inverse=True)
             error = _errors(np.full(3, mru.acceleration_accuracy), mru, len(at), np.random.default_rng([seed, 6]))
             logged(at, ACCELERATIONS, in_body_axes + error)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from moorsense.arrays import Floats
 from moorsense.estimation.motion import distinct_errors
-from moorsense.estimation.spectra import BANDWIDTH, FREQUENCY
+from moorsense.estimation.smoothing.spectra import BANDWIDTH, FREQUENCY
 
 _SLOWEST_WAVE = 0.02
 """[Hz] above which an error changes from wave to wave."""
@@ -39,6 +39,6 @@ class Gains:
         return np.array([squared * BANDWIDTH, squared * BANDWIDTH * (FREQUENCY > _SLOWEST_WAVE)])
 
     def errors(self, errors: NDArray[np.object_]) -> Floats:
-        """Return the standard deviations (2, rows, lines) [N] from each row's `MotionErrors`: in all, and wave to wave."""
+        """Return the standard deviations (2, rows, lines) [N] from `MotionErrors`: in all, and wave to wave."""
         densities, kinds = distinct_errors(errors)
         return np.sqrt(np.einsum("plmf,kmf->pkl", self._weights, densities))[:, kinds]

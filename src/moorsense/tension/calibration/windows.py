@@ -55,7 +55,7 @@ class Readings(Stack):
 
 @dataclass(frozen=True, kw_only=True)
 class HullMotion(Stack):
-    """The hull's six motions as `values` at each `time` [s], with the `uncertainty` and `errors` of a `MotionEstimate`."""
+    """The hull's six motions as `values` at each `time` [s], with their `uncertainty` and `errors`."""
 
     time: Floats
     values: Floats

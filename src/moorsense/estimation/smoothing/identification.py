@@ -15,7 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from moorsense.arrays import Floats
-from moorsense.estimation.spectra import BANDWIDTH, FREQUENCY, Spectrum
+from moorsense.estimation.smoothing.spectra import BANDWIDTH, FREQUENCY, Spectrum
 from moorsense.sensors.description import WANDER_TIME
 
 _LOWEST_KNEE = 0.12

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from moorsense.arrays import Floats, Stack
-from moorsense.estimation import smoother_kernel as kernel
-from moorsense.estimation.identification import ErrorModel, error_density, motion_density
-from moorsense.estimation.spectra import BANDWIDTH, FREQUENCY, Resampling, own_samples
-from moorsense.estimation.state_space import state_space
+from moorsense.estimation.smoothing import kernel
+from moorsense.estimation.smoothing.identification import ErrorModel, error_density, motion_density
+from moorsense.estimation.smoothing.spectra import BANDWIDTH, FREQUENCY, Resampling, own_samples
+from moorsense.estimation.smoothing.state_space import state_space
 
 _WARM_UP = 300.0
 """[s] of earlier readings on which the filter of a new model settles: two periods of the low-frequency motion."""
@@ -68,7 +68,7 @@ class Smoother:
             np.zeros(1, kernel.PROGRESS),
         )
         self._progress["heard_at"] = -math.inf
-        self._last = (
+        self._last: Floats = (
             previous._last + np.array([0, previous._level - self._level, 0, 0]) if previous else np.full(4, np.nan)
         )
         rows, states = sum(math.ceil(2.5 * (lag + 1) / one.source.step) + 8 for one in errors), len(model.decay)
@@ -94,7 +94,7 @@ class Smoother:
             if done
             else self.errors[0].wander
         )
-        return max(variance - error_density(self.errors, self.density) @ BANDWIDTH, 0.0)
+        return max(float(variance - error_density(self.errors, self.density) @ BANDWIDTH), 0.0)
 
     def at(self, time: Floats, horizons: Floats, series: Sequence[Series]) -> tuple[Floats, Floats]:
         """Estimate the motion at the next times [s], each from the readings up to its horizon [s].

@@ -20,7 +20,7 @@ SIXTH_DIFFERENCE = np.array([1.0, -6, 15, -20, 15, -6, 1]) / math.sqrt(924)
 _RAMP = 60.0
 """[s] over which the taper rises at each end and gap: several waves, so that they do not leak to low frequencies."""
 _STRAIGHT = 0.05
-"""A sample lies on a straight line if it bends by under this share of its neighbours' most. Smooth motion seldom does."""
+"""A sample lies on a straight line if it bends by under this share of its neighbours' most."""
 _NEIGHBOURS = 2.5
 """[s] back to the samples that are its neighbours: more than the longest step of a sensor that shows the waves."""
 _RESAMPLED = 0.4

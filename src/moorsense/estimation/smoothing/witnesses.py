@@ -13,9 +13,9 @@ import numpy as np
 from scipy import signal
 
 from moorsense.arrays import Floats
-from moorsense.estimation.identification import ErrorModel, Source
-from moorsense.estimation.smoother import Series
-from moorsense.estimation.spectra import BANDWIDTH, FREQUENCY, Resampling, Spectrum, spectrum_of
+from moorsense.estimation.smoothing.identification import ErrorModel, Source
+from moorsense.estimation.smoothing.smoother import Series
+from moorsense.estimation.smoothing.spectra import BANDWIDTH, FREQUENCY, Resampling, Spectrum, spectrum_of
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
 
 _SETTLED, _SHORTEST = 80.0, 200.0
@@ -25,7 +25,7 @@ _TIME_CONSTANTS = (10.0, 14.0)
 _EDGE = 0.012
 """[Hz] between the mooring's resonance and that in tilt. What the offset leaves unexplained below it is wander."""
 _SHARE_OF_GNSS, _LEAST_SHARE = 0.75, 0.3
-"""The share of the GNSS wander's variance that is slow, and the least share of a variance that is not put down to it."""
+"""The share of the GNSS wander's variance that is slow, and the least share of a variance that is not its."""
 _DRIFT_BAND = (0.14, 0.3)
 """[Hz] of the waves that are short enough for a large hull to reflect, which is what drives its drift."""
 _DAMPING = 0.15
@@ -72,7 +72,7 @@ class Witness(ABC):
         return Series(time=settled.time, values=settled.values / self._ratio - self._offset)
 
     def identify(self, own: Series, position: Series, gnss: ErrorModel) -> ErrorModel | None:
-        """Identify its errors from a window of its source's readings and the position's. None means that it is no help."""
+        """Identify its errors from a window of its source's readings and the position's. None is no help."""
         readings = self.readings(own).between(position.time[0] + _SETTLED, position.time[-1])
         return self._identify(readings, position, gnss) if len(readings) >= _SHORTEST else None
 

@@ -14,8 +14,8 @@ import numpy as np
 from scipy import linalg
 
 from moorsense.arrays import Complexes, Floats, Integers
-from moorsense.estimation.identification import TAIL, ErrorModel, Source
-from moorsense.estimation.spectra import BANDWIDTH, FREQUENCY
+from moorsense.estimation.smoothing.identification import TAIL, ErrorModel, Source
+from moorsense.estimation.smoothing.spectra import BANDWIDTH, FREQUENCY
 from moorsense.sensors.description import WANDER_TIME
 
 _SLOW_ORDER, _WAVE_ORDER, _NOISE_ORDER = 2, 8, 4
@@ -97,7 +97,7 @@ def _residues(poles: Complexes, zeros: Floats, gain: float) -> Complexes:
 
 
 def _real_form(poles: Complexes, drivers: Integers, residues: Complexes) -> tuple[Complexes, Floats, Floats]:
-    """Split modes into real and imaginary parts, the oscillators first. Those with the same driver share their white noise.
+    """Split modes into real and imaginary parts, the oscillators first. Those of one driver share their noise.
 
     Return each state's pole, the states' covariance, and the rows (outputs, states) for residues (outputs, poles).
     """

@@ -17,11 +17,13 @@ import numpy as np
 from numba import njit
 
 from moorsense.arrays import Floats, Integers
-from moorsense.estimation.spectra import SIXTH_DIFFERENCE
-from moorsense.estimation.state_space import StateSpace
+from moorsense.estimation.smoothing.spectra import SIXTH_DIFFERENCE
+from moorsense.estimation.smoothing.state_space import StateSpace
 
 _REVISION_RATE = 0.7
 """[1/s] at which a revision is let in. A line's tension follows displacement below it, and acceleration above."""
+_FAR_APART = 0.7
+"""[s] between rows beyond which only their displacement is carried on, since they hardly fix the velocity."""
 _BURST = 16.0
 """A roughness of this many times the usual, which is four times the amplitude, means that the noise has risen."""
 _SURPRISE, _ADAPTATION = 4.0, 0.02
@@ -288,6 +290,8 @@ def smooth(
         if found and follows:
             x, v, a, _ = _between(knots, found, last[0])
             since, dx, dv, da = last[0], last[1] - x, last[2] - v, last[3] - a
+            if at[first] - since > _FAR_APART:
+                dv, da = -_REVISION_RATE * dx, _REVISION_RATE**2 * dx
         for row in range(first, end if found else first):
             x, v, a, bursts[row] = _between(knots, found, at[row])
             left = _continuation(dx, dv, da, at[row] - since)
