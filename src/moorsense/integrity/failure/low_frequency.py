@@ -86,7 +86,7 @@ def _samples(estimate: MotionEstimate, installation: Installation, latest: float
     is_at_rest[:, 2] &= np.isnan(estimate.measured[:, 2])  # an MRU's heave serves, since the draft adds its slow part
     is_left_out[:, 2] = False
     measured = replace(estimate, motion=np.where(is_at_rest, 0, estimate.measured))
-    is_kept, pose = estimate.is_plausible() & measured.is_plausible(), measured.hull_motion(installation)
+    is_kept, pose = measured.is_plausible() & ~is_at_rest[:, MODES].all(axis=1), measured.hull_motion(installation)
     pose[:, :2][is_at_rest[:, :2]] = 0
     samples = LowFrequencyMotion(
         time=estimate.time,
