@@ -27,6 +27,8 @@ NEEDED = 0.95
 """The share of a window that must have data. This project's own choice, which lets short dropouts pass."""
 _TURNING = math.radians(10)
 """[rad]: the standard deviation of yaw above which a window has no single heading. This project's own choice."""
+_GLANCE = 20
+"""The rows between looks at how each motion was observed, which changes only every few minutes."""
 _BRIDGED = 1.5
 """[s]: the longest hole that is interpolated. This project's own choice, well under any wave period."""
 
@@ -76,7 +78,8 @@ def _evenly(time: Floats, motion: Floats, step: float) -> Floats:
 
 def _is_ever(estimate: MotionEstimate, *kinds: Observation) -> Mask:
     """Tell for each motion (6,) whether more of its rows than a window may lack were observed in one of these ways."""
-    return np.isin(estimate.observations, kinds).sum(axis=0) > (1 - NEEDED) * len(estimate)
+    rows = estimate.observations[::_GLANCE]
+    return np.isin(rows, kinds).sum(axis=0) > (1 - NEEDED) * len(rows)
 
 
 def _with_sensors(window: Window, estimate: MotionEstimate, sensors: Sensors) -> Window:
