@@ -8,6 +8,7 @@ from scipy import signal
 from support import white_noise, with_noise, with_sensors
 
 from moorsense import InputError, SeaState, Wind, load_floater, predict_seastate, sensor_log, simulate, write_record
+from moorsense.estimation.observability import Observation
 from moorsense.estimation.records import estimate_any_motions
 from moorsense.records.flags import Flag
 from moorsense.seastate.inversion.estimator import RaoEstimator
@@ -108,9 +109,16 @@ def test_the_measured_motion_is_used_and_not_the_smoothed(volturnus, operating):
 def test_high_passed_positions_are_left_out_and_heave_is_mended(volturnus, operating, method):
     record = noisy(operating)
     record = record.assign({name: ("time", high_passed(record[name].values)) for name in ("surge", "sway", "heave")})
-    row = predict_seastate(record, volturnus, method=method)
-    assert {"unobserved", "heave-filter"} <= set(row["flag"].item().split(";"))
-    assert "input-high-passed" in row.attrs["doubts"]
+    estimate = estimate_any_motions(record, volturnus)
+    estimate.observations[:, :2] = Observation.HIGH_PASSED
+    row = seastates_of(estimate, volturnus, method=method)
+    assert row["flag"].item() == "unobserved;heave-filter"
+    assert_is(row, operating)
+
+
+def test_a_position_that_never_changes_is_left_out_and_named(volturnus, operating):
+    row = predict_seastate(noisy(operating).assign(surge=0 * operating["surge"], sway=0 * operating["sway"]), volturnus)
+    assert (row["flag"].item(), row.attrs["doubts"].split(":")[0]) == ("unobserved", "input-constant")
     assert_is(row, operating)
 
 

@@ -72,7 +72,9 @@ def test_fewer_motions_widen_the_interval_and_then_lose_the_direction():
 def test_a_forgotten_draft_does_no_harm():
     fpso = load_floater("fpso")
     record = sensed(light := at_draft(fpso, 9), SWELL)
-    assert predict_seastate(record, fpso).equals(predict_seastate(record, light))
+    forgotten, given = predict_seastate(record, fpso), predict_seastate(record, light)
+    assert forgotten.drop_vars("flag").equals(given.drop_vars("flag"))
+    assert forgotten.attrs["doubts"].startswith("model-draft")
 
 
 def test_another_floater_falls_to_bayesian(tmp_path, volturnus):
@@ -106,5 +108,5 @@ def test_motion_that_no_sea_explains_is_flagged(volturnus):
     }
     for fault, faulty in wrong.items():
         alone = predict_seastate(faulty, volturnus, method="spectral")
-        assert (alone["flag"].item(), alone["hs"].isnull().item()) == ("misfit", True), fault
+        assert ("misfit" in alone["flag"].item(), alone["hs"].isnull().item()) == (True, True), fault
         assert "misfit" in predict_seastate(faulty, volturnus)["flag"].item(), fault

@@ -1,6 +1,7 @@
 """Render the tables of the sea-state commands, and the page of `seastate predict`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -103,7 +104,7 @@ def _spectrum_figures(row: xr.Dataset) -> Iterator[tuple[str, Figure]]:
     """Yield a half hour's frequency spectrum and directional spectrum, up to three times the peak frequency."""
     efth = row["efth"].sel(freq=slice(None, 3 / row["tp"].item()))
     trace = curve(efth["freq"].values, frequency_spectrum(efth).values, "", COLOURS[0])
-    caption = f"{_when(row)}: Hs {row['hs'].item():.2f} m, Tp {row['tp'].item():.1f} s. {row['flag'].item()}"
+    caption = f"{_when(row)}: Hs {_cell(row, 'hs')} m, Tp {_cell(row, 'tp')} s. {row['flag'].item()}"
     yield caption, plot([trace], x="Frequency [Hz]", y="Density [m²/Hz]", height=360)
     directional = polar_heatmap(efth["freq"].values, efth["dir"].values, efth.values)
     yield "Where the waves come from, with frequency [Hz] outwards.", directional
@@ -128,4 +129,5 @@ def write_seastate_report(result: xr.Dataset, path: Path | str) -> None:
         series.append(plot([trace], x="Time [s]", y=f"{name} [{shown[name].units}]", height=200))
     spectra = [pair for i in highest for pair in _spectrum_figures(known.isel(time=i))]
     estimates = seastate_table(result)
+    estimates = replace(estimates, notes=[*result.attrs.get("doubts", "").splitlines(), *estimates.notes])
     write_page("seastate.html", Path(path), source=source, series=series, spectra=spectra, estimates=estimates)
