@@ -103,7 +103,9 @@ def test_an_mru_alone_tells_a_rotors_thrust_by_the_tilt(volturnus):
     floater = with_sensors(volturnus, unit={"rate": 5}, **ALONE)
     log = sensor_log(run, floater)
     result = predict_tension(log, floater)
-    assert result["tension_1"].sel(time=slice(300, None)).mean().item() == pytest.approx(run["tension_1"].mean().item(), rel=0.1)
+    assert result["tension_1"].sel(time=slice(300, None)).mean().item() == pytest.approx(
+        run["tension_1"].mean().item(), rel=0.1
+    )
     assert run["tension_1"].mean() > 1.4 * 2.437e6
     assert band(result, log, start=300)[0] > 0.85
 

@@ -24,6 +24,10 @@ more than this kurtosis, where waves have 3."""
 _SUBTRACTED, _NO_MEAN, _NO_DRIFT = 0.003, 0.1, 0.02
 """The shares of the position's size under which a record's mean was subtracted, of its slow part's size under which it
 averages out, and of its size under which that part is absent. They are this project's own, far below a moored hull's."""
+_EXACTLY = 2e-5
+"""The share under which only a subtraction, and no filter, leaves the mean."""
+_LONG = 1200.0
+"""[s] that hold several periods of any low-frequency motion."""
 _SETTLING = 60.0
 """[s] that a high-pass filter may take to settle at the start."""
 _PARTNERS: tuple[list[int], ...] = ([4], [3], [3, 4], [1], [0], [])
@@ -94,7 +98,10 @@ def _is_in_a_seaway(motion: Floats, step: float) -> bool:
         variance, noise = waves.var(), _noise(waves)
         if variance - noise > max(_MOVING**2, noise / 2) and np.mean(waves**4) < _DYING * variance**2:
             covariance = fft.irfft(np.abs(fft.rfft(waves, 2 * len(waves))) ** 2)
-            if np.abs(covariance[round(_FORGOTTEN[0] / step) : round(_FORGOTTEN[1] / step)]).max() < _REPEATING * covariance[0]:
+            if (
+                np.abs(covariance[round(_FORGOTTEN[0] / step) : round(_FORGOTTEN[1] / step)]).max()
+                < _REPEATING * covariance[0]
+            ):
                 return True
     return False
 
@@ -104,20 +111,28 @@ def _size(values: Floats) -> float:
     return math.sqrt(np.mean(values**2) * values.shape[1])
 
 
-def _is_high_passed(motion: Floats, step: float, parts: int, *, was_before: bool = False) -> bool:
+def _largest_mean(position: Floats, step: float, duration: float) -> float:
+    """Return the largest distance [m] of the tapered mean position from 0, in parts of about this duration [s]."""
+    parts = np.array_split(position, max(round(len(position) * step / duration), 1))
+    return max(math.hypot(*np.average(part, axis=0, weights=np.hanning(len(part)))) for part in parts)
+
+
+def _is_high_passed(motion: Floats, step: float, *, was_before: bool = False) -> bool:
     """Tell whether a hull (rows, 6) [m] is in a seaway, but its position lacks the offset that wind and waves cause.
 
-    A moored hull's mean offset is at least as large as its low-frequency motion. So the position was high-passed if it
-    averages out in each of so many parts of the time, or if next to nothing of it is slow.
+    A moored hull's mean offset is about as large as its low-frequency motion, or larger. So the position was high-passed
+    if it averages out again and again, or if next to nothing of it is slow.
     """
     position = motion[round(_SETTLING / step) :, :2]
-    means = (np.average(part, axis=0, weights=np.hanning(len(part))) for part in np.array_split(position, parts))
-    mean, size = max(math.hypot(*one) for one in means), _size(position)
+    duration, size = len(position) * step, _size(position)
+    mean = _largest_mean(position, step, _LONG)
     if was_before or mean > 2 * _NO_MEAN * size:
         return mean < 2 * _NO_MEAN * size
     slow = _size(ndimage.gaussian_filter1d(position[:: max(round(0.5 / step), 1)], _SLOW / 3 / max(step, 0.5), axis=0))
-    by_noise = 4 * math.sqrt(_noise(position[:, 0]) * 1.5 * parts / len(position))
-    return (mean < _NO_MEAN * slow + by_noise or slow < _NO_DRIFT * size) and _is_in_a_seaway(motion, step)
+    nil = _NO_MEAN * slow + 6 * math.sqrt(_noise(position[:, 0]) * step / min(duration, _LONG))
+    by_halves = _largest_mean(position, step, min(duration, _LONG) / 2)
+    is_centred = duration > _LONG / 3 and mean < nil and by_halves < (3 if duration > 0.7 * _LONG else 1) * nil
+    return (is_centred or slow < _NO_DRIFT * size) and _is_in_a_seaway(motion, step)
 
 
 def of_whole_record(motion: Floats, step: float, is_given_as_zero: Mask) -> tuple[Observation, ...]:
@@ -130,9 +145,10 @@ def of_whole_record(motion: Floats, step: float, is_given_as_zero: Mask) -> tupl
     if len(motion) * step < SHORTEST or step >= _LONGEST_STEP or not motion[:, :2].any():
         return tuple(found)
     moves: Mask = np.ptp(motion, axis=0) > 0
-    if _is_high_passed(motion, step, parts=max(int(len(motion) * step // (2 * SHORTEST)), 2)):
+    offset = math.hypot(*motion[:, :2].mean(axis=0)) / _size(motion[:, :2])
+    if offset > _EXACTLY and _is_high_passed(motion, step):
         found[:2] = [Observation.HIGH_PASSED if moves[index] else found[index] for index in range(2)]
-    elif math.hypot(*motion[:, :2].mean(axis=0)) < _SUBTRACTED * _size(motion[:, :2]) and _is_in_a_seaway(motion, step):
+    elif offset < _SUBTRACTED and _is_in_a_seaway(motion, step):
         lacks_mean = (np.abs(motion.mean(axis=0)) < _SUBTRACTED * motion.std(axis=0)) | (np.arange(6) < 2)
         for index in np.flatnonzero(lacks_mean & moves).tolist():
             found[index] = Observation.MRU_HEAVE if index == 2 else Observation.DEMEANED
@@ -152,12 +168,14 @@ def of_window(
         return found
     is_constant: Mask = has_values & (np.ptp(motion, axis=0) == 0)
     for index in np.flatnonzero(is_constant).tolist():
-        is_contradicted = _is_in_a_seaway(motion[:, _PARTNERS[index]], step) or (index == 5 and found[0] is Observation.CONSTANT)
+        is_contradicted = _is_in_a_seaway(motion[:, _PARTNERS[index]], step) or (
+            index == 5 and found[0] is Observation.CONSTANT
+        )
         if is_contradicted or before[index] is Observation.CONSTANT:
             found[index] = Observation.CONSTANT
     was_before = Observation.HIGH_PASSED in before
     is_judged = len(motion) * step >= SHORTEST and Observation.DEMEANED not in known and motion[:, :2].any()
-    if is_judged and _is_high_passed(motion, step, 2, was_before=was_before):
+    if is_judged and _is_high_passed(motion, step, was_before=was_before):
         for index in np.flatnonzero((has_values & ~is_constant)[:2]).tolist():
             found[index] = Observation.HIGH_PASSED
     return found
