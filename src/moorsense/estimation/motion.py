@@ -225,7 +225,9 @@ class MotionEstimator:
         sources, start, self._epoch = self._input.sources, float(first.time[0]), first.epoch[0]
         if first.began[0] != self._began:
             self._began, self._tracker = first.began[0], None
-        windows = [series.between(max(start - WINDOW, self._began - SILENCE / 2), end) for series in self._series]
+        windows = [
+            series.between(max(start - WINDOW + 1e-4, self._began - SILENCE / 2), end) for series in self._series
+        ]
         before, is_young = self._observations, end - self._began < SILENCE - 1
         is_live = [
             is_young or not self.sampling.is_log or bool(len(one.between(end - SILENCE, end))) for one in windows

@@ -23,7 +23,7 @@ _FORGOTTEN, _REPEATING, _DYING = (40.0, 60.0), 0.55, 10.0
 more than this kurtosis, where waves have 3."""
 _SUBTRACTED, _NO_MEAN, _NO_DRIFT = 0.003, 0.1, 0.02
 """The shares of the position's size under which a record's mean was subtracted, of its slow part's size under which it
-averages out, and of its size under which that part is absent. They are this project's own, far below a moored hull's."""
+averages out, and of its size under which that part is absent. They lie far below those of moored hulls."""
 _EXACTLY = 2e-5
 """The share under which only a subtraction, and no filter, leaves the mean."""
 _LONG = 1200.0
@@ -93,7 +93,7 @@ def _noise(values: Floats) -> float:
 
 
 def _is_in_a_seaway(motion: Floats, step: float) -> bool:
-    """Tell whether any of some motions (rows, motions) [m] is that of irregular waves: not noise, a sinusoid or a decay."""
+    """Tell whether any of some motions (rows, motions) [m] is of irregular waves, and no noise, sinusoid or decay."""
     for waves in _waves(motion, step).T:
         variance, noise = waves.var(), _noise(waves)
         if variance - noise > max(_MOVING**2, noise / 2) and np.mean(waves**4) < _DYING * variance**2:
@@ -120,8 +120,8 @@ def _largest_mean(position: Floats, step: float, duration: float) -> float:
 def _is_high_passed(motion: Floats, step: float, *, was_before: bool = False) -> bool:
     """Tell whether a hull (rows, 6) [m] is in a seaway, but its position lacks the offset that wind and waves cause.
 
-    A moored hull's mean offset is about as large as its low-frequency motion, or larger. So the position was high-passed
-    if it averages out again and again, or if next to nothing of it is slow.
+    A moored hull's mean offset is about as large as its low-frequency motion, or larger. So the position was
+    high-passed if it averages out again and again, or if next to nothing of it is slow.
     """
     position = motion[round(_SETTLING / step) :, :2]
     duration, size = len(position) * step, _size(position)

@@ -51,12 +51,12 @@ def fuse(log: xr.Dataset, floater: Floater) -> xr.Dataset:
     -------
     xarray.Dataset
         For each row of the log: the motions [m, rad], `position_uncertainty` and `heave_uncertainty` [m], and a
-        `flag`. The log's tensions and levels are kept. A motion that has no sensor is left out.
+        `flag`. The log's tensions and levels are kept. A motion that has no sensor is NaN.
     """
     with concerning(name_of(log)):
         estimate = estimate_motion(log, floater.installation, smooths=is_log(log, floater.sensors))
     known = np.where(estimate.observations == Observation.NO_SENSOR, np.nan, estimate.motion)
-    motions = {name: v for name, v in zip(MOTIONS, known.T, strict=True) if np.isfinite(v).any()}
+    motions = dict(zip(MOTIONS, known.T, strict=True))
     motions |= dict(zip(UNCERTAINTIES, (estimate.position_uncertainty, estimate.uncertainty[:, 2]), strict=True))
     rest = log.drop_vars([name for name in log if name in (*MOTIONS, *UNCERTAINTIES) or is_geographic(str(name))])
     attrs = {name: value for name, value in log.attrs.items() if name != "telegrams"}  # whose signs are gone

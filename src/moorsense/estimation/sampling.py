@@ -33,7 +33,7 @@ STENCIL = 2
 """The samples to each side in the central difference for a fairlead's velocity."""
 _LONGEST_LINE_STEP = 0.25
 """[s] between the positions that a line is led through. Motion that is sampled more slowly is interpolated."""
-_LEAST_LAG, _LAG_STEPS = 2.5, 4
+_LEAST_LAG, _LAG_STEPS = 2.0, 4
 """The least that the smoother looks ahead, in seconds and in steps, however long the rest of the delay is."""
 
 
@@ -56,7 +56,7 @@ class Sampling:
     def of_motions(cls, installation: Installation, step: float) -> Self:
         """Describe records that hold the six motions, every `step` seconds."""
         sampling = cls(step=step, is_log=False)
-        return sampling._smoothed(0.0) if 0.99 * MIN_RATE <= 1 / step <= 1.01 * MAX_RATE else sampling
+        return sampling._smoothed() if 0.99 * MIN_RATE <= 1 / step <= 1.01 * MAX_RATE else sampling
 
     @classmethod
     def of_log(cls, installation: Installation) -> Self:
@@ -64,12 +64,12 @@ class Sampling:
         sensors = check_sensors(installation.sensors, installation.heading)
         leader = sensors.motion_unit or sensors.antennas[0]
         return cls(step=1 / leader.rate, is_log=True, wait=reading_delay(sensors))._smoothed(
-            max(map(wait_for, sensors.described))
+            max(map(wait_for, sensors.described)), 1.05 / min(one.rate for one in sensors.described)
         )
 
-    def _smoothed(self, longest_wait: float) -> Self:
+    def _smoothed(self, longest_wait: float = 0, longest_step: float = 0) -> Self:
         """Let the smoother look as far ahead as `DELAY` allows, and past the next sample of every sensor."""
-        least = max(self.wait + max(_LEAST_LAG, _LAG_STEPS * self.step), longest_wait + self.wait + BLOCK)
+        least = max(self.wait + max(_LEAST_LAG, _LAG_STEPS * self.step, longest_step + BLOCK), longest_wait + BLOCK)
         return replace(self, is_smoothed=True, delay=round(max(DELAY - self.line_delay, least), 6))
 
     def as_measured(self) -> Self:

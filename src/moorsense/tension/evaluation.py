@@ -243,6 +243,12 @@ def _scores(compared: LineComparison, runs: Sequence[_Run], rows: Mask) -> Itera
         )
 
 
+def _is_no_reference(record: xr.Dataset, run: _Run) -> bool:
+    """Tell whether an estimate lacks a sensor, or has input in doubt, so that a load cell cannot be judged by it."""
+    doubts = run.result.attrs.get("doubts", "")
+    return "input-" in doubts or ("unobserved" in doubts and "surge" not in record)
+
+
 def _compare(record: xr.Dataset, line: int, runs: Sequence[_Run], start: float) -> LineComparison:
     """Compare the runs with a line's load cell, in the rows from `start` [s] in which all are valid."""
     channel, *others = {run.references[line] for run in runs}
@@ -256,7 +262,9 @@ def _compare(record: xr.Dataset, line: int, runs: Sequence[_Run], start: float) 
     if rows.sum() < 2:
         cause = f"rows before {argument('start')}, in gaps, or flagged start or restart are left out"
         raise InputError(f"nothing of line {line} is left to score. The record ends at {time[-1]:g} s, and {cause}")
-    findings, has_failed = check_load_cell(time[rows], reference[rows], [values[rows] for values in estimates.values()])
+    is_rough = any(_is_no_reference(record, run) for run in runs)
+    judges = [reference[rows]] if is_rough else [values[rows] for values in estimates.values()]
+    findings, has_failed = check_load_cell(time[rows], reference[rows], judges)
     rows[rows] = ~has_failed
     with_interval = [run for run in runs if f"{tension_channel(line)}_low" in run.result]
     compared = LineComparison(

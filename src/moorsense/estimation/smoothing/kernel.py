@@ -176,7 +176,8 @@ def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Float
                 past.gain[now, model.mean] += innovation**2
                 variance += innovation**2
             else:
-                surprise = max(surprise, _strayed(model, past, now, 0))
+                if model.is_coarse and (excess := _strayed(model, past, now, 0) - _SURPRISE) > 0:
+                    surprise = max(surprise, _SURPRISE + min(excess, 20.0) * model.steps[0])
                 own.growth = min(max(growth + _ADAPTATION * (min(surprise, 100.0) - _SURPRISE), 0.0), 14.0)
 
         inverse = 1 / (variance + noise)

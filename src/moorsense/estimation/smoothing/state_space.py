@@ -49,6 +49,8 @@ class StateSpace(NamedTuple):
     """(sources,) [s]"""
     mean: int
     """The index of the state that is the motion's mean."""
+    is_coarse: bool
+    """Whether the first source wanders so far that a real change of the motion could hide in that."""
     wanders: Integers
     """(sources,): the index of each one's wander, or -1."""
     biases: Integers
@@ -122,7 +124,7 @@ def _own_filter(source: Source) -> tuple[Complexes, Floats, float]:
     return poles, zeros, gain
 
 
-def state_space(errors: Sequence[ErrorModel], density: Floats) -> StateSpace:
+def state_space(errors: Sequence[ErrorModel], density: Floats, *, is_coarse: bool) -> StateSpace:
     """Build the model of a motion with this density, as read by sources with these errors."""
     own, zeros, gain = _motion_filter(density)
     filters = [(own[:0], np.zeros(order), 1.0) for order in range(3)] + [_own_filter(one.source) for one in errors]
@@ -163,6 +165,7 @@ def state_space(errors: Sequence[ErrorModel], density: Floats) -> StateSpace:
         roughness=np.array([one.spectrum.roughness for one in errors]),
         steps=steps,
         mean=len(modes),
+        is_coarse=is_coarse,
         wanders=wanders,
         biases=biases,
     )

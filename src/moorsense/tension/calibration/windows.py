@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from moorsense.arrays import Floats, Mask, Stack
 from moorsense.errors import InputError
+from moorsense.estimation.observability import Observation
 from moorsense.estimation.records import estimate_motion
 from moorsense.estimation.regrid import Regridder
 from moorsense.estimation.sampling import Sampling, sampling_of
@@ -142,7 +143,10 @@ class Recording:
         check_tilt(estimate.time, estimate.motion)
         motion = estimate.hull_motion(installation)
         rows = HullMotion(time=estimate.time, values=motion, uncertainty=estimate.uncertainty, errors=estimate.errors)
-        self._samples = rows[complete_rows(rows.values) & (estimate.flags & (Flag.JUMP) == 0)]
+        has_sensors = ~np.isin(estimate.observations, [Observation.NO_SENSOR, Observation.ACCELEROMETER]).any(axis=1)
+        if not has_sensors.any():
+            raise InputError("fitting lines to load cells needs all six motions: an MRU, GNSS and a heading")
+        self._samples = rows[complete_rows(rows.values) & has_sensors & (estimate.flags & Flag.JUMP == 0)]
         self._events, self._settling = event_times(installation.mooring, record), settling_time(installation.mooring)
         self.left_out, cells = {line: Counter[str]() for line in channels}, installation.sensors.load_cells
         time = times_of(record) - cells.clock_offset
