@@ -7,6 +7,9 @@ Each channel has an autoregressive predictor of its next change, fitted by ridge
 that is far from the prediction is an outlier: a wild GNSS fix is rejected here, in `_screen_sample`. The prediction
 takes its place, and later samples lose the same offset until they come back or the offset has faded.
 
+A storm is not stationary, so the limit does not rest on the usual residual alone. `_limit` follows the largest recent
+residual and speed at once: a wave group announces itself, and only a hull that moves fast is knocked hard.
+
 No standard gives the limits. They are this project's own, set so that clean records raise no flag.
 """
 
@@ -35,6 +38,10 @@ _SIGMAS, _SMALLEST = 8.0, 0.15
 """An outlier lies beyond this many standard deviations of the residual, and beyond this many metres."""
 _ACCELERATION, _SPEED = 1.0, 30.0
 """An acceleration [m/s2] that may set in at any time, and a speed [m/s] that no hull reaches."""
+_GROWTH, _RESIDUAL_MEMORY = 3.0, 10.0
+"""A residual may be this many times the largest recent one, which fades with this time constant [s]."""
+_VIOLENT, _PEAK_MEMORY = 3.0, 60.0
+"""A wave may change the speed at once by its recent peak, if that is this much [m/s]. The peak fades over this [s]."""
 _HELD, _FADED = 300.0, 600.0
 """[s] after a jump until its offset begins to fade, and until it has faded."""
 _FROZEN_TIME, _FROZEN_QUANTA = 3.0, 50
@@ -47,7 +54,7 @@ _SPIKE, _JUMP, _FROZEN = int(Flag.SPIKE), int(Flag.JUMP), int(Flag.FROZEN)
 
 _CHANNEL = np.dtype(
     [("changes", float, (_ORDER,)), ("weights", float, (_ORDER,)), ("moments", float, (_ORDER, _ORDER + 1))]
-    + [(name, float) for name in ("time", "value", "error", "offset", "jumped_at")]
+    + [(name, float) for name in ("time", "value", "error", "peak_residual", "peak_speed", "offset", "jumped_at")]
     + [(name, float) for name in ("raw", "raw_time", "still", "speed", "resolution", "direction", "high", "low")]
     + [(name, np.int64) for name in ("known", "fitted", "outliers", "reversals", "awaits_agreement")],
     align=True,
@@ -57,6 +64,7 @@ _CHANNEL = np.dtype(
 changes, weights, moments   the last changes, the predictor's weights on them, and its normal equations
 time, value                 the last sample that was accepted or replaced
 error                       the variance of the predictor's residual
+peak_residual, peak_speed   the largest of late, in samples that were accepted
 offset, jumped_at           what is being taken out after a jump, and when that was
 raw, raw_time, still        the last sample as it came, and for how long the channel has not changed
 speed, resolution           its usual rate of change, and its smallest recent change
@@ -93,7 +101,9 @@ def _track_movement(c: Any, time: float, raw: float, step: float) -> float:
             c.reversals += change * c.direction < 0
             c.direction, c.still = change, 0.0
     c.raw, c.raw_time = raw, time
-    return 4 * c.speed * was_still if c.reversals >= _MOVING_REVERSALS else 0.0
+    if c.reversals >= _MOVING_REVERSALS:
+        return 4 * c.speed * was_still
+    return 4 * max(c.speed, c.peak_speed) * was_still if was_still < _LONGEST_HOLE else 0.0
 
 
 @njit(inline="always")
@@ -121,6 +131,8 @@ def _update_predictor(c: Any, change: float, residual: float, step: float) -> No
     c.fitted += 1
     share = max(1 / c.fitted, step / _MEMORY)
     c.error += share * (residual**2 - c.error)
+    c.peak_residual = max(abs(residual), c.peak_residual * math.exp(-step / _RESIDUAL_MEMORY))
+    c.peak_speed = max(abs(change + c.changes[0]) / (2 * step), c.peak_speed * math.exp(-step / _PEAK_MEMORY))
     for i in range(_ORDER):
         c.moments[i, _ORDER] += share * (c.changes[i] * change - c.moments[i, _ORDER])
         for j in range(_ORDER):
@@ -128,6 +140,17 @@ def _update_predictor(c: Any, change: float, residual: float, step: float) -> No
     if c.fitted % (_ORDER if c.fitted < 200 else 50) == 0:
         ridge = (_RIDGE + c.moments[0, 0] / c.fitted) * np.eye(_ORDER)
         c.weights[:] = np.linalg.solve(c.moments[:, :_ORDER] + ridge, c.moments[:, _ORDER].copy())
+
+
+@njit(inline="always")
+def _limit(c: Any, elapsed: float, step: float, steps: int) -> float:
+    """Return the largest residual [m] that motion or noise may cause, `elapsed` [s] and `steps` after the last sample.
+
+    The load of a wave's impact grows with the square of the speed, and so does the change of speed that is allowed.
+    """
+    usual = steps * max(_SIGMAS * math.sqrt(c.error), _GROWTH * c.peak_residual)
+    knock = c.peak_speed * min(c.peak_speed / _VIOLENT, 1.0)
+    return max(usual, _SMALLEST + (_ACCELERATION * step / 2 + knock) * elapsed)
 
 
 @njit(inline="always")
@@ -170,11 +193,13 @@ def _screen_sample(c: Any, time: float, raw: float, step: float) -> tuple[float,
             _advance(c, _next_change(c))
         expected = _next_change(c)
         residual = raw - offset - c.value - expected
-        limit = max(_SIGMAS * steps * math.sqrt(c.error), _SMALLEST + _ACCELERATION * elapsed * step / 2)
+        limit = _limit(c, elapsed, step, steps)
         limit += lag + abs(expected) * abs(elapsed / step - steps) + (c.fitted < _WARM_UP) * _SPEED * elapsed
         if abs(residual) > limit / 2 and abs(residual + offset) < min(limit, abs(residual)):  # it has come back
             residual, c.offset = residual + offset, 0.0
-        if abs(residual) <= limit:
+        if c.outliers and offset**2 / 2 < residual * offset <= limit * abs(offset):  # it runs on, as no jump does
+            c.outliers, c.known, c.offset, c.value = 0, 0, 0.0, raw
+        elif abs(residual) <= limit:
             c.outliers = 0
             if steps == 1:
                 _update_predictor(c, expected + residual, residual, step)
