@@ -1,9 +1,11 @@
 """What the monitor's tests share: a floater with sensors, its telegrams, and ways to feed and watch a monitor."""
 
+import json
 import socket
 import time
 from datetime import UTC, datetime
 
+import pandas as pd
 from support import with_sensors
 
 import moorsense
@@ -22,6 +24,13 @@ def epochs_of(record, floater, *, stamped=True):
     """A datagram for each instant of what its sensors send."""
     timed = telegrams_of(moorsense.sensor_log(record, floater), BEGAN)
     return ["".join(f"{at.isoformat()} " * stamped + f"{line}\r\n" for line in lines).encode() for at, lines in timed]
+
+
+def messages_of(log):
+    """A datagram of JSON for each row of a dated log."""
+    rows = moorsense.record_table(log).drop(columns=["time [s]"]).rename(columns={"timestamp": "time"})
+    rows["time"] = rows["time"].map(pd.Timestamp.isoformat)
+    return [json.dumps({k: v for k, v in row.items() if v == v}).encode() + b"\n" for row in rows.to_dict("records")]
 
 
 def configured(folder, floater, **fields):

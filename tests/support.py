@@ -18,6 +18,15 @@ CHAIN = LineType(
 WIRE = LineType(volume_diameter=0.09, mass=42, stiffness=8e8, drag=1.2)
 ROPE = LineType(volume_diameter=0.16, mass=27, stiffness=1.5e8, dynamic_stiffness=3e8, drag=1.2)
 SENSOR_NOISE = np.array([0.02, 0.02, 0.02, *np.radians([0.02, 0.02, 0.05])])
+_UNIT = {"rate": 5, "latency": 0}
+_TWO = [{"rate": 1, "position": place, "accuracy": 0.03} for place in ((-20, 3, 20), (15, -9, 20))]
+SENSOR_SETS = {
+    "mru": {"antennas": [], "compass": None},
+    "mru and compass": {"antennas": []},
+    "gnss and compass": {"motion_unit": None},
+    "two antennas": {"motion_unit": None, "antennas": _TWO, "compass": None},
+    "accelerations": {"unit": _UNIT | {"accelerations": "specific-force"}, "gnss": {"latency": 0, "accuracy": 1}},
+}
 
 
 def one_line(segments, *, span, depth, fairlead_z=0.0, clearance=0.0, **mooring):
@@ -48,6 +57,12 @@ def with_sensors(floater, *, gnss=None, unit=None, **sensors):
         "unlogged": {"water_level": 0},
     }
     return floater.model_copy(update={"sensors": Sensors.model_validate(usual | sensors)})
+
+
+def with_sensor_set(floater, name):
+    """One of the `SENSOR_SETS`, at 5 Hz with fixes at 1 Hz."""
+    usual = {"unit": _UNIT, "gnss": {"latency": 0}, "compass": {"rate": 5, "accuracy": "0.1 deg"}}
+    return with_sensors(floater, **usual | SENSOR_SETS[name])
 
 
 def with_lines(floater, change):

@@ -98,7 +98,9 @@ def fuse(
 
     Example: moorsense fuse log.csv --floater my.yaml -o motion.csv
     """
+    from moorsense.records.channels import MOTIONS
     from moorsense.records.merging.reading import read_as_one
+    from moorsense.records.record import has_values, make_record, values_or_nan
     from moorsense.records.writing import check_table_name
 
     options.check_outputs(output, inputs=[*logs, floater, draft, water_level])
@@ -107,6 +109,9 @@ def fuse(
     record = read_as_one(logs, reading)
     with step("Fusing and writing"):
         motions = moorsense.fuse(with_levels(record), loaded)
-        moorsense.write_record(motions, output)
+        six = {name: values_or_nan(motions, name) for name in MOTIONS}  # with fewer, it would be read as a raw log
+        moorsense.write_record(make_record(motions["time"].values, six, **motions.attrs).merge(motions), output)
     print(f"Wrote {motions.sizes['time']:,} rows to {output}.")
     print_flags(motions)
+    if empty := [name for name in MOTIONS if not has_values(motions, name)]:
+        print(f"Left empty, for lack of a sensor: {', '.join(empty)}. Give other commands the log itself.")

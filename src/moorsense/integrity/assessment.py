@@ -40,6 +40,7 @@ from moorsense.seastate.windows import WINDOW
 
 Value = TypeVar("Value")
 _Files = Sequence[tuple[str, Path | xr.Dataset]]
+_TOO_CALM = "The hull did not move above its sensors' noise: the sea was calm, or too short to move it"
 _UNCHECKED = "The motion was not checked against RAOs, since it is too short, too calm or lacks the motions for that."
 
 
@@ -221,7 +222,9 @@ def _assess(
         raise InputError(_why_no_tension(results))
     if not any(r.seastate is not None and r.seastate[["hs", "tp"]].to_array().notnull().any() for r in results):
         reasons = (one.seastate for own in summaries for one in own if isinstance(one.seastate, str))
-        no_seastate = no_seastate or next(reasons, "") or "No half hour has enough motion"
+        flags = (flag for r in results if r.seastate is not None for flag in r.seastate["flag"].values)
+        why = _TOO_CALM if any("short-waves" in flag for flag in flags) else "No half hour has enough motion"
+        no_seastate = no_seastate or next(reasons, "") or why
     return Assessment(
         lines=[line_result(results, methods, options, line) for line in methods.lines],
         cases=results,

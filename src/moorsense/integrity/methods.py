@@ -165,7 +165,8 @@ class Methods:
 
     def seastates(self, motion: MotionEstimate) -> xr.Dataset:
         """Estimate the sea state in each half hour of the motion."""
-        return seastates_of(motion, None if self.seastate else self.floater, model=self.seastate)
+        floater = None if self.seastate else self.floater
+        return seastates_of(motion, floater, model=self.seastate, sensors=self.floater.sensors)
 
     def failure_detector(self, failed: Collection[int], clock: xr.Dataset) -> FailureDetector:
         """Make a detector for the mooring without the `failed` lines. `clock` is a record with the timestamps."""

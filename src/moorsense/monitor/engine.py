@@ -10,7 +10,6 @@ import numpy as np
 from moorsense.arrays import Integers
 from moorsense.errors import InputError
 from moorsense.estimation.motion import MotionEstimate
-from moorsense.estimation.sampling import sampling_of
 from moorsense.integrity.accumulators import STRETCHED, utilisation
 from moorsense.integrity.claims import Claim, is_in_doubt
 from moorsense.integrity.events import IN_DOUBT, Event, joined
@@ -175,7 +174,7 @@ class Engine:
         self.problems.pop("sensors", None)
         try:
             if len(frame) > 20 and np.isfinite(frame.values[:, :3]).any():
-                step = sampling_of(frame.record(self._site.channels), self._site.floater.installation).step
+                step = self._site.sampling_of(frame.record(self._site.channels)).step
                 if abs(step / due - 1) > 0.2:
                     raise InputError(f"the motions come at {1 / step:.3g} Hz, and their `rate` is {1 / due:.3g} Hz")
         except InputError as error:

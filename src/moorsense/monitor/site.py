@@ -1,6 +1,6 @@
 """What the monitor watches: the floater, its methods and its sensors, as settled at the start."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -16,32 +16,40 @@ from moorsense.floater.loading import load_floater
 from moorsense.integrity.methods import Methods
 from moorsense.monitor.config import MonitorConfig
 from moorsense.monitor.storage.frames import OF_ANY_MOTION, OPTIONAL, with_timestamps
-from moorsense.records.channels import MOTION_INPUTS, MOTIONS
-from moorsense.records.merging.joining import is_complete, merge_logs
+from moorsense.records.channels import ACCELERATIONS, MOTION_INPUTS, MOTIONS
+from moorsense.records.merging.joining import has_attitude, is_complete, merge_logs
 from moorsense.records.reading import read_record
 from moorsense.records.record import make_record, name_of
-from moorsense.sensors.readings import sensor_channels
+from moorsense.sensors.description import Sensors
+from moorsense.sensors.readings import log_channels, sensor_channels, without_silent
 
 
-def replayed_records(path: Path) -> Iterator[xr.Dataset | InputError]:
+def replayed_records(path: Path, sensors: Sensors) -> Iterator[xr.Dataset | InputError]:
     """Yield the records in a file or a folder, or why one cannot be read. Separate instruments' logs are merged."""
     files = sorted(p for p in path.iterdir() if p.is_file() and p.name[0] != ".") if path.is_dir() else [path]
     if not files:
         yield InputError(f"{path}: there are no files to replay")
         return
-    parts = []
+    parts, logged = list[xr.Dataset](), log_channels(sensors)
     for file in files:
         try:
             record = read_record(file, only=MOTION_INPUTS)
         except InputError as error:
             yield error
-        else:
-            if is_complete(record):
-                yield record
-            else:
-                parts.append(record)
+            continue
+        if not is_complete(record, logged):
+            parts.append(record)
+            continue
+        if any(map(has_attitude, parts)):  # in which a sensor was silent, and which must not be overtaken
+            yield from _merged(parts, logged)
+            parts = []
+        yield record
+    yield from _merged(parts, logged)
+
+
+def _merged(parts: Sequence[xr.Dataset], logged: Sequence[str]) -> Iterator[xr.Dataset | InputError]:
     try:
-        yield from merge_logs(parts)
+        yield from merge_logs(parts, logged)
     except InputError as error:
         yield error
 
@@ -54,16 +62,16 @@ def _stored_name(sensor: str) -> str:
 def _sampling(config: MonitorConfig, floater: Floater) -> Sampling:
     """Find how the input is sampled: from a replay's first file, the configured rate, or the described sensors."""
     if replay := config.sources[0].replay:
-        first = next(replayed_records(replay))
+        first = next(replayed_records(replay, floater.sensors))
         if isinstance(first, InputError):
             raise first
         with concerning(name_of(first)):
             return sampling_of(first, floater.installation)
     if config.rate:
         return Sampling.of_motions(floater.installation, 1 / config.rate)
-    if not floater.sensors.antennas:
+    if not floater.sensors.described:
         raise InputError(
-            f"{floater.name} needs `sensors` with a motion_unit and an antenna, as in docs/sensors.md. Or, if the six "
+            f"{floater.name} needs `sensors` with a motion_unit or an antenna, as in docs/sensors.md. Or, if the six "
             "motions come as JSON, give their `rate`"
         )
     return Sampling.of_log(floater.installation)
@@ -77,7 +85,7 @@ class Site:
     methods: Methods
     sampling: Sampling
     sensors: dict[str, tuple[tuple[str, ...], float]]
-    """The channels and the rate [Hz] of each sensor by its name, with the MRU first."""
+    """The channels and the rate [Hz] of each sensor by its name, with any MRU first."""
 
     @classmethod
     def of(cls, config: MonitorConfig) -> Self:
@@ -90,6 +98,8 @@ class Site:
         if sampling.is_log:
             described = zip(sensor_channels(floater.sensors).items(), floater.sensors.described, strict=True)
             sensors = {_stored_name(name): (channels, sensor.rate) for (name, channels), sensor in described}
+            if floater.sensors.has_accelerations:
+                sensors["accelerometer"] = ACCELERATIONS, 1 / sampling.step
         return cls(config=config, methods=methods, sampling=sampling, sensors=sensors)
 
     @property
@@ -101,7 +111,13 @@ class Site:
     def channels(self) -> list[str]:
         """List the channels of a `Frame`, in the order of its columns."""
         own = [name for channels, _ in self.sensors.values() for name in channels]
-        return [*own, *(OPTIONAL if self.sampling.is_log else OF_ANY_MOTION)]
+        return list(dict.fromkeys([*own, *(OPTIONAL if self.sampling.is_log else OF_ANY_MOTION)]))
+
+    def sampling_of(self, record: xr.Dataset) -> Sampling:
+        """Check a part of the input against the sensors that it has. A silent one has an alarm of its own."""
+        installation = self.floater.installation
+        heard = installation.model_copy(update={"sensors": without_silent(record, installation.sensors)})
+        return sampling_of(record, heard)
 
     @property
     def limits(self) -> Floats:

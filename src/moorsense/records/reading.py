@@ -28,6 +28,7 @@ from moorsense.records.table import Column, Table, column_position
 from moorsense.records.units import si_factor
 
 Source = Path | pd.DataFrame
+_LEADS = (["roll"], MOTIONS, ["latitude"])
 _log = logging.getLogger(__name__)
 
 
@@ -121,10 +122,10 @@ def _record(
 def _merged(records: list[xr.Dataset]) -> xr.Dataset:
     """Merge the parts of a file that have their own clocks, as the logs of separate instruments are.
 
-    The rows are those of the part with the roll, or else with any motion, or else of the longest part.
+    The rows are those of the part with the roll, or else with any motion, or else with the fixes, or else the longest.
     """
     records = [record for record in records if record.data_vars] or records[:1]
-    records.sort(key=lambda one: ("roll" not in one, one.keys().isdisjoint(MOTIONS), -one.sizes["time"]))
+    records.sort(key=lambda one: (*(one.keys().isdisjoint(names) for names in _LEADS), -one.sizes["time"]))
     lead, *others = records
     if not others:
         return lead
@@ -162,7 +163,7 @@ def _find_channels(columns: Sequence[Column], options: ReadOptions) -> dict[str,
     """Return the position of each channel's column: the mapped one, or else the one with the most trusted alias.
 
     A column with INVALID for its unit is passed over: OpenFAST fills a channel that it could not compute with zeros.
-    Two equally good columns are refused, except for the wind, which no estimate uses and which then stays unread.
+    Two equally good columns are refused, except for the wind and accelerations, which then stay unread.
     """
     found = _mapped_channels(columns, options)
     candidates: dict[str, list[tuple[int, int]]] = {}
@@ -176,7 +177,7 @@ def _find_channels(columns: Sequence[Column], options: ReadOptions) -> dict[str,
         (rank, position), *others = sorted(ranked)
         if not others or others[0][0] != rank:
             found[name] = position
-        elif name not in WIND:
+        elif name not in (*WIND, *channels.ACCELERATIONS):
             choice = argument("columns", "POSITION", key=name)
             raise InputError(f"columns {position + 1} and {others[0][1] + 1} are both {name}. Choose with {choice}")
     if not found:

@@ -114,6 +114,11 @@ def values_or_nan(record: xr.Dataset, name: str) -> Floats:
     return values_of(record, name) if name in record else np.full(record.sizes["time"], np.nan)
 
 
+def has_values(record: xr.Dataset, name: str) -> bool:
+    """Tell whether a record has a channel, with at least one value."""
+    return name in record and bool(np.isfinite(record[name].values).any())
+
+
 def motions_of(record: xr.Dataset) -> Floats:
     """Return the six motions (samples, 6) [m, rad], and refuse a record that lacks one."""
     if missing := [name for name in MOTIONS if name not in record]:
@@ -126,6 +131,15 @@ def motions_of(record: xr.Dataset) -> Floats:
             + argument("zero", ",".join(missing) if names_flags() else missing)
         )
     return np.column_stack([values_of(record, name) for name in MOTIONS])
+
+
+def check_measured(record: xr.Dataset) -> None:
+    """Refuse a record of six motions in which one is empty throughout, as `fuse` leaves one that has no sensor."""
+    if all(name in record for name in MOTIONS) and (empty := [n for n in MOTIONS if not has_values(record, n)]):
+        raise InputError(
+            f"no row has all six motions, since there are no values of {', '.join(empty)}. If the record was fused "
+            "from a log with no sensor for that, give the log itself, from which it is inferred"
+        )
 
 
 def check_tilt(time: Floats, motion: Floats) -> None:

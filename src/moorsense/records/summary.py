@@ -21,7 +21,7 @@ class ChannelSummary:
     name : str
         The channel's name.
     unit : str
-        The unit of the statistics: m, deg, kN or m/s.
+        The unit of the statistics: m, deg, kN, m/s or m/s^2.
     column, column_unit : str or None
         The file's column that the channel was read from, and its unit there.
     missing : int
@@ -74,7 +74,7 @@ class RecordSummary:
     start_s, end_s : float
         The first and the last time [s].
     rate_hz : float
-        The sampling rate [Hz]. In a sensor log it is the MRU's.
+        The sampling rate [Hz]. In a sensor log it is the MRU's, or without one that of the GNSS fixes.
     first_timestamp : str or None
         The date and time of the first row, if the record has timestamps.
     reference_point_m : list of float or None
@@ -148,7 +148,7 @@ def _channel(name: str, shown: xr.DataArray) -> ChannelSummary:
 def _gaps(record: xr.Dataset, time: Floats, step: float) -> list[Gap]:
     """Find the periods, longer than the usual `step` [s] allows, that have no row with all the record's motions."""
     whole = np.ones(len(time), dtype=bool)
-    for name in set(MOTIONS) & set(record):
+    for name in set(MOTIONS) & set(record) or {"latitude"} & set(record):
         whole &= np.isfinite(record[name].values)
     edges = np.concatenate([[time[0] - step], time[whole], [time[-1] + step]])
     before = np.flatnonzero(np.diff(edges) > GAP_STEPS * step)
@@ -171,8 +171,8 @@ def inspect_record(record: xr.Dataset) -> RecordSummary:
     """
     with concerning(name_of(record)):
         time = times_of(record)
-        is_log = "surge" not in record and "roll" in record and np.isfinite(record["roll"].values).sum() > 1
-        step = usual_step(time[np.isfinite(record["roll"].values)] if is_log else time)  # that of the MRU
+        sampled = (time[np.isfinite(record[name].values)] for name in ("roll", "latitude") if name in record)
+        step = usual_step(time if "surge" in record else next((own for own in sampled if len(own) > 1), time))
     shown = in_file_units(record)
     return RecordSummary(
         file=name_of(record),

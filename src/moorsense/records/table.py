@@ -40,6 +40,9 @@ class Column:
         if match := re.fullmatch(r"(.*)[\[(]([^\[\]()]*)[\])]", label):
             own = match[2].strip()
             return cls(label=label, name=match[1].strip(" _"), unit=own if is_unit(own) or not unit else unit)
+        match = re.fullmatch(r"(?i)(acc[a-z]*[ _.-]?[xyz])[ _/,.-]+(m?g|m[/_p]?s(?:\^?2|²))", label)
+        if match and recognise(match[1]):  # whose units are no words, or mean something else in other columns
+            return cls(label=label, name=match[1], unit=match[2])
         match = re.fullmatch(r"(.+)[ _/,.-]([^ _/,.-]+)", label)
         if match and not recognise(label) and is_unit(match[2]) and (unit in ("", "-") or is_same_unit(unit, match[2])):
             return cls(label=label, name=match[1].removesuffix(" in").strip(" _,"), unit=match[2])

@@ -78,6 +78,11 @@ _OTHERS = {
     "ksi": "ksi",
 }
 """The further units that are known where a unit is expected, but never taken from the end of a heading."""
+_STANDARD_GRAVITY = 9.80665
+"""[m/s2], by its definition."""
+_OF_ACCELERATION = {"g": _STANDARD_GRAVITY, "mg": _STANDARD_GRAVITY / 1e3}
+_OF_ACCELERATION |= dict.fromkeys(("m/s2", "m/s^2", "ms2", "mps2", "ms-2", "ms^-2"), 1.0)
+"""[m/s2] by spelling, where an acceleration is wanted. There, g is no gram and ms no millisecond."""
 _BY_CASE = {"MN": "MN", "mN": "mN", "Mg": "tonne"}
 """The units that differ by letter case. A model's line carries millinewtons, and a real one meganewtons."""
 _AMBIGUOUS = dict.fromkeys(("ton", "tons", "tn", "st", "lt"), "tonne, short_ton or long_ton")
@@ -86,6 +91,7 @@ _AMBIGUOUS |= {"mn": "MN or kN", "grad": "deg"}
 _CHANNEL_SPELLINGS = {spelling for spellings in _OF_CHANNELS.values() for spelling in spellings.split()}
 _PINT_NAME = {word: name for name, words in (_OF_CHANNELS | _OTHERS).items() for word in words.split()}
 _EXAMPLES = {"s": "s or ms", "m": "m, cm, mm or ft", "rad": "deg or rad", "N": "N, kN, MN, tf or kip"}
+_EXAMPLES |= {"m/s^2": "m/s2 or g"}
 _FACTOR = re.compile(r"\s*(/|\bper\b|[*·.-]?)\s*((?:[^\W\d]|°)+)(?:(?:\^|\*\*)?(-?\d))?")
 _SUPERSCRIPTS = str.maketrans("⁻¹²³", "-123")
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*?)\s*")
@@ -146,6 +152,8 @@ def si_factor(unit: str, si_unit: str) -> float:
     spelt = unit.strip()
     if si_unit == "m/s":  # as a speed, "kn" is no kilonewton and "ms" no millisecond
         spelt = {"kn": "knot", "ms-1": "m/s", "ms^-1": "m/s"}.get(spelt.lower(), spelt)
+    if si_unit == "m/s^2" and (size := _OF_ACCELERATION.get(_spelling(spelt.translate(_SUPERSCRIPTS)))):
+        return size
     expression = _pint_expression(spelt) if len(spelt) <= _LONGEST else None
     if expression:
         registry = _registry()

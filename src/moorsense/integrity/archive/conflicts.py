@@ -34,7 +34,8 @@ def _is_copy(source: ArchiveFile, other: ArchiveFile, *, on_own_clocks: bool) ->
     start, other_start = (source.first, other.first) if on_own_clocks else (0.0, 0.0)
     length = source.last - source.first
     shared = min(start + length, other_start + other.last - other.first) - max(start, other_start)
-    return shared >= 0.9 * length and not differ(source.record(start), other.record(other_start), _SAME_CASE)
+    is_within = shared >= 0.9 * length and ("roll" in source.channels) == ("roll" in other.channels)
+    return is_within and not differ(source.record(start), other.record(other_start), _SAME_CASE)
 
 
 def _without_copies(sources: Sequence[ArchiveFile]) -> list[ArchiveFile]:

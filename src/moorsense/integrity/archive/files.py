@@ -11,7 +11,7 @@ import xarray as xr
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError, OutputError, argument
-from moorsense.estimation.sampling import Sampling, sampling_of
+from moorsense.estimation.sampling import Sampling, check_log, is_log, sampling_of
 from moorsense.floater.description import Installation
 from moorsense.outputs import writing
 from moorsense.records.channels import MOTION_INPUTS, line_of, tension_channel
@@ -23,6 +23,7 @@ from moorsense.records.options import ReadOptions
 from moorsense.records.reading import read_part
 from moorsense.records.record import (
     GAP_STEPS,
+    check_measured,
     check_tilt,
     complete_rows,
     make_record,
@@ -31,7 +32,9 @@ from moorsense.records.record import (
     times_of,
     usual_step,
     values_of,
+    values_or_nan,
 )
+from moorsense.sensors.readings import leading_channel, log_channels, without_silent
 from moorsense.tension.reference import measured_channels
 
 MAX_FILES = 100_000
@@ -67,6 +70,10 @@ class ArchiveFile:
     unused_columns: tuple[str, ...] = ()
     is_partial: bool = False
     """It is the log of one instrument, and needs those of others to give all six motions."""
+    leader: str = "roll"
+    """The channel of the sensor that the floater's logs cannot do without."""
+    lacks: str = ""
+    """Why the log would be refused on its own, if a sensor was silent throughout it."""
     telegrams: str = ""
     """The kind that gives its attitude, if it is a log of them."""
     repeated_hour: float = 0.0
@@ -76,8 +83,8 @@ class ArchiveFile:
 
     @property
     def has_motion(self) -> bool:
-        """Whether the file holds an MRU's readings or the six motions."""
-        return "roll" in self.channels
+        """Whether the file holds the six motions, an MRU's readings, or the fixes of a floater that has no MRU."""
+        return "roll" in self.channels or self.leader in self.channels
 
     @property
     def is_log(self) -> bool:
@@ -192,6 +199,7 @@ def _cached(
         cache=cache,
         channels=tuple(channels),
         unused_columns=tuple(record.attrs.get("unused_columns", ()))[:12],
+        leader=leading_channel(settings.installation.sensors),
         telegrams=record.attrs.get("telegrams", ""),
         repeated_hour=record.attrs.get(REPEATED_HOUR, 0.0),
     )
@@ -201,19 +209,33 @@ def _motion_inputs(record: xr.Dataset) -> dict[str, Floats]:
     return {channel: values_of(record, channel) for channel in MOTION_INPUTS if channel in record}
 
 
+def _sampling(settings: ArchiveSettings, record: xr.Dataset) -> tuple[Sampling, str]:
+    """Check a record. If it is a dated log whose only fault is a silent sensor, also return that fault."""
+    installation = settings.installation
+    try:
+        return sampling_of(record, installation, settings.reading.zero), ""
+    except InputError as error:
+        if "timestamp" not in record.coords or not is_log(record, installation.sensors):
+            raise
+        check_log(record, without_silent(record, installation.sensors), installation.heading, installation.drafts)
+        return Sampling.of_log(installation), str(error)
+
+
 def checked_and_cached(settings: ArchiveSettings, key: str, name: str, record: xr.Dataset) -> ArchiveFile:
     """Check a whole record of motion and give it its levels. Any tensions in it are already those of its lines."""
     tensions = {str(channel): values.values for channel, values in record.items() if line_of(str(channel))}
     record = mended(record, settings.reading)
     record = settings.prepare(record) if settings.prepare else record
-    sampling = sampling_of(record, settings.installation, settings.reading.zero)
+    sampling, lacks = _sampling(settings, record)
     if not sampling.is_log:
+        check_measured(record)
         check_tilt(times_of(record), motion := motions_of(record))
         if not complete_rows(motion).any():
             raise InputError("no row has all six motions")
     sampling.check_rate("an assessment")
-    file = _cached(settings, key, name, record, _motion_inputs(record) | tensions)
-    return replace(file, step=sampling.step, sampling=sampling)
+    logged = {n: values_or_nan(record, n) for n in log_channels(settings.installation.sensors) if lacks}
+    file = _cached(settings, key, name, record, _motion_inputs(record) | logged | tensions)
+    return replace(file, step=sampling.step, sampling=sampling, lacks=lacks)
 
 
 def _read(settings: ArchiveSettings, number: int, name: str, given: Path | xr.Dataset) -> ArchiveFile:
@@ -227,7 +249,7 @@ def _read(settings: ArchiveSettings, number: int, name: str, given: Path | xr.Da
     step = 0.0 if is_alone or not has_attitude(record) else usual_step(times_of(record))
     cells, note = _load_cells(record, settings.installation, step) if settings.load_cells else ({}, "")
     motions = {} if is_alone else _motion_inputs(record)
-    if is_complete(record) and not is_alone:
+    if is_complete(record, log_channels(settings.installation.sensors)) and not is_alone:
         own = record[list(motions)].assign({channel: ("time", values) for channel, values in cells.items()})
         source = checked_and_cached(settings, str(number), name, own)
     elif motions or cells:

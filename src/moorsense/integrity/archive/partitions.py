@@ -69,7 +69,7 @@ class Partition:
         """Load the rows from `lead` seconds before it to `tail` after. Where files overlap, the earlier one counts."""
         names = list(dict.fromkeys(name for source in self.sources for name in source.channels))
         table: Floats = np.empty((1 + len(names), 0))
-        needed = [1 + names.index(name) for name in (["roll"] if self.sampling.is_log else MOTIONS)]
+        needed = [1 + names.index(name) for name in ([self.sources[0].leader] if self.sampling.is_log else MOTIONS)]
         for source in self.sources:
             cached, offset = np.load(source.cache, mmap_mode="r"), self.clock.clock_offset_of(source)
             rows = slice(*np.searchsorted(cached[0], [self.start - lead - offset - 1, self.end + tail - offset + 1]))

@@ -28,6 +28,7 @@ from moorsense.integrity.methods import Methods
 from moorsense.integrity.pipeline import TAIL, MotionStage, StationRows, TensionStage
 from moorsense.integrity.tables import Layout, tension_record
 from moorsense.records.channels import tension_channel
+from moorsense.records.flags import Flag
 from moorsense.records.options import ReadOptions
 from moorsense.records.record import chunks_of
 from moorsense.sensors.load_cells import LoadCellHealth
@@ -125,10 +126,11 @@ def _hours(parts: Iterator[StationRows], partition: Partition) -> Iterator[Stati
 
 
 def _with_cells(rows: StationRows, record: xr.Dataset, cells: Mapping[int, LoadCellHealth]) -> StationRows:
-    """Add the readings of the load cells that are sound."""
+    """Add the readings of the load cells that are sound. An estimate from inferred motion cannot discredit one."""
+    estimates = np.where((rows.flags & Flag.UNOBSERVED > 0)[:, np.newaxis], np.nan, rows.tension)
     own, measured = np.searchsorted(record["time"].values, rows.time), rows.measured.copy()
     for line, cell in cells.items():
-        reading, estimate = record[tension_channel(line)].values[own], rows.tension[:, line - 1]
+        reading, estimate = record[tension_channel(line)].values[own], estimates[:, line - 1]
         measured[:, line - 1] = cell.sound_readings(rows.time, reading, estimate, rows.high[:, line - 1] - estimate)
     return replace(rows, measured=measured)
 

@@ -10,6 +10,7 @@ from moorsense.integrity.accumulators import STRETCHED
 from moorsense.integrity.assessment import Assessment
 from moorsense.integrity.findings.lines import ENOUGH_PROBABILITY, settling_time
 from moorsense.integrity.findings.words import Finding, at, finding, kilonewtons, label, lines_in_words, percent, times
+from moorsense.sensors.readings import UNUSED_ACCELERATIONS, has_unused_accelerations
 
 _WELL_COVERED, _OFTEN_OUT_OF_RANGE = 0.9, 0.01
 """The shares of the time with a tension, and out of the training range, that are reported. Our own choices."""
@@ -67,6 +68,9 @@ def inputs(assessment: Assessment) -> Iterator[Finding]:
     if unused := [source for source in sources if source.problem]:
         text = f"{len(unused):,} of {len(sources):,} files could not be used"
         yield finding("look", "files-unused", text, f"The first, {unused[0].name}: {unused[0].problem}")
+    sensors = assessment.methods.floater.sensors
+    if any(source.is_log and has_unused_accelerations(source.channels, sensors) for source in sources):
+        yield finding("look", "accelerations-unused", UNUSED_ACCELERATIONS)
     if refused := assessment.events_of("refused"):
         yield finding(
             "look", "tension-refused", f"No tension could be given {times(refused)}", f"The first: {refused[0].text}"

@@ -131,7 +131,9 @@ def _sea(assessment: Assessment) -> Iterator[Finding]:
         case, row = max(rows, key=lambda pair: pair[1]["hs"].item())
         period = f", with a Tp of {row['tp'].item():.1f} s" if row["tp"].notnull() else ""
         when, flag = at(assessment, case, row["time"].item()).removeprefix("at "), row["flag"].item().replace(";", ", ")
-        text = f"The highest sea was Hs {row['hs'].item():.1f} m{period}, in the half hour around {when}"
+        has_interval = "hs_low" in row and row["hs_low"].notnull()
+        interval = f" ({row['hs_low'].item():.1f} to {row['hs_high'].item():.1f})" if has_interval else ""
+        text = f"The highest sea was Hs {row['hs'].item():.1f} m{interval}{period}, in the half hour around {when}"
         doubt = mark(assessment, Claim.PEAK) if assessment.fails_a_check else ""
         yield finding("result", "highest-sea", text, f"That estimate is flagged {flag}" if flag else "", doubt)
 

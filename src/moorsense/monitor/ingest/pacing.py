@@ -59,7 +59,8 @@ class _SampleClock:
 class Pacer:
     """Holds telegrams until the MRU's next sample shows that their bunch is over, and then times them.
 
-    `sensors` has each one's channels and rate [Hz], with the MRU first. `wait` [us] is the MRU's step.
+    `sensors` has each one's channels and rate [Hz], with the MRU first. Without one, the first stands in for it.
+    `wait` [us] is its step.
     """
 
     def __init__(self, sensors: Mapping[str, tuple[tuple[str, ...], float]], counts: Counter[str]) -> None:

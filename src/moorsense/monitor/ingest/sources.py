@@ -17,7 +17,6 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from moorsense.errors import InputError, concerning
-from moorsense.estimation.sampling import sampling_of
 from moorsense.monitor.config import Broker, HostAndPort, Source, is_multicast, secret_in
 from moorsense.monitor.ingest.intake import Intake
 from moorsense.monitor.site import Site, replayed_records
@@ -212,7 +211,7 @@ class Listener(threading.Thread):
     def _replay(self) -> None:
         """Play each file in turn. One that cannot be used is reported and passed over."""
         assert self._source.replay
-        for number, record in enumerate(replayed_records(self._source.replay)):
+        for number, record in enumerate(replayed_records(self._source.replay, self._site.floater.sensors)):
             if self.stopping.is_set():
                 break
             try:
@@ -227,7 +226,7 @@ class Listener(threading.Thread):
 
     def _play(self, record: xr.Dataset, *, is_first: bool) -> None:
         """Play a record from after the last stored row. One without timestamps begins when the monitor first ran."""
-        if sampling_of(record, self._site.floater.installation).is_log != self._site.sampling.is_log:
+        if self._site.sampling_of(record).is_log != self._site.sampling.is_log:
             raise InputError("the replay mixes sensor logs with records of six motions. Replay each kind on its own")
         if "timestamp" in record.coords:
             began = record["timestamp"].values[0].astype("datetime64[us]").astype(np.int64)

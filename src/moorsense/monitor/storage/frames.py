@@ -11,12 +11,12 @@ import xarray as xr
 
 from moorsense.arrays import Floats, Stack
 from moorsense.estimation.motion import MotionEstimate
-from moorsense.records.channels import LEVELS, QUALITIES, UNCERTAINTIES
+from moorsense.records.channels import ACCELERATIONS, LEVELS, QUALITIES, UNCERTAINTIES
 from moorsense.records.record import make_record
 
 OF_ANY_MOTION = (*LEVELS, *UNCERTAINTIES)
 """The channels that may come with six motions."""
-OPTIONAL = (*OF_ANY_MOTION, *QUALITIES, "wind_speed", "wind_angle")
+OPTIONAL = (*OF_ANY_MOTION, *QUALITIES, "wind_speed", "wind_angle", *ACCELERATIONS)
 """The channels that a log may have beside those of its sensors."""
 KEPT = 12_000.0
 """[s] of motion in memory. This project's own choice, enough to go back to before a failure that was found late."""

@@ -1,7 +1,10 @@
-"""Merge by time what separate instruments logged: position, heading, wind and tension beside the MRU's record."""
+"""Merge by time what separate instruments logged: position, heading, wind and tension beside the MRU's record.
+
+Where there is no MRU, the log of the first GNSS antenna takes its place.
+"""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,6 +16,7 @@ from moorsense.records.channels import MOTIONS, WIND, in_order, is_geographic, l
 from moorsense.records.record import (
     GAP_STEPS,
     LOGGED_TIME,
+    has_values,
     make_record,
     measured_lines,
     name_of,
@@ -27,15 +31,13 @@ LONGEST_LOAD_CELL_STEP = 1.05
 """The longest interval [s] between a load cell's readings. Our own limit: under 1 Hz they miss the wave peaks."""
 _SHARED_ROWS = 10
 """Rows in which two logs of one instrument may disagree where they meet. Our own allowance for a clock's correction."""
-NOTHING_TO_ADD = "the file shares no time with an MRU's log, or only repeats its channels. Check both their clocks"
+NOTHING_TO_ADD = (
+    "the file shares no time with the log of the MRU or the GNSS, or only repeats its channels. Check both their clocks"
+)
 _OLDEST_HEADING = 10.0
 """The longest interval [s] between headings that still give the wind's bearing. Our own choice, short beside a hull's
 yaw period.
 """
-
-
-def _has_values(record: xr.Dataset, name: str) -> bool:
-    return name in record and bool(np.isfinite(record[name].values).any())
 
 
 def is_tension_alone(record: xr.Dataset) -> bool:
@@ -49,13 +51,14 @@ def has_attitude(record: xr.Dataset) -> bool:
 
     A roll or a pitch that is only given as zero, and not logged, does not show that.
     """
-    tilts = (record[name] for name in ("roll", "pitch") if _has_values(record, name))
+    tilts = (record[name] for name in ("roll", "pitch") if has_values(record, name))
     return any(tilt.values.any() or "column" in tilt.attrs for tilt in tilts) or all(name in record for name in MOTIONS)
 
 
-def is_complete(record: xr.Dataset) -> bool:
-    """Tell whether a record gives all six motions without the help of another."""
-    return any(all(name in record for name in names) for names in (MOTIONS, (*MOTIONS[2:5], "latitude", "heading")))
+def is_complete(record: xr.Dataset, logged: Collection[str] = ()) -> bool:
+    """Tell whether a record gives all six motions without the help of another. A log also needs those `logged`."""
+    is_whole_log = all(name in record for name in (*MOTIONS[2:5], "latitude", "heading"))
+    return all(name in record for name in MOTIONS) or (is_whole_log and all(has_values(record, n) for n in logged))
 
 
 def _on_clock_of(motion: xr.Dataset, other: xr.Dataset) -> xr.Dataset:
@@ -71,7 +74,7 @@ def _on_clock_of(motion: xr.Dataset, other: xr.Dataset) -> xr.Dataset:
 
 def with_wind_from(record: xr.Dataset) -> xr.Dataset:
     """Add the bearing that the wind comes from, if a record has its angle from the bow and the heading."""
-    if "wind_from" in record or not (_has_values(record, "wind_angle") and _has_values(record, "heading")):
+    if "wind_from" in record or not (has_values(record, "wind_angle") and has_values(record, "heading")):
         return record
     time, known = record["time"].values, np.isfinite(record["heading"].values)
     heading = readings_at(time, time[known], np.unwrap(record["heading"].values[known]), _OLDEST_HEADING)
@@ -80,8 +83,9 @@ def with_wind_from(record: xr.Dataset) -> xr.Dataset:
 
 
 def _new_channels(lead: xr.Dataset, other: xr.Dataset) -> list[str]:
-    """List what another record adds. A compass's own heading is better than the one that PRDID repeats."""
-    has_own = {str(name) for name in lead if name != "heading" or lead.attrs.get("telegrams") != "PRDID"}
+    """List what another record adds. A compass's own heading is better than that of PRDID or a GNSS receiver."""
+    gives_way = lead.attrs.get("telegrams") == "PRDID" or not ("roll" in lead or "latitude" in other)
+    has_own = {str(name) for name in lead if name != "heading" or not gives_way}
     if "latitude" in has_own and "latitude" in other:  # the rest of that fix is of another antenna too
         has_own |= {"altitude", "fix_quality", "position_accuracy"}
     if has_own & {"surge", "sway", "yaw"}:
@@ -157,7 +161,7 @@ def merge_instruments(lead: xr.Dataset, others: Sequence[xr.Dataset]) -> tuple[x
     Parameters
     ----------
     lead : xarray.Dataset
-        The MRU's record.
+        The MRU's record, or without an MRU the GNSS receiver's.
     others : sequence of xarray.Dataset
         The records of other instruments. Those that share no time with the MRU's are passed over.
 
@@ -203,8 +207,10 @@ def merge_instruments(lead: xr.Dataset, others: Sequence[xr.Dataset]) -> tuple[x
 
 
 def _merged_logs(parts: Sequence[xr.Dataset], has_complete: bool) -> Iterator[xr.Dataset]:
-    """Merge records that each lack something. Without an MRU's among them, they stay as they are."""
-    leads, others = ([part for part in parts if has_attitude(part) == is_lead] for is_lead in (True, False))
+    """Merge records that each lack something. Without an MRU's or a GNSS's among them, they stay as they are."""
+    marks = [has_attitude(part) for part in parts]
+    marks = marks if any(marks) else [has_values(part, "latitude") for part in parts]
+    leads, others = ([p for p, mark in zip(parts, marks, strict=True) if mark == is_lead] for is_lead in (True, False))
     if not leads:
         yield from others
         return
@@ -220,11 +226,14 @@ def _merged_logs(parts: Sequence[xr.Dataset], has_complete: bool) -> Iterator[xr
         raise InputError(f"{name_of(others[number])}: {NOTHING_TO_ADD}")
 
 
-def merge_logs(records: Iterable[xr.Dataset]) -> Iterator[xr.Dataset]:
-    """Yield each record, with the logs of separate instruments merged. Complete ones pass at once, and are not kept."""
+def merge_logs(records: Iterable[xr.Dataset], logged: Collection[str] = ()) -> Iterator[xr.Dataset]:
+    """Yield each record, with the logs of separate instruments merged. Complete ones pass at once, and are not kept.
+
+    `logged` names the channels of the described sensors.
+    """
     parts, has_complete = [], False
     for record in records:
-        if is_complete(record):
+        if is_complete(record, logged):
             has_complete = True
             yield record
         else:

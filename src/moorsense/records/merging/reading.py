@@ -57,7 +57,7 @@ def read_records(
     Returns
     -------
     list of xarray.Dataset
-        A record for each file of an MRU's motion, in SI units (m, rad, N) over `time` [s].
+        A record for each file of an MRU, or without any of a GNSS receiver, in SI units (m, rad, N) over `time` [s].
     """
     options = options or ReadOptions()
     if len(paths) == 1:
@@ -80,7 +80,7 @@ def read_as_one(paths: Sequence[Path], options: ReadOptions, *, only: Collection
         raise InputError("none of the files has any motion")
     if len(records) > 1:
         raise InputError(
-            f"{name_of(records[0])} and {name_of(records[1])} are separate records, not the logs of one MRU and the "
-            "instruments beside it. Give one at a time, or give them all to `moorsense assess`"
+            f"{name_of(records[0])} and {name_of(records[1])} are separate records, not the logs of one platform's "
+            "instruments at one time. Give one at a time, or give them all to `moorsense assess`"
         )
     return records[0]

@@ -6,10 +6,11 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 from moorsense.errors import InputError
 from moorsense.records.cells import DateOrder
-from moorsense.records.channels import CODE, MOTION_INPUTS, quantity
+from moorsense.records.channels import ACCELERATIONS, CODE, MOTION_INPUTS, quantity
 from moorsense.records.table import Column
 from moorsense.records.telegrams.nmea import parse_sentence
 from moorsense.records.telegrams.stamps import read_stamp
@@ -23,7 +24,7 @@ SIGNS = {"PSXN": ("port-up", "bow-up", "down"), "TSS1": ("port-up", "bow-up", "u
 TSS1_H = ord("H")
 """The `mru_status` of a TSS1 telegram with the status H, whose meaning depends on the maker."""
 _TSS1 = re.compile(r":[0-9A-F]{6} ([ +-]\d{4})([A-Za-z?])([ +-]\d{4}) ([ +-]\d{4})$", re.ASCII)
-_LARGEST = {"m": 1e5, "rad": 2 * math.tau, "m/s": 150, "1": 1000}
+_LARGEST = {"m": 1e5, "rad": 2 * math.tau, "m/s": 150, "m/s^2": 200, "1": 1000}
 """The largest possible magnitude in each SI unit. Our own limits, far beyond any real reading."""
 
 
@@ -50,7 +51,16 @@ def _channel(key: str) -> tuple[str, float] | None:
         return name, 1.0
     with suppress(InputError):
         return name, si_factor(column.unit or "-", quantity(name).si_unit)
+    if name in ACCELERATIONS:  # which the rest of the message can do without
+        return None
     raise Rejected("no unit")
+
+
+def _is_an_acceleration(value: Any, factor: float) -> bool:
+    """Tell whether a JSON value is a possible acceleration, in a unit of `factor` [m/s2]."""
+    with suppress(ValueError, TypeError):
+        return abs(float(value)) * factor <= _LARGEST["m/s^2"]
+    return False
 
 
 def _json(text: str, order: DateOrder | None) -> Telegram:
@@ -61,6 +71,7 @@ def _json(text: str, order: DateOrder | None) -> Telegram:
         raise Rejected("unreadable" if text.endswith("}") else "partial") from None
     readings = ((_channel(key), value) for key, value in message.items() if value is not None)
     given = {known[0]: (value, known[1]) for known, value in readings if known}
+    given = {name: own for name, own in given.items() if name not in ACCELERATIONS or _is_an_acceleration(*own)}
     stamp, is_zoned = read_stamp(str(given["time"][0]), order) if "time" in given else (None, True)
     if given.pop("time", None) and stamp is None:
         raise Rejected("untimed")

@@ -7,6 +7,10 @@ from datetime import UTC, datetime, timedelta
 import pynmea2
 import xarray as xr
 
+from moorsense.records.record import values_or_nan
+
+_CHANNELS = ("roll", "pitch", "heave", "heading", "latitude", "longitude")
+
 
 def sentence(*fields: str) -> str:
     """Join fields into an NMEA sentence, with its dollar sign and its checksum."""
@@ -25,7 +29,7 @@ def telegrams_of(log: xr.Dataset, began: datetime) -> Iterator[tuple[datetime, l
     The log must have the signs of PSXN: port up, bow up and heave down.
     """
     times = log["time"].values - log["time"].values[0]
-    columns = (log[name].values.tolist() for name in ("roll", "pitch", "heave", "heading", "latitude", "longitude"))
+    columns = (values_or_nan(log, name).tolist() for name in _CHANNELS)
     for time, roll, pitch, heave, heading, north, east in zip(times, *columns, strict=True):
         now, lines = began.astimezone(UTC) + timedelta(seconds=time), []
         bearing = "" if math.isnan(heading) else f"{math.degrees(heading) % 360:.2f}"
