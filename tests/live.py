@@ -13,6 +13,8 @@ from moorsense.monitor.config import MonitorConfig
 from moorsense.records.telegrams.writing import telegrams_of
 
 BEGAN = datetime(2026, 3, 1, 23, 50, tzinfo=UTC)
+SETTLED = 400
+"""[s] after a start from which the monitor gives a file's rows. For its first 300 s, a file looks ahead."""
 
 
 def fitted_out(floater):

@@ -45,9 +45,10 @@ def saved(record, name):
 @pytest.mark.parametrize("name", SENSOR_SETS)
 def test_one_file_several_and_one_for_each_instrument_give_the_same(logged, inspected, name):
     floater, log = logged(name)
+    log = log.drop_vars("draft")  # which is held in a log, but interpolated from a file of its own
     due = damages(saved(log, "log.csv"), floater)
     halves = log.sel(time=slice(199.9)), log.sel(time=slice(199.9, None))
-    groups = [*sensor_channels(floater.sensors).values(), ["draft"], *([ACCELERATIONS] if "accel_x" in log else [])]
+    groups = [*sensor_channels(floater.sensors).values(), *([ACCELERATIONS] if "accel_x" in log else [])]
     apart = [saved(log[list(names)], f"{names[0]}.csv") for names in groups]
     hourly = [saved(half[list(g)], f"{g[0]}-{n}.csv") for n, half in enumerate(halves) for g in groups]
     for files in ([saved(half, f"{n}.csv") for n, half in enumerate(halves)], apart, hourly):

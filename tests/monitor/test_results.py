@@ -7,22 +7,37 @@ import sqlite3
 import zipfile
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
-from live import BEGAN, configured, epochs_of, fitted_out, send, until
-from support import dated, motion_record
+from live import BEGAN, SETTLED, configured, epochs_of, fitted_out, messages_of, send, until
+from scipy import signal
+from support import dated, motion_record, white_noise, with_noise, with_sensor_set
 
 import moorsense
 from moorsense import AssessOptions, InputError, SeaState, read_record, stored_record, write_record
+from moorsense.estimation import smoother_kernel
+from moorsense.monitor import warming
 from moorsense.monitor.alarms import Alarms
 from moorsense.monitor.storage.store import Store
 from moorsense.monitor.web.status import latest
+from moorsense.records.channels import MOTIONS
 
 
 def damages(monitor):
     return [line.damage for line in latest(monitor).lines]
+
+
+def assert_same_rows(monitor, folder):
+    """What the start leaves dies away, until only the rounding of the database's single precision is left."""
+    write_record(stored_record(monitor.site.config, "tension"), folder / "live.csv")
+    live, due = (pd.read_csv(folder / name).drop(columns="timestamp") for name in ("live.csv", "out/tension.csv"))
+    assert live["time [s]"].tolist() == due["time [s]"].tolist()
+    for start, tolerance in ((SETTLED, 2e-5), (SETTLED + 200, 1e-6)):
+        settled = (table[table["time [s]"] >= start].fillna({"flag": ""}) for table in (live, due))
+        pd.testing.assert_frame_equal(*settled, check_dtype=False, rtol=tolerance)
 
 
 def assert_same_events(live, assessed):
@@ -42,13 +57,10 @@ def test_over_udp_it_gives_the_tensions_damage_and_alarms_of_assess_on_the_log(r
     with running(floater, hs_limit=5, **limits) as (monitor, _):
         send(monitor, epochs)
 
-    assert damages(monitor) == pytest.approx([line.damage for line in found.lines], rel=1e-6)
+    assert damages(monitor) == pytest.approx([line.damage for line in found.lines], rel=0.03)  # by the first 300 s
     shares = [line.covered_share for line in found.lines]
     assert [line.covered_share for line in latest(monitor).lines] == pytest.approx(shares, abs=0.01)
-    due = pd.read_csv(tmp_path / "out/tension.csv")
-    write_record(stored_record(monitor.site.config, "tension"), tmp_path / "live.csv")
-    live = pd.read_csv(tmp_path / "live.csv")
-    pd.testing.assert_frame_equal(*(t.drop(columns="timestamp") for t in (live, due)), check_dtype=False, rtol=1e-6)
+    assert_same_rows(monitor, tmp_path)
     assert stored_record(monitor.site.config, "seastate")["hs"][0] == pytest.approx(
         found.cases[0].seastate["hs"].item()
     )
@@ -74,11 +86,15 @@ def test_damage_carries_on_over_restarts_and_the_export_gives_it_too(running, ep
     for part in (epochs[:1100], epochs[1050:2000], [], epochs[2000:]):
         with running() as (monitor, _):
             send(monitor, part)
+    with running(database=tmp_path / "unbroken.db") as (unbroken, _):
+        send(unbroken, epochs)
+    assert damages(monitor) == pytest.approx(damages(unbroken), rel=1e-4)
     (config := tmp_path / "monitor.yaml").write_text("floater: floater.yaml\nsources: [{udp: 0}]")
     assert run("monitor", config, "--export", tmp_path / "motion.csv")[0] == 0
     assert read_record(tmp_path / "motion.csv").sizes["time"] == len(epochs)
     found = moorsense.assess(tmp_path / "motion.csv", floater, tmp_path / "out")
-    assert damages(monitor) == pytest.approx([line.damage for line in found.lines], rel=1e-4)
+    assert damages(monitor) == pytest.approx([line.damage for line in found.lines], rel=0.02)  # by the first 300 s
+    assert_same_rows(monitor, tmp_path)
     assert latest(monitor).lines[0].covered_share == pytest.approx(0.9, abs=0.002)  # but for the first minute
     span = ("--from", "2026-03-01T23:55Z", "--to", "2026-03-01T23:56", "--what", "tension")
     assert "Wrote 300 rows" in run("monitor", config, "--export", tmp_path / "tension.csv", *span)[1]
@@ -102,16 +118,17 @@ def test_a_replay_of_files_of_six_motions_resumes_and_old_rows_are_pruned(
         with running(volturnus, sources=[{"replay": tmp_path / "logs", "speed": float("inf")}]) as (monitor, api):
             until(lambda: "it has ended" in api.get("/healthz").text)
     due = moorsense.assess(tmp_path / "logs", volturnus, tmp_path / "out", options=AssessOptions(load_cells=False))
-    assert damages(monitor) == pytest.approx([line.damage for line in due.lines], rel=1e-6)
+    assert damages(monitor) == pytest.approx([line.damage for line in due.lines], rel=1e-3)  # by the first 300 s
+    assert_same_rows(monitor, tmp_path)
     (store := Store(monitor.site.config.database)).prune(200)
     store.close()
     assert 200 <= np.ptp(stored_record(monitor.site.config)["time"].values) < 550
 
 
 def test_slack_snap_and_gaps_are_those_of_assess(running, volturnus, tmp_path):
-    time = np.arange(0, 400, 0.2)
-    surge = 20 + 9 * np.exp(-(((time - 150) / 25) ** 2)) * np.sin(2 * np.pi * time / 7)
-    record = dated(motion_record(time, surge=surge)).isel(time=(time < 260) | (time > 310))
+    time = np.arange(0, 800, 0.2)
+    surge = 20 + 9 * np.exp(-(((time - 550) / 25) ** 2)) * np.sin(2 * np.pi * time / 7)
+    record = dated(motion_record(time, surge=surge)).isel(time=(time < 660) | (time > 710))
     write_record(record, tmp_path / "logs/motion.csv")
     found = moorsense.assess(tmp_path / "logs", volturnus, tmp_path / "out")
     assert {"slack", "snap", "gap"} <= {event.kind for event in found.events}
@@ -121,6 +138,25 @@ def test_slack_snap_and_gaps_are_those_of_assess(running, volturnus, tmp_path):
         until(lambda: len(api.get("/api/events").json()) == len(found.events))
     assert_same_events(monitor.engine.events(0), found.events)
     assert damages(monitor) == pytest.approx([line.damage for line in found.lines], rel=1e-6)
+
+
+@pytest.mark.parametrize("fault", ["filtered noise", "upsampled"])
+def test_filtered_noise_and_upsampled_motion_raise_no_alarm_and_give_the_true_damage(
+    running, storm, volturnus, tmp_path, fault
+):
+    truth = dated(storm.sel(time=slice(1200)))
+    record = truth[list(MOTIONS)]
+    if fault == "upsampled":
+        record = record.assign(record.drop_vars("timestamp").isel(time=slice(None, None, 5)).interp(time=truth["time"]))
+    else:
+        record = with_noise(record, signal.sosfilt(signal.butter(2, 0.5, fs=5, output="sos"), white_noise(record), 0))
+    write_record(record, tmp_path / "logs/motion.csv")
+    true = moorsense.compute_assessment(truth, volturnus).lines
+    limit, replay = 1.02e3 * max(line.max_tension_kN for line in true), {"replay": tmp_path / "logs", "speed": np.inf}
+    with running(volturnus, sources=[replay], tension_limit=limit) as (monitor, _):
+        until(lambda: monitor.listeners[0].has_ended)
+    assert (monitor.alarms.history(9, 9), monitor.engine.events(0)) == ([], [])
+    assert damages(monitor) == pytest.approx([line.damage for line in true], rel=0.15)
 
 
 def test_stamps_of_whole_seconds_give_the_damage_of_exact_ones(running, epochs, tmp_path):
@@ -166,6 +202,26 @@ def test_a_stored_database_of_format_1(running, floater, tmp_path):
     assert damages(one.monitor) == pytest.approx(due["damage"], rel=0.01)
     assert [alarm.model_dump(mode="json") for alarm in one.monitor.alarms.history(9, 9)] == due["alarms"]
     assert [stored_record(config, what).sizes["time"] for what in ("motion", "tension")] == [due["rows"]] * 2
+
+
+def test_a_stored_database_of_format_1_resumes_with_accelerations(tmp_path, storm):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "stored/monitor-format-1.zip") as archive:
+        archive.extractall(tmp_path)
+    stored = moorsense.load_monitor_config(tmp_path / "monitor.yaml")
+    floater, before = with_sensor_set(moorsense.load_floater(stored.floater), "accelerations"), stored_record(stored)
+    log = moorsense.sensor_log(storm[list(MOTIONS)].sel(time=slice(120)), floater)
+    log = dated(log, before["timestamp"].values[-1] + np.timedelta64(1, "h"))
+    with moorsense.run_monitor(config := configured(tmp_path, floater)) as one:
+        send(one.monitor, messages_of(log))
+    assert stored_record(config)["accel_x"].values[before.sizes["time"] :] == pytest.approx(log["accel_x"].values)
+    assert stored_record(config, "tension")["tension_1"][-100:].notnull().all()
+    assert not one.monitor.notices
+
+
+def test_warming_gets_as_far_as_the_smoothers_kernel(monkeypatch):
+    monkeypatch.setattr(smoother_kernel, "smooth", kernel := Mock(wraps=smoother_kernel.smooth))
+    warming._compile()
+    assert kernel.called
 
 
 def test_a_database_that_is_not_its_own_is_refused(running, tmp_path, floater):

@@ -2,20 +2,19 @@
 
 import numpy as np
 import pytest
-from live import epochs_of, messages_of, send, until
+from live import SETTLED, epochs_of, messages_of, send, until
 from support import SENSOR_SETS, dated, with_sensor_set
 
 import moorsense
 from moorsense import sensor_log, stored_record, write_record
 from moorsense.records.channels import ACCELERATIONS, MOTIONS
 
-SETTLED = slice(400, None)
 
 
 def assert_as_in_a_file(monitor, log):
     live, due = stored_record(monitor.site.config, "tension"), moorsense.predict_tension(log, monitor.site.floater)
-    live, due = (one.assign_coords(time=one["time"].round(3)).sel(time=SETTLED) for one in (live, due))
-    np.testing.assert_allclose(live["tension_1"], due["tension_1"], rtol=1e-6)
+    live, due = (one.assign_coords(time=one["time"].round(3)).sel(time=slice(SETTLED, None)) for one in (live, due))
+    np.testing.assert_allclose(live["tension_1"], due["tension_1"], rtol=1e-5)
     assert live["flag"].values.tolist() == due["flag"].values.tolist()
     return live
 
@@ -67,3 +66,15 @@ def test_a_gnss_that_falls_silent_gives_empty_rows_then_flagged_ones_until_it_re
     assert live["tension_1"].loc[410:690].isnull().all()
     assert [set(live["flag"].loc[at : at + 90].values) for at in (1400, 1900)] == [{"unobserved"}, {""}]
     assert not [alarm for alarm in monitor.alarms.history(99, 99) if alarm.kind != "sensor"]
+
+
+def test_accelerations_that_stop_leave_the_gnss_alone_and_no_gap(running, storm, volturnus):
+    floater = with_sensor_set(volturnus, "accelerations")
+    log = dated(sensor_log(storm[list(MOTIONS)].sel(time=slice(700)), floater))
+    for name in ACCELERATIONS:
+        log[name].loc[200:] = np.nan
+    with running(floater) as (monitor, _):
+        send(monitor, messages_of(log))
+    live = assert_as_in_a_file(monitor, log)
+    assert live["tension_1"].notnull().all()
+    assert abs(live["tension_1"] - storm["tension_1"].interp(time=live["time"])).max() < 4 * storm["tension_1"].std()

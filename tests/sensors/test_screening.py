@@ -5,6 +5,7 @@ from support import error, white_noise, with_noise
 
 from moorsense import fuse, predict_tension
 from moorsense.records.channels import MOTIONS
+from moorsense.records.frames import LEVERS
 from moorsense.sensors.screening import Samples, Screen
 
 
@@ -86,6 +87,40 @@ def test_holes_in_sound_motion_are_not_jumps(storm, volturnus, thinning, scale):
     record = with_noise(storm, white_noise(storm, scale)).isel(time=slice(None, None, thinning))
     rows = np.arange(record.sizes["time"])
     assert set(fuse(record.isel(time=rows % 41 > rows // 41 % 10), volturnus)["flag"].values) == {""}
+
+
+def rolling(kind, seed):
+    """The time at 10 Hz, and a ship's roll [rad] at a period of 8 to 12 s."""
+    random, time = np.random.default_rng(seed), np.arange(0, 900, 0.1)
+    period, frequency = random.uniform(8, 12), np.fft.rfftfreq(len(time), 0.1)
+    sea = np.fft.irfft(np.fft.rfft(random.normal(size=len(time))) * np.exp(-(((frequency * period - 1) / 0.2) ** 2)))
+    sea, since = sea / sea.std(), np.maximum(time - 500, 0)
+    knock = 3 * period / (2 * np.pi) * np.exp(-since / 10) * np.sin(2 * np.pi * since / period)  # of 3 deg/s
+    degrees = {
+        "storm": 7 * sea,
+        "group": sea + 20 * np.exp(-(((time - 500) / period) ** 2)) * np.sin(2 * np.pi * time / period),
+        "rising": sea * (3.8 + 3.5 * np.tanh((time - 500) / 10)),
+        "slam": 5 * sea + np.convolve(knock, np.hanning(7) / 3, "same"),
+    }
+    return time, np.radians(degrees[kind])
+
+
+@pytest.mark.parametrize("kind", ["storm", "group", "rising", "slam"])
+@pytest.mark.parametrize("thinning", [1, 2, 5, 10])
+def test_sharp_rolls_are_no_spikes_as_sampled_held_or_interpolated(kind, thinning):
+    for seed in range(6):
+        time, roll = rolling(kind, seed)
+        at, noise = time[::thinning], seed % 2 * np.radians(0.02) * np.random.default_rng(seed).normal(size=len(time))
+        sampled = (roll + noise)[::thinning]
+        for times, values in ((at, sampled), (time, sampled.repeat(thinning)), (time, np.interp(time, at, sampled))):
+            assert not Screen(LEVERS[3:4], step=times[1]).push(times, values[:, None]).flags.any()
+
+
+@pytest.mark.parametrize(("thinning", "degrees"), [(1, 3), (2, 5), (10, 25)])
+def test_a_spike_is_still_found_in_such_a_storm(thinning, degrees):
+    time, roll = (series[::thinning] for series in rolling("storm", 0))
+    flags = Screen(LEVERS[3:4], step=time[1]).push(time, (roll + np.radians(degrees) * (time == 600))[:, None]).flags
+    assert time[flags > 0].tolist() == [600]
 
 
 def test_a_move_to_a_fixed_offset_is_not_frozen():

@@ -1,4 +1,4 @@
-"""On a first start, another process compiles the sensors' kernels while this one compiles those of the lines."""
+"""On a first start, another process compiles the motion's kernels while this one compiles those of the lines."""
 
 import subprocess
 import sys
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def warming() -> Iterator[None]:
-    """Compile the sensors' kernels in another process, for as long as the block lasts."""
+    """Compile the kernels of screening and smoothing in another process, for as long as the block lasts."""
     quiet = subprocess.DEVNULL
     with subprocess.Popen([sys.executable, "-m", __name__], stdout=quiet, stderr=quiet) as process:
         try:
@@ -39,9 +39,10 @@ def _compile() -> None:
     from moorsense.integrity.failure.low_frequency import LowFrequencyFilter
     from moorsense.records.record import make_record
 
-    count_cycles(time)
     record = make_record(time, dict(zip(MOTIONS, motion.T, strict=True)))
-    LowFrequencyFilter(UNDESCRIBED).push(estimate_motion(record, UNDESCRIBED))
+    estimate = estimate_motion(record, UNDESCRIBED, smooths=True)  # the smoother's kernel
+    count_cycles(time)
+    LowFrequencyFilter(UNDESCRIBED).push(estimate)
 
 
 if __name__ == "__main__":

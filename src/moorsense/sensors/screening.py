@@ -31,7 +31,7 @@ _WARM_UP = 3 * _ORDER
 _LONGEST_HOLE = 2.0
 """[s] across which a sample is still predicted."""
 _MEMORY = 120.0
-"""[s] of the past that the predictor and its error are fitted to."""
+"""[s] of the past that the predictor and its error are fitted to, and over which a peak of speed fades."""
 _RIDGE = 0.01**2
 """[m2]: the predictor is never so sharp that a centimetre of noise would upset it."""
 _SIGMAS, _SMALLEST = 8.0, 0.15
@@ -40,8 +40,8 @@ _ACCELERATION, _SPEED = 1.0, 30.0
 """An acceleration [m/s2] that may set in at any time, and a speed [m/s] that no hull reaches."""
 _GROWTH, _RESIDUAL_MEMORY = 3.0, 10.0
 """A residual may be this many times the largest recent one, which fades with this time constant [s]."""
-_VIOLENT, _PEAK_MEMORY = 3.0, 60.0
-"""A wave may change the speed at once by its recent peak, if that is this much [m/s]. The peak fades over this [s]."""
+_VIOLENT, _HARDEST_KNOCK = 3.0, 2.0
+"""At this recent peak [m/s], a wave may change the speed at once by as much. The limit is this many peaks."""
 _HELD, _FADED = 300.0, 600.0
 """[s] after a jump until its offset begins to fade, and until it has faded."""
 _FROZEN_TIME, _FROZEN_QUANTA = 3.0, 50
@@ -101,9 +101,9 @@ def _track_movement(c: Any, time: float, raw: float, step: float) -> float:
             c.reversals += change * c.direction < 0
             c.direction, c.still = change, 0.0
     c.raw, c.raw_time = raw, time
-    if c.reversals >= _MOVING_REVERSALS:
-        return 4 * c.speed * was_still
-    return 4 * max(c.speed, c.peak_speed) * was_still if was_still < _LONGEST_HOLE else 0.0
+    if was_still < _LONGEST_HOLE:  # a logger may be holding a slower sensor's sample
+        return (_SPEED if c.fitted < _WARM_UP else max(4 * c.speed, c.peak_speed)) * was_still
+    return 4 * c.speed * was_still if c.reversals >= _MOVING_REVERSALS else 0.0
 
 
 @njit(inline="always")
@@ -132,7 +132,7 @@ def _update_predictor(c: Any, change: float, residual: float, step: float) -> No
     share = max(1 / c.fitted, step / _MEMORY)
     c.error += share * (residual**2 - c.error)
     c.peak_residual = max(abs(residual), c.peak_residual * math.exp(-step / _RESIDUAL_MEMORY))
-    c.peak_speed = max(abs(change + c.changes[0]) / (2 * step), c.peak_speed * math.exp(-step / _PEAK_MEMORY))
+    c.peak_speed = max(abs(change + c.changes[0]) / (2 * step), c.peak_speed * math.exp(-step / _MEMORY))
     for i in range(_ORDER):
         c.moments[i, _ORDER] += share * (c.changes[i] * change - c.moments[i, _ORDER])
         for j in range(_ORDER):
@@ -149,7 +149,7 @@ def _limit(c: Any, elapsed: float, step: float, steps: int) -> float:
     The load of a wave's impact grows with the square of the speed, and so does the change of speed that is allowed.
     """
     usual = steps * max(_SIGMAS * math.sqrt(c.error), _GROWTH * c.peak_residual)
-    knock = c.peak_speed * min(c.peak_speed / _VIOLENT, 1.0)
+    knock = c.peak_speed * min(c.peak_speed / _VIOLENT, _HARDEST_KNOCK)
     return max(usual, _SMALLEST + (_ACCELERATION * step / 2 + knock) * elapsed)
 
 
@@ -175,7 +175,7 @@ def _screen_sample(c: Any, time: float, raw: float, step: float) -> tuple[float,
     if not can_predict:
         if c.outliers or abs(raw - c.value) < abs(offset) / 4:  # it was only a spike, or it has come back
             c.outliers, c.offset, offset = 0, 0.0, 0.0
-        is_impossible = abs(raw - offset - c.value) > _SPEED * elapsed + 1
+        is_impossible = abs(raw - offset - c.value) > _SPEED * elapsed + lag + 1
         if c.awaits_agreement and (is_impossible or math.isnan(elapsed)):
             c.time, c.value = time, raw
             return np.nan, _SPIKE * is_impossible

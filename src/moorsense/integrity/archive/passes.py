@@ -125,9 +125,11 @@ def _hours(parts: Iterator[StationRows], partition: Partition) -> Iterator[Stati
         yield waiting
 
 
-def _with_cells(rows: StationRows, record: xr.Dataset, cells: Mapping[int, LoadCellHealth]) -> StationRows:
-    """Add the readings of the load cells that are sound. An estimate from inferred motion cannot discredit one."""
-    estimates = np.where((rows.flags & Flag.UNOBSERVED > 0)[:, np.newaxis], np.nan, rows.tension)
+def _with_cells(
+    rows: StationRows, record: xr.Dataset, cells: Mapping[int, LoadCellHealth], *, is_log: bool
+) -> StationRows:
+    """Add the readings of the load cells that are sound. An estimate from too few sensors cannot discredit one."""
+    estimates = np.where(is_log & (rows.flags & Flag.UNOBSERVED > 0)[:, np.newaxis], np.nan, rows.tension)
     own, measured = np.searchsorted(record["time"].values, rows.time), rows.measured.copy()
     for line, cell in cells.items():
         reading, estimate = record[tension_channel(line)].values[own], estimates[:, line - 1]
@@ -148,7 +150,7 @@ def tension_pass(settings: PassSettings, job: tuple[int, Partition]) -> Accumula
     chunks = [estimate[first : first + _CHUNK] for first in range(0, len(estimate), _CHUNK)]
     with settings.tension_file(part).open("wb") if settings.layout else nullcontext() as file:
         for hour in _hours(map(stage.push, [*chunks, None]), partition):
-            totals.push(rows := _with_cells(hour, record, cells))
+            totals.push(rows := _with_cells(hour, record, cells, is_log=partition.sampling.is_log))
             if file and settings.layout:
                 readings = {line: rows.measured[:, line - 1] for line in settings.cell_lines}
                 table = tension_record(rows.time, rows.fairleads(), rows.flags, readings)
