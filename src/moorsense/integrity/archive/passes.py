@@ -28,6 +28,7 @@ from moorsense.integrity.methods import Methods
 from moorsense.integrity.pipeline import TAIL, MotionStage, StationRows, TensionStage
 from moorsense.integrity.tables import Layout, tension_record
 from moorsense.records.channels import tension_channel
+from moorsense.records.flags import Flag
 from moorsense.records.options import ReadOptions
 from moorsense.records.record import chunks_of
 from moorsense.sensors.load_cells import LoadCellHealth
@@ -124,11 +125,14 @@ def _hours(parts: Iterator[StationRows], partition: Partition) -> Iterator[Stati
         yield waiting
 
 
-def _with_cells(rows: StationRows, record: xr.Dataset, cells: Mapping[int, LoadCellHealth]) -> StationRows:
-    """Add the readings of the load cells that are sound."""
+def _with_cells(
+    rows: StationRows, record: xr.Dataset, cells: Mapping[int, LoadCellHealth], *, is_log: bool
+) -> StationRows:
+    """Add the readings of the load cells that are sound. An estimate from too few sensors cannot discredit one."""
+    estimates = np.where(is_log & (rows.flags & Flag.UNOBSERVED > 0)[:, np.newaxis], np.nan, rows.tension)
     own, measured = np.searchsorted(record["time"].values, rows.time), rows.measured.copy()
     for line, cell in cells.items():
-        reading, estimate = record[tension_channel(line)].values[own], rows.tension[:, line - 1]
+        reading, estimate = record[tension_channel(line)].values[own], estimates[:, line - 1]
         measured[:, line - 1] = cell.sound_readings(rows.time, reading, estimate, rows.high[:, line - 1] - estimate)
     return replace(rows, measured=measured)
 
@@ -146,7 +150,7 @@ def tension_pass(settings: PassSettings, job: tuple[int, Partition]) -> Accumula
     chunks = [estimate[first : first + _CHUNK] for first in range(0, len(estimate), _CHUNK)]
     with settings.tension_file(part).open("wb") if settings.layout else nullcontext() as file:
         for hour in _hours(map(stage.push, [*chunks, None]), partition):
-            totals.push(rows := _with_cells(hour, record, cells))
+            totals.push(rows := _with_cells(hour, record, cells, is_log=partition.sampling.is_log))
             if file and settings.layout:
                 readings = {line: rows.measured[:, line - 1] for line in settings.cell_lines}
                 table = tension_record(rows.time, rows.fairleads(), rows.flags, readings)
