@@ -139,7 +139,7 @@ def test_noise_that_the_sensor_has_filtered_is_rejected_from_the_first_row(order
 def test_rounding_is_not_taken_for_resampling(decimals):
     time = np.arange(0, 600, 0.1)
     for values in (sea(time)[:, 0], np.sin(time / 20), sea(time)[:, 0] / 30):
-        assert resampling_of(values.round(decimals), 0.1) is Resampling.NONE
+        assert resampling_of(time, values.round(decimals), 0.1) is Resampling.NONE
 
 
 @pytest.mark.parametrize("wander", [0, 1])

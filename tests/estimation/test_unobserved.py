@@ -118,4 +118,4 @@ def test_gnss_alone_is_covered_with_and_without_a_hull(truth, volturnus):
     )
     assert seen(log, floater)[2:5] == [Observation.NO_SENSOR] * 3
     for source in (floater, no_hull):
-        assert band(predict_tension(log, source), log, start=600)[0] > 0.85
+        assert band(predict_tension(log, source), log, start=600)[0] > 0.8

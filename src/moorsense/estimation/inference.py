@@ -30,6 +30,8 @@ _RAO_ERROR = 0.1
 """The relative error of an RAO. It is this project's own choice, for linear theory with estimated damping."""
 _WIND_DRIVEN = 0.06
 """[Hz] below which wind and slow drift, and not waves, may cause all of a motion but heave."""
+_NEAREST = 0.15
+"""The share of the prior's poses that count most in a regression."""
 _SLOW_DRIFT = 3.0
 """The mean square of the offset by wave drift over that of its mean, at a tenth of critical damping."""
 _TYPICAL_OFFSET, _TYPICAL_POSE = 0.03, np.array([0, 0, 0.3, *np.radians([2, 2, 2])])
@@ -50,9 +52,8 @@ class HullPrior:
     """[s]: the natural periods of surge and sway."""
     tilt_ratios: Floats
     """[rad/m]: the pitch that goes with surge in their low-frequency resonance, and the roll that goes with sway."""
-    mean: Floats
-    covariance: Floats
-    """Of the pose (6,) [m, rad] under the winds and currents of an open sea."""
+    poses: Floats
+    """(draws, 6) [m, rad]: its equilibria under the winds and currents of an open sea."""
 
 
 def _cross_spectra(motion: Floats) -> Complexes:
@@ -146,7 +147,7 @@ class Inference:
         datum = np.pad(sensors.datum, (0, 4))
         if hull:
             self._balance(
-                hull.mean + datum, hull.covariance + drift, has_mean & self.inputs, np.nan_to_num(recent.mean(axis=0))
+                hull.poses + datum, drift, has_mean & self.inputs, np.nan_to_num(recent.mean(axis=0))
             )
             if sensors.motion_unit and are(Observation.ACCELEROMETER).any():  # its lever arm's slow part was taken off
                 self.slopes[:2, 3:] += lever_matrix(sensors.motion_unit.position)[:2, 3:]
@@ -157,9 +158,17 @@ class Inference:
             self.offset[2], self.slopes[2] = 0, 0
         self.uncertainty = self.uncertainty * is_open
 
-    def _balance(self, mean: Floats, covariance: Floats, known: Mask, measured: Floats) -> None:
-        """Condition the pose on the slow motions that are `known`. What is not added to a motion is its error."""
+    def _balance(self, poses: Floats, drift: Floats, known: Mask, measured: Floats) -> None:
+        """Condition the pose on the slow motions that are `known`. What is not added to a motion is its error.
+
+        A mooring stiffens with the offset, so the regression is on those poses which are most like the measured one.
+        """
         reading = self._reading[known]
+        misfit = poses @ reading.T - measured[known]
+        spread = (misfit - misfit.mean(axis=0)).T @ (misfit - misfit.mean(axis=0)) / len(poses) + np.diag(_DATUM_ERROR[known] ** 2)
+        distance = np.sum(misfit * np.linalg.solve(spread, misfit.T).T, axis=1) if known.any() else 0 * poses[:, 0]
+        weights = np.exp(-(distance - distance.min()) / (np.quantile(distance, _NEAREST) - distance.min() + 1e-9))
+        mean, covariance = np.average(poses, axis=0, weights=weights), np.cov(poses.T, aweights=weights) + drift
         scatter = reading @ covariance @ reading.T + np.diag(_DATUM_ERROR[known] ** 2)
         gain, slopes = covariance @ reading.T @ np.linalg.inv(scatter), np.zeros((6, 6))
         slopes[:, known] = gain

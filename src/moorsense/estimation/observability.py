@@ -15,7 +15,7 @@ from moorsense.records.frames import LEVERS
 SHORTEST, _LONGEST_STEP = 240.0, 2.1
 """[s] of motion that show whether its slow part is there, and the longest step [s] that shows the waves."""
 _SLOW = 30.0
-"""[s] of the running mean that parts the low-frequency motion from the waves."""
+"""[s]: the period between the low-frequency motion and the waves."""
 _MOVING = 0.02
 """[m]: the least standard deviation of a motion in a seaway."""
 _FORGOTTEN, _REPEATING, _DYING = (40.0, 60.0), 0.55, 10.0
@@ -83,8 +83,8 @@ def of_sources(sources: Sequence[Source]) -> list[Observation]:
 
 
 def _waves(values: Floats, step: float) -> Floats:
-    """Return what is left of motions (rows, motions) without their running mean over a few waves."""
-    return values - ndimage.uniform_filter1d(values, max(round(_SLOW / step), 1), axis=0, mode="nearest")
+    """Return what is left of motions (rows, motions) without their running mean over about a wave."""
+    return values - ndimage.uniform_filter1d(values, max(round(_SLOW / 3 / step), 1), axis=0, mode="nearest")
 
 
 def _noise(values: Floats) -> float:

@@ -29,7 +29,7 @@ _WIND, _CURRENT = 7.5, 0.4
 
 They are this project's own choice for an open sea, and alike from all directions.
 """
-_DRAWS, _ITERATIONS, _RELAXATION = 300, 25, 0.35
+_DRAWS, _ITERATIONS, _RELAXATION = 600, 25, 0.35
 """The winds and currents that are drawn, and the steps towards their equilibria. A step is this share of Newton's at
 rest, since a mooring stiffens severalfold."""
 _LEAST_DAMPING = 0.05
@@ -102,5 +102,5 @@ def hull_prior(floater: Floater | None) -> HullPrior | None:
         for index in np.flatnonzero(table.covers(DIRECTIONS)):
             loads = 2 * table.at(omega, DIRECTIONS[index] + 0 * omega).real
             drift[:, index] = displacement(response.model, response.stiffness, loads.T).T
-    (periods, ratios), mean, covariance = _slow_modes(response), poses.mean(axis=0), np.cov(poses.T)
-    return HullPrior(raos=raos, drift=drift, slow_periods=periods, tilt_ratios=ratios, mean=mean, covariance=covariance)
+    periods, ratios = _slow_modes(response)
+    return HullPrior(raos=raos, drift=drift, slow_periods=periods, tilt_ratios=ratios, poses=poses)

@@ -29,6 +29,8 @@ _BURST = 16.0
 _SURPRISE, _ADAPTATION = 4.0, 0.02
 """The squared standard deviations of an innovation above which the motion has outgrown its model, and by how much for
 each of them the logarithm of the model's variance then rises."""
+_MOST_GROWTH = 14.0
+"""The most that logarithm rises, which is a thousand times the amplitude."""
 _STRAYED = 2.5**2
 """The squared standard deviations beyond which a wander is a real change: of the motion, or of a sensor's bias."""
 _STEP = 25.0
@@ -98,9 +100,9 @@ def _predict(past: Past, before: int, now: int, stationary: Floats) -> None:
 
 @njit(inline="always")
 def _strayed(model: StateSpace, past: Past, now: int, source: int) -> float:
-    """Return the square of a source's wander in standard deviations, scaled so that `_SURPRISE` is its limit."""
+    """Return by how much a source's wander lies beyond `_STRAYED`, in squared standard deviations."""
     index = model.wanders[source]
-    return past.state[now, index] ** 2 / model.of_errors[index] * _SURPRISE / _STRAYED if index >= 0 else 0.0
+    return max(past.state[now, index] ** 2 / model.of_errors[index] - _STRAYED, 0.0) if index >= 0 else 0.0
 
 
 @njit(inline="always")
@@ -125,69 +127,76 @@ def _noise_now(model: StateSpace, own: Any, time: float, value: float, innovatio
     return max(noise, own.roughness) if own.roughness > limit else noise
 
 
+@njit(inline="always")
+def _innovate(model: StateSpace, past: Past, now: int, source: int, value: float) -> tuple[float, float]:
+    """Return how far a reading is from its prediction, and that prediction's variance. Its covariances go in `gain`."""
+    innovation, variance = value, 0.0
+    for i in range(len(model.decay)):
+        product = 0.0
+        for j in range(len(model.decay)):
+            product += past.covariance[now, i, j] * model.readings[source, j]
+        past.gain[now, i] = product
+        innovation -= model.readings[source, i] * past.state[now, i]
+        variance += model.readings[source, i] * product
+    return innovation, max(variance, 0.0)
+
+
+@njit(inline="always")
+def _update(past: Past, now: int, innovation: float, variance: float) -> None:
+    """Correct the states by an innovation of this variance."""
+    count, inverse = past.state.shape[1], 1 / variance
+    for i in range(count):
+        past.state[now, i] += past.gain[now, i] * inverse * innovation
+        for j in range(count):
+            past.covariance[now, i, j] -= past.gain[now, i] * inverse * past.gain[now, j]
+    for i in range(count):
+        past.gain[now, i] *= inverse
+    past.innovation[now] = innovation * inverse
+
+
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Floats, sources: Integers) -> None:
-    """Take the next readings."""
+    """Take the next readings, and adapt to what the first source's show: more noise, a step, or more motion."""
     size, count = len(past.time), len(model.decay)
     stationary, growth = np.empty((count, count)), np.nan
     for k in range(len(time)):
         now, before, source = own.count % size, (own.count - 1) % size, sources[k]
         if own.growth != growth:
-            growth = own.growth
+            growth, factor = own.growth, math.exp(own.growth)
             for i in range(count):
                 for j in range(count):
-                    stationary[i, j] = math.exp(growth) * model.of_motion[i, j] + (i == j) * model.of_errors[i]
+                    stationary[i, j] = factor * model.of_motion[i, j] + (model.of_errors[i] if i == j else 0.0)
         elapsed = time[k] - past.time[before]
-        if own.count == 0:
-            past.state[now], past.covariance[now], past.transition[now] = 0.0, stationary, 0.0
-        else:
-            if own.count > 1 and abs(elapsed - past.time[before] + past.time[(before - 1) % size]) < 1e-8:
-                for i in range(count):
-                    past.transition[now, i, 0], past.transition[now, i, 1] = (
-                        past.transition[before, i, 0],
-                        past.transition[before, i, 1],
-                    )
-            else:
-                _transition(model, elapsed, past.transition[now])
-            _predict(past, before, now, stationary)
-            if model.biases[source] >= 0 <= model.wanders[source]:  # a wander that strays is a change in the bias
-                excess = max(_strayed(model, past, now, source) - _SURPRISE, 0.0) * model.steps[source]
-                past.covariance[now, model.biases[source], model.biases[source]] += (
-                    excess * model.of_errors[model.wanders[source]]
-                )
+        if own.count > 1 and abs(elapsed - past.time[before] + past.time[(before - 1) % size]) < 1e-8:
+            for i in range(count):
+                for j in range(2):
+                    past.transition[now, i, j] = past.transition[before, i, j]
+        elif own.count:  # the first reading has a transition of 0, which gives it the stationary covariance
+            _transition(model, elapsed, past.transition[now])
+        _predict(past, before, now, stationary)
+        strayed, bias = _strayed(model, past, now, source), model.biases[source]
+        if strayed and bias >= 0:
+            past.covariance[now, bias, bias] += strayed * model.steps[source] * model.of_errors[model.wanders[source]]
 
-        innovation, variance = values[k], 0.0
-        for i in range(count):
-            product = 0.0
-            for j in range(count):
-                product += past.covariance[now, i, j] * model.readings[source, j]
-            past.gain[now, i] = product
-            innovation -= model.readings[source, i] * past.state[now, i]
-            variance += model.readings[source, i] * product
-        variance, noise = max(variance, 0.0), model.noise[source]
-        past.burst[now] = past.burst[before] if own.count else 1.0
+        (innovation, variance), noise = _innovate(model, past, now, source, values[k]), model.noise[source]
+        past.time[now], past.source[now], past.burst[now] = time[k], source, max(past.burst[before], 1.0)
         if source == 0:
-            follows_hole = not time[k] - own.heard_at < 3.5 * model.steps[0]
+            follows_hole = time[k] - own.heard_at > 3.5 * model.steps[0]
             noise = _noise_now(model, own, time[k], values[k], innovation, variance)
-            past.burst[now] = noise / model.noise[0]
-            surprise = innovation**2 / (variance + max(noise, model.roughness[0]))
+            past.burst[now], surprise = (
+                noise / model.noise[0],
+                innovation**2 / (variance + max(noise, model.roughness[0])),
+            )
             if follows_hole and surprise > _STEP and model.readings[0, model.mean]:
                 past.covariance[now, model.mean, model.mean] += innovation**2
                 past.gain[now, model.mean] += innovation**2
                 variance += innovation**2
             else:
-                if model.is_coarse and (excess := _strayed(model, past, now, 0) - _SURPRISE) > 0:
-                    surprise = max(surprise, _SURPRISE + min(excess, 20.0) * model.steps[0])
-                own.growth = min(max(growth + _ADAPTATION * (min(surprise, 100.0) - _SURPRISE), 0.0), 14.0)
-
-        inverse = 1 / (variance + noise)
-        for i in range(count):
-            past.state[now, i] += past.gain[now, i] * inverse * innovation
-            for j in range(count):
-                past.covariance[now, i, j] -= past.gain[now, i] * inverse * past.gain[now, j]
-        for i in range(count):
-            past.gain[now, i] *= inverse
-        past.time[now], past.source[now], past.innovation[now] = time[k], source, innovation * inverse
+                excess = min(surprise, 100.0) - _SURPRISE
+                if strayed and model.is_coarse:
+                    excess = max(excess, min(strayed, 20.0) * model.steps[0])
+                own.growth = min(max(growth + _ADAPTATION * excess, 0.0), _MOST_GROWTH)
+        _update(past, now, innovation, variance + noise)
         own.count += 1
 
 
@@ -200,7 +209,8 @@ def _smooth_back(
     The latest comes first in `knots`, each with its time, displacement, velocity, acceleration and burst.
     """
     size, count, found = len(past.time), len(model.decay), 0
-    adjoint[:] = 0.0
+    for i in range(count):
+        adjoint[i] = 0.0
     now = (done - 1) % size
     for left in range(min(done, size), 0, -1):
         before = now - 1 if now else size - 1

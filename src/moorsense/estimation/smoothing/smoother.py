@@ -10,7 +10,7 @@ import numpy as np
 from moorsense.arrays import Floats, Stack
 from moorsense.estimation.smoothing import kernel
 from moorsense.estimation.smoothing.identification import ErrorModel, error_density, motion_density
-from moorsense.estimation.smoothing.spectra import BANDWIDTH, FREQUENCY, Resampling, own_samples
+from moorsense.estimation.smoothing.spectra import BANDWIDTH, FREQUENCY, Resampling, neighbours, own_samples
 from moorsense.estimation.smoothing.state_space import state_space
 
 _WARM_UP = 300.0
@@ -18,8 +18,6 @@ _WARM_UP = 300.0
 COARSE = 0.15**2
 """[m2] of wander above which a position is coarse. Its mean then needs the whole window, and tilt may be of help."""
 _SLOW = 1.0 * (FREQUENCY < 0.01)
-_MARGIN = 6.0
-"""[s] of earlier readings by which a held or interpolated one is recognised."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,12 +73,12 @@ class Smoother:
         self._past = kernel.Past(
             time=np.zeros(rows),
             source=np.zeros(rows, np.int64),
-            transition=np.empty((rows, states, 2)),
-            state=np.empty((rows, states)),
-            covariance=np.empty((rows, states, states)),
+            transition=np.zeros((rows, states, 2)),
+            state=np.zeros((rows, states)),
+            covariance=np.zeros((rows, states, states)),
             gain=np.empty((rows, states)),
             innovation=np.empty(rows),
-            burst=np.empty(rows),
+            burst=np.zeros(rows),
         )
         self._unforeseen = self._lack_of_hindsight(start, window) if is_coarse else 0.0
 
@@ -104,8 +102,9 @@ class Smoother:
         unsure = [one.source.step for one in self.errors if one.spectrum.resampling is Resampling.INTERPOLATED]
         horizons, parts = horizons - 2.5 * max(unsure, default=0), []
         for one, readings, has_mean in zip(self.errors, series, self._has_mean, strict=True):
-            near = readings.between(self._taken_until - _MARGIN, horizons[-1] + _MARGIN)
-            new = near[own_samples(near.values, one.source.step, one.spectrum.resampling)]
+            first, end = np.searchsorted(readings.time, [self._taken_until, horizons[-1]])
+            near = readings[max(first - 2 * neighbours(one.source.step) - 3, 0) : end + 3]
+            new = near[own_samples(near.time, near.values, one.source.step, one.spectrum.resampling)]
             new = new.between(self._taken_until, horizons[-1])
             parts.append(Series(time=new.time, values=new.values - has_mean * self._level))
         new, sources = Series.joined(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))

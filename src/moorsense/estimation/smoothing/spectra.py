@@ -4,7 +4,10 @@ import math
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft, ndimage
 from scipy.interpolate import CubicSpline
 
@@ -35,26 +38,35 @@ class Resampling(Enum):
     INTERPOLATED = auto()
 
 
-def _bends(values: Floats, step: float) -> tuple[Floats, Mask]:
+def neighbours(step: float) -> int:
+    """Return how many earlier samples, `step` [s] apart, a sample is compared with. The number is even."""
+    return 2 * math.ceil(_NEIGHBOURS / step / 2)
+
+
+def _recent_most(values: NDArray[Any], step: float) -> NDArray[Any]:
+    """Return the highest of each value and its neighbours before it."""
+    return ndimage.maximum_filter1d(values, neighbours(step) + 1, origin=neighbours(step) // 2, mode="nearest")
+
+
+def _bends(time: Floats, values: Floats, step: float) -> tuple[Floats, Mask]:
     """Return the size of the second difference at each sample, and mark those that lie on a straight line."""
-    bend, size = np.pad(np.abs(np.diff(values, 2)), 1), 2 * math.ceil(_NEIGHBOURS / step / 2) + 1
-    return bend, bend <= _STRAIGHT * ndimage.maximum_filter1d(bend, size, origin=size // 2, mode="nearest")
+    bend = np.pad(np.abs(np.diff(np.diff(values) / np.diff(time))) * step, 1)
+    return bend, bend <= _STRAIGHT * _recent_most(bend, step)
 
 
-def own_samples(values: Floats, step: float, resampling: Resampling) -> Mask:
-    """Mark the samples, `step` [s] apart, that the sensor itself gave. Each depends on at most two later ones."""
+def own_samples(time: Floats, values: Floats, step: float, resampling: Resampling) -> Mask:
+    """Mark the samples, about `step` [s] apart, that the sensor itself gave. Each depends on at most two later ones."""
     if resampling is Resampling.NONE or len(values) < 3:
         return np.ones(len(values), bool)
     if resampling is Resampling.HELD:
         is_own = np.diff(values, prepend=np.nan) != 0
     else:
-        bend, is_straight = _bends(values, step)
+        bend, is_straight = _bends(time, values, step)
         is_own = ~is_straight & (bend > np.roll(bend, 1)) & (bend >= np.roll(bend, -1))
-    size = 2 * math.ceil(_NEIGHBOURS / step / 2) + 1
-    return is_own | ~ndimage.maximum_filter1d(is_own, size, origin=size // 2, mode="nearest")  # or it is at rest
+    return is_own | ~_recent_most(is_own, step)  # or the motion is at rest
 
 
-def resampling_of(values: Floats, step: float) -> Resampling:
+def resampling_of(time: Floats, values: Floats, step: float) -> Resampling:
     """Tell whether most samples were made from those of a slower sensor.
 
     A slow motion that is rounded also repeats its values, but changes by one unit of its last digit when it does.
@@ -65,9 +77,9 @@ def resampling_of(values: Floats, step: float) -> Resampling:
     if len(moves) < (1 - _RESAMPLED) * len(changes):
         is_single = np.diff(np.flatnonzero(changes)) > 1
         return Resampling.HELD if np.median(moves) > 2.5 * moves.min() and is_single.mean() > 0.8 else Resampling.NONE
-    bend, is_straight = _bends(values, step)
-    is_rounding = np.quantile(bend, 0.95) < 2.5 * moves.min()
-    return Resampling.INTERPOLATED if is_straight.mean() > _RESAMPLED and not is_rounding else Resampling.NONE
+    bend, is_straight = _bends(time, values, step)
+    is_kinked = np.quantile(bend, 0.9) > max(2.5 * moves.min(), np.quantile(bend, 0.3) / _STRAIGHT)
+    return Resampling.INTERPOLATED if is_kinked and is_straight.mean() > _RESAMPLED else Resampling.NONE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,9 +134,9 @@ def spectrum_of(time: Floats, values: Floats, step: float, rate: float = math.na
     Leakage only ever adds to a density. So each band takes the lesser of two periodograms: that of the values, which is
     right at low frequencies, and that of their second difference, which is right far above the waves.
     """
-    resampling = resampling_of(values, step)
+    resampling = resampling_of(time, values, step)
     if resampling is not Resampling.NONE:
-        is_own = own_samples(values, step, resampling)
+        is_own = own_samples(time, values, step, resampling)
         time, values = time[is_own], values[is_own]
         step = usual_step(time)
     if len(time) <= len(SIXTH_DIFFERENCE) or np.ptp(time) <= len(SIXTH_DIFFERENCE) * step:
