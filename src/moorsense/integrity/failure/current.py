@@ -42,11 +42,16 @@ def _hull_drags(body: Body, flow: Floats, density: float) -> Iterator[Floats]:
 
 
 @lru_cache(maxsize=16)
-def _line_drag(mooring: Mooring, bearing: float) -> Floats:
-    """Return the load (6,) [N, N m] that the current towards a bearing [rad] puts on the hull through the lines."""
+def _line_drags(mooring: Mooring, bearing: float) -> Floats:
+    """Return the loads (lines, 5) [N, N m] that the current towards a bearing [rad] puts on the hull by each line."""
     velocity = partial(Current(speed=_SPEED, current_to=bearing).velocity, depth=mooring.water.depth, heading=0)
     forces = [current_drag(line, mooring, np.array(line.fairlead), velocity) for line in mooring.lines]
-    return np.hstack([forces, np.cross([line.fairlead for line in mooring.lines], forces)]).sum(axis=0)
+    return np.hstack([forces, np.cross([line.fairlead for line in mooring.lines], forces)])[:, MODES]
+
+
+def line_drag_covariance(mooring: Mooring) -> Floats:
+    """Return the mean square (lines, 5, 5) of the current's share in each line's pull, over all of its directions."""
+    return np.mean([outer(_line_drags(mooring, bearing)) for bearing in _BEARINGS], axis=0)
 
 
 def current_covariance(floater: Floater, mass: float) -> Floats:
@@ -61,7 +66,7 @@ def current_covariance(floater: Floater, mass: float) -> Floats:
         hull = sum(_hull_drags(floater.body, flow, density) if floater.body else (), np.zeros(6))
         if not hull.any():
             hull[:3] = density * abs(mass / density) ** (2 / 3) * _SPEED * flow
-        parts = np.array([hull, _line_drag(mooring, bearing)])[:, MODES]
+        parts = np.array([hull[MODES], _line_drags(mooring, bearing).sum(axis=0)])
         error = math.hypot(*parts.sum(axis=0)[:2]) * np.array([_LEVER_ERROR, _LEVER_ERROR, lever, lever, lever])
         covariance += outer(parts.sum(axis=0)) + _DRAG_ERROR**2 * outer(parts).sum(axis=0) + np.diag(error**2)
     return covariance / len(_BEARINGS)

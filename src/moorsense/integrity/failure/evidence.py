@@ -18,6 +18,7 @@ from scipy.special import gammaln, logsumexp
 from moorsense.arrays import Floats, Mask
 from moorsense.floater.description import Installation
 from moorsense.integrity.failure.balance import pull_slopes
+from moorsense.integrity.failure.current import line_drag_covariance
 from moorsense.integrity.failure.low_frequency import MODES
 from moorsense.integrity.failure.model import FailureModel
 from moorsense.integrity.failure.steps import HORIZONS, Steps, Windows, outer
@@ -131,7 +132,7 @@ class Evidence:
         self._share_per_heave = np.linalg.norm(slopes[2, :, :2], axis=1).sum() / (horizontal + 1)
         self._radius = float(np.mean([math.hypot(*line.fairlead[:2]) for line in mooring.lines]))
         self._usual, self._climate, self._squall = map(np.array, (model.usual_scatter, model.climate, model.squall))
-        self._current = np.array(model.current or np.zeros((5, 5)))
+        self._current, self._line_drags = np.array(model.current or np.zeros((5, 5))), line_drag_covariance(mooring)
 
     def rule_out(self, is_failed: Mask) -> None:
         """Rule out the hypotheses that include one of these lines (lines,), which have already failed."""
@@ -169,7 +170,14 @@ class Evidence:
         force, tilt = np.hypot(pull[..., 0], pull[..., 1]), np.hypot(pull[..., 2], pull[..., 3])
         sizes = np.stack([force, force, tilt, tilt, np.hypot(pull[..., 4], 0.3 * self._radius * force)], axis=-1)
         direction = np.where(is_rough, _ROUGH_DIRECTION_ERROR, _DIRECTION_ERROR) ** 2 + mean_error**2
-        return size.reshape(-1, 1, 1, 1) * outer(pull) + direction.reshape(-1, 1, 1, 1) * outer(sizes) * np.eye(5)
+        drag = self._current_share(steps.first_size)[:, np.newaxis] * np.tensordot(hypotheses, self._line_drags, 1)
+        error = size.reshape(-1, 1, 1, 1) * outer(pull) + direction.reshape(-1, 1, 1, 1) * outer(sizes) * np.eye(5)
+        return error + drag
+
+    def _current_share(self, load: Floats) -> Floats:
+        """Return the share (steps, 1, 1) of a strong current's mean square that would give mean loads (steps, 5)."""
+        share = np.sum(load[:, :2] ** 2, axis=1) / (np.trace(self._current[:2, :2]) + 1)
+        return np.minimum(share, 1).reshape(-1, 1, 1)
 
     def is_promising(self, steps: Steps, horizon: int) -> Mask:
         """Tell quickly which steps are worth weighing: those that stand out, and that some line's failure reduces."""
@@ -192,10 +200,9 @@ class Evidence:
 
         Even the usual weather has a current that could give the mean force, so that such a current is never evidence.
         """
-        mooring, strongest = np.einsum("l,lab->ab", self._mean_errors**2, outer(self._at_rest)), self._current[:2, :2]
-        share = np.sum(levels.size[:, :2] ** 2, axis=1).reshape(-1, 1, 1) / (np.trace(strongest) + 1)
+        mooring = np.einsum("l,lab->ab", self._mean_errors**2, outer(self._at_rest))
         usual = self._steady(levels, HORIZONS[0]) + self._climate + mooring + self._from_pose(_BIAS)
-        usual += np.minimum(share, 1) * self._current
+        usual += self._current_share(levels.size) * self._current
         storm = usual + _STORM * (self._climate + load_variability(levels, self._usual)) + self._squall
         causes = [usual, usual + self._current, storm + self._current, usual + self._from_pose(_JUMP)]
         return np.stack(causes, axis=1), _LEVEL_ODDS

@@ -20,8 +20,6 @@ PAST = 360
 """The rows before a step over which the variability is measured. Our own choice: an hour, within a sea state."""
 _BLOCK, _ENOUGH_DIFFERENCES = 6, 12
 """The rows (a minute) in the means whose differences give the variability, and how many of those it needs."""
-_LINEAR_RANGE = 3.0
-"""The uncertainty [m] of a position that is set aside if it may explain half of a step. Our own choice."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,6 +194,4 @@ class Windows:
             uncertainty=np.sqrt(_mean(self._variance, first, ends).clip(min=0)),
             **self.loads.marks_between(first, ends),
         )
-        error = steps.uncertainty[:, :2].max(axis=1)
-        is_lost = error > np.maximum(np.hypot(*steps.moved.T) / 2, _LINEAR_RANGE)
-        return steps.without_position(steps.lacks_position | is_lost)
+        return steps.without_position(steps.lacks_position)
