@@ -78,11 +78,12 @@ def test_kills_lose_at_most_two_seconds_and_no_alarm_or_acknowledgement(tmp_path
 
     with moorsense.run_monitor(config) as one:
         pass
-    found = moorsense.assess(moorsense.stored_record(config), floater, tmp_path / "out")
-    print(
-        ratios := [live.damage / line.damage for live, line in zip(latest(one.monitor).lines, found.lines, strict=True)]
-    )
-    assert ratios == pytest.approx([1, 1, 1], rel=1e-3)
+    moorsense.write_record(moorsense.stored_record(config), tmp_path / "motion.parquet")
+    replay = [{"replay": tmp_path / "motion.parquet", "speed": np.inf}]
+    with moorsense.run_monitor(configured(tmp_path, floater, database=tmp_path / "whole.db", sources=replay)) as whole:
+        until(lambda: whole.monitor.listeners[0].has_ended)
+    killed, unbroken = ([line.damage for line in latest(run.monitor).lines] for run in (one, whole))
+    assert killed == pytest.approx(unbroken, rel=1e-3)
     assert len({(alarm.kind, alarm.subject) for alarm in one.monitor.alarms.history(999, 999)}) == len(seen)
 
 

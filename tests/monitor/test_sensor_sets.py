@@ -10,7 +10,6 @@ from moorsense import sensor_log, stored_record, write_record
 from moorsense.records.channels import ACCELERATIONS, MOTIONS
 
 
-
 def assert_as_in_a_file(monitor, log):
     live, due = stored_record(monitor.site.config, "tension"), moorsense.predict_tension(log, monitor.site.floater)
     live, due = (one.assign_coords(time=one["time"].round(3)).sel(time=slice(SETTLED, None)) for one in (live, due))
