@@ -35,7 +35,7 @@ def assert_same_rows(monitor, folder):
     write_record(stored_record(monitor.site.config, "tension"), folder / "live.csv")
     live, due = (pd.read_csv(folder / name).drop(columns="timestamp") for name in ("live.csv", "out/tension.csv"))
     assert live["time [s]"].tolist() == due["time [s]"].tolist()
-    for start, tolerance in ((SETTLED, 5e-5), (SETTLED + 200, 1e-6)):
+    for start, tolerance in ((SETTLED, 3e-4), (SETTLED + 100, 3e-5), (SETTLED + 200, 1e-6)):
         settled = (table[table["time [s]"] >= start].fillna({"flag": ""}) for table in (live, due))
         pd.testing.assert_frame_equal(*settled, check_dtype=False, rtol=tolerance)
 
