@@ -134,6 +134,13 @@ def test_noise_that_sets_in_is_soon_accepted(storm):
     assert not Screen([1], step=0.2).push(time, (heave + noise)[:, None]).flags[time > 1300].any()
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_noise_that_sets_in_is_no_lasting_jump(storm, seed):
+    time, heave = storm["time"].values, storm["heave"].values
+    noise = np.where(time > 600, 0.08, 0.005) * np.random.default_rng(seed).normal(size=len(time))
+    assert not Screen([1], step=0.2).push(time, (heave + noise)[:, None]).flags[time > 615].any()
+
+
 @settings(max_examples=30)
 @given(st.integers(0, 2**32 - 1), st.lists(st.integers(0, 600), max_size=8))
 def test_any_cuts_give_the_same_samples(seed, cuts):

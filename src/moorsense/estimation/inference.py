@@ -146,9 +146,7 @@ class Inference:
         is_open = (~has_mean & ~are(Observation.MRU_HEAVE)) | is_displaced
         datum = np.pad(sensors.datum, (0, 4))
         if hull:
-            self._balance(
-                hull.poses + datum, drift, has_mean & self.inputs, np.nan_to_num(recent.mean(axis=0))
-            )
+            self._balance(hull.poses + datum, drift, has_mean & self.inputs, np.nan_to_num(recent.mean(axis=0)))
             if sensors.motion_unit and are(Observation.ACCELEROMETER).any():  # its lever arm's slow part was taken off
                 self.slopes[:2, 3:] += lever_matrix(sensors.motion_unit.position)[:2, 3:]
         else:
@@ -165,7 +163,9 @@ class Inference:
         """
         reading = self._reading[known]
         misfit = poses @ reading.T - measured[known]
-        spread = (misfit - misfit.mean(axis=0)).T @ (misfit - misfit.mean(axis=0)) / len(poses) + np.diag(_DATUM_ERROR[known] ** 2)
+        spread = (misfit - misfit.mean(axis=0)).T @ (misfit - misfit.mean(axis=0)) / len(poses) + np.diag(
+            _DATUM_ERROR[known] ** 2
+        )
         distance = np.sum(misfit * np.linalg.solve(spread, misfit.T).T, axis=1) if known.any() else 0 * poses[:, 0]
         weights = np.exp(-(distance - distance.min()) / (np.quantile(distance, _NEAREST) - distance.min() + 1e-9))
         mean, covariance = np.average(poses, axis=0, weights=weights), np.cov(poses.T, aweights=weights) + drift

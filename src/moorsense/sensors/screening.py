@@ -199,6 +199,8 @@ def _screen_sample(c: Any, time: float, raw: float, step: float) -> tuple[float,
             residual, c.offset = residual + offset, 0.0
         if c.outliers and offset**2 / 2 < residual * offset <= limit * abs(offset):  # it runs on, as no jump does
             c.outliers, c.known, c.offset, c.value = 0, 0, 0.0, raw
+        elif c.offset and not c.outliers and time - c.jumped_at < _RESIDUAL_MEMORY and abs(residual) > abs(offset) / 2:
+            c.known, c.offset, c.value, c.error = 0, 0.0, raw, max(c.error, limit**2 / 4)  # it was noise setting in
         elif abs(residual) <= limit:
             c.outliers = 0
             if steps == 1:
