@@ -241,19 +241,18 @@ def load_run(run, folder, seed, reference, detector):
 def figures(assessment, rows, tensions, breaks):
     """Return each line's estimate, low, high and truth at its fairlead: of the peak [N], and then of the damage."""
     totals, mooring, time = assessment.cases[0].totals, assessment.methods.floater.mooring, rows["time [s]"].to_numpy()
-    is_settled, step, found = ~rows["flag"].fillna("").str.contains("start").to_numpy(), np.median(np.diff(time)), []
+    has_tension, step, found = rows["tension_1 [kN]"].notna(), np.median(np.diff(time)), []
+    is_counted = (has_tension & ~rows["flag"].fillna("").str.contains("start")).to_numpy(bool)
     for index, line in enumerate(assessment.lines):
-        counts = (
-            is_settled & (rows[f"tension_{line.line} [kN]"].to_numpy() > 0) & (time < breaks.get(line.line, np.inf))
-        )
-        true = counted = tensions[line.line](time)
+        counts = is_counted & (time < breaks.get(line.line, np.inf))
+        true = filtered = tensions[line.line](time)
         if not mooring.lines[index].segments_from_anchor[0].elements:
-            counted = true[0] + signal.sosfilt(ringing_filter(mooring.water, step), true - true[0])
-        (damage := DamageAccumulator(totals.stations[index].curve)).push(counted[counts])
+            filtered = true[0] + signal.sosfilt(ringing_filter(mooring.water, step), true - true[0])
+        (truth := DamageAccumulator(totals.stations[index].curve)).push(filtered[counts])
         if line.max_tension_kN:
             peak = 1e3 * np.array([line.max_tension_kN, *line.max_tension_interval_kN])
-            own = [totals.damage[index].damage, *totals.damage_ends(index), damage.damage]
-            found.append([line.line, *peak, true[counts].max(), *own])
+            damage = np.array([line.damage, *line.damage_interval]) * totals.damage[index].damage / line.damage
+            found.append([line.line, *peak, true[counts].max(), *damage, truth.damage])
     return np.array(found)
 
 
@@ -299,15 +298,18 @@ def assessed(path, reading, floater, models, tensions, breaks):
     first, (wrong, withheld) = all_findings(assessment)[0], verdicts(assessment, breaks)
     own = figures(assessment, pd.read_csv(table, engine="pyarrow", dtype={"flag": "string"}), tensions, breaks)
     result = {"code": first.code if is_a_doubt(first) else "", "text": first.text, "wrong": wrong}
-    result |= {"off": misses(own) + withheld, "figures": [] if assessment.fails_a_check else own.tolist()}
-    remedies = next((one.remedies for one in assessment.cases[0].doubts if one.code == first.code), ())
-    return result | {"is_complete": not assessment.in_doubt}, remedies
+    result |= {"off": misses(own) + withheld, "is_complete": not assessment.in_doubt}
+    doubt = next((one for one in assessment.cases[0].doubts if one.code == first.code), None)
+    is_void = doubt and doubt.is_inconsistent  # no interval claims to cover a failed check
+    return result | {"figures": [] if is_void else own.tolist()}, doubt.remedies if doubt else ()
 
 
 def outcome(case, seed, run):
     """Put a fault into a run and assess it, and again with each remedy that names that fault."""
     (floater, models, motion, *truth), fault = run, FAULTS[case.split("/")[1]]
     table = fault.change(motion, np.random.default_rng([seed, zlib.crc32(case.encode())]))
+    if len(floater.drafts) > 1:
+        table["draft"] = floater.drafts[0]
     table.columns = [f"{name} [{'deg' if name in ANGLES else 'm'}]" for name in table]
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(path := Path(folder) / "motion.csv", index_label="time [s]", float_format="%.6f")
@@ -319,15 +321,15 @@ def outcome(case, seed, run):
             return result | {"outcome": "right", "why": []}
         if is_named:
             return result | {"outcome": "named", "why": []}
-        why = result["off"] or ["the doubt is false"]
+        why = []
         for reading, mended in (remedy.applied(fault.reading, floater) for remedy in remedies):
             if fault.option and getattr(reading, fault.option):
                 again, _ = assessed(path, reading, mended, models, *truth)
                 left = [*again["wrong"], *again["off"], *filter(None, [again["code"]])]
                 if not left:
                     return again | {"code": result["code"], "text": result["text"], "outcome": "named", "why": []}
-                why = [f"with its option, {one}" for one in left]
-    return result | {"outcome": "NEITHER", "why": why}
+                why = why or [f"with its option, {one}" for one in left]
+    return result | {"outcome": "NEITHER", "why": why or result["off"] or ["the doubt is false"]}
 
 
 def errors(table):

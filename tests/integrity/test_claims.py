@@ -79,7 +79,7 @@ def test_in_still_water_they_are_narrow_and_cover_openfast(storm, volturnus):
 
 def test_an_uncertain_mean_tension_widens_the_peak_s_interval_and_not_the_damage_s(storm, volturnus):
     floaters = (
-        volturnus.model_copy(update={"tolerance": volturnus.tolerance.model_copy(update={"mean": share})})
+        volturnus.model_copy(update={"tolerance": volturnus.tolerance.model_copy(update={"mean": share, "current": 0})})
         for share in (0, 0.1)
     )
     exact, drawn = (assessed(storm.sel(time=slice(400)), floater).lines[0] for floater in floaters)
@@ -109,6 +109,17 @@ def test_the_peak_s_interval_is_that_of_the_highest_of_many_like_waves():
         interval.push(120 * np.arange(20.0)[rows], np.full(20, 100.0)[rows], errors[rows])
     truth = 100 + np.random.default_rng(0).normal(size=(20_000, 20)).max(axis=1)
     assert interval.around(100)[1] == pytest.approx(np.quantile(truth, 0.95), abs=0.03)
+    assert interval.around(100)[0] == pytest.approx(200 - np.quantile(truth, 0.95), abs=0.03)
+
+
+def test_the_intervals_of_a_bundle_allow_for_each_line_that_may_have_parted():
+    fpso = moorsense.load_floater("fpso")
+    record = simulate(fpso, SeaState(hs=3, tp=9, wave_from=4), duration=1500, line_breaks={16: 900}, step=0.5)
+    found = assessed(with_noise(record, white_noise(record)), fpso)
+    (failure,) = found.cases[0].failures.failures
+    lines = [found.lines[line - 1] for line in failure.chances]
+    assert len({line.damage for line in lines}) > 1
+    assert len({(line.damage_interval, line.max_tension_interval_kN) for line in lines}) == 1
 
 
 @pytest.mark.parametrize(

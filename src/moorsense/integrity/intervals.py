@@ -33,7 +33,7 @@ wave-frequency and the low-frequency tension, each as estimated, at its lowest a
 Errors = NDArray[np.void]
 LOAD_CELL_ERROR = 0.02
 """The share by which a sound load cell may read high or low. It is this project's assumption."""
-_PEAK_SCATTER = np.array([0.3, 2.0])
+_PEAK_SCATTER = np.array([1.3, 2.0])
 """The standard deviations of a current's wave-to-wave error that are allowed below and above a peak, where the line
 moves fastest. They were set on simulated runs in varied weather."""
 _UNSEEN_DRIFT = 0.2
@@ -94,7 +94,7 @@ class RowErrors:
     def push(self, rows: TensionRows, motion: MotionEstimate) -> Errors:
         """Take the next rows of tension with their motion, and return their errors (rows, lines)."""
         intervals, tension = self._intervals, np.ascontiguousarray(rows.tension[:, : len(self._sensors)])
-        loading = intervals.loading(rows.time, tension, rows.motion_error, motion.uncertainty)
+        loading = intervals.loading(rows.time, tension, rows.motion_error, motion.uncertainty, rows.currents)
         slow = running_mean(rows.time, tension, _WAVE_PERIOD, self._slow)
         square = (slow - running_mean(rows.time, slow, _SLOW_MEMORY, self._mean)) ** 2
         slow_std = np.sqrt(running_mean(rows.time, square, _SLOW_MEMORY, self._variance))
@@ -157,8 +157,9 @@ class DamageIntervals:
 class PeakInterval:
     """Keeps what the interval of one line's highest tension needs.
 
-    The true peak is at least the tension of any row, so its low end is the highest of theirs. It may lie in another
-    wave than the estimate's, so its high end is the tension that all candidates together stay below.
+    The true peak may lie in another wave than the estimate's, so its high end is the tension that all candidates
+    together stay below. It is at least the tension of any row, so its low end is the highest of theirs, less as much
+    as the candidates added to the high end: the highest of many estimates is likely one that noise has raised.
     """
 
     def __init__(self, low: float = 0.0, top: float = 0.0, candidates: Sequence[Sequence[float]] = ()) -> None:
@@ -200,4 +201,4 @@ class PeakInterval:
             return float(special.ndtr(NORMAL_QUANTILE + (tension - highs) / scales).prod() - (1 + COVERAGE) / 2)
 
         high = optimize.brentq(shortfall, highs.max() - scales.max(), highs.max() + 5 * scales.max())
-        return self._low * highest / self._top, high * highest / self._top
+        return max(self._low - (high - highs.max()), 0) * highest / self._top, high * highest / self._top

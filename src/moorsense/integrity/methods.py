@@ -26,6 +26,7 @@ from moorsense.progress import Progress
 from moorsense.records.channels import tension_channel
 from moorsense.seastate.model import SeaStateModel
 from moorsense.seastate.prediction import floater_estimator, seastates_of
+from moorsense.tension.current import statics_of
 from moorsense.tension.estimator import TensionEstimator
 from moorsense.tension.methods.ringing import physics_for_counting
 from moorsense.tension.models import TensionModel
@@ -191,5 +192,7 @@ class Methods:
         if rest := [line for line in self.lines if line not in (failed or self.modelled)]:
             mooring = installation.mooring.with_lines(installation.mooring.lines[line - 1] for line in rest)
             method = partial(physics_for_counting, numbers=rest)
-            estimators.append(TensionEstimator(installation.model_copy(update={"mooring": mooring}), sampling, method))
+            own = installation.model_copy(update={"mooring": mooring})
+            statics = None if model or failed else statics_of(self.floater)
+            estimators.append(TensionEstimator(own, sampling, method, statics))
         return estimators

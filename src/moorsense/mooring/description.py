@@ -22,9 +22,8 @@ MAX_RETENSIONINGS = 200
 """The most re-tensionings of a line. This project's own limit, to bound memory and time."""
 THICKEST_BAR = 0.3
 """The largest chain diameter [m] that has a strength. The formula for its MBL turns down at 0.37 m."""
-UNKNOWN_CURRENT = 0.9
-"""The current [m/s] that intervals allow for by default. This project's own choice: with the usual 1/7 power profile,
-it drags as much as 1 m/s at the surface."""
+UNKNOWN_CURRENT = 1.0
+"""The current [m/s] at the surface that intervals allow for by default. It is this project's own choice."""
 _VOLUME_PER_NOMINAL_DIAMETER = {"studless": 1.80, "studlink": 1.89}
 """The volume-equivalent diameter of chain over its nominal one, as in MoorDyn's input files."""
 
@@ -270,7 +269,7 @@ class ModelUncertainty(Description):
     beyond : float
         The further standard deviation, as a share of how far the tension exceeds `mean_range` or `usual_swing`.
     current : float, optional
-        The speed [m/s] of a current, at all depths and from any side, that the intervals allow for. A line without one
+        The speed [m/s] at the surface of the strongest current that the intervals allow for. A line without one
         has the floater's, and a floater without one has `UNKNOWN_CURRENT`.
     """
 

@@ -36,7 +36,7 @@ _LEAST_DAMPING = 0.05
 """The share of critical damping that stands in for drag."""
 
 
-def _unit_loads(model: HullModel) -> Floats:
+def unit_loads(model: HullModel) -> Floats:
     """Return the loads (4, 6) of a wind of 1 m/s along x and along y, too weak for a rotor, and of such a current."""
     mooring, loads, rest = model.floater.mooring, np.zeros((2, 2, 6)), np.zeros((1, 6))
     for axis, towards in enumerate((0, 1.5 * math.pi)):
@@ -60,7 +60,7 @@ def _poses(response: LinearResponse) -> Floats:
     half = np.random.default_rng(0).normal(size=(2, _DRAWS // 2, 2)) * np.reshape([_WIND, _CURRENT], (2, 1, 1))
     wind, current = flows = np.concatenate([half, -half], axis=1)
     speed, drift = np.linalg.norm(flows, axis=2, keepdims=True)
-    loads = np.hstack([speed * wind, drift * current]) @ _unit_loads(model)
+    loads = np.hstack([speed * wind, drift * current]) @ unit_loads(model)
     if rotor := model.body.rotor:
         speeds, thrusts = np.transpose(rotor.thrust)
         thrust = np.interp(speed * wind_at_height(1, rotor.hub[2]), speeds, thrusts, left=0, right=0)

@@ -12,15 +12,19 @@ from numpy.typing import NDArray
 from moorsense.arrays import Floats, Integers, Stack
 from moorsense.estimation.inference import HullPrior
 from moorsense.estimation.motion import MotionEstimate, MotionEstimator
+from moorsense.estimation.observability import Part
 from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import Installation
 from moorsense.mooring import retensioning
 from moorsense.records.channels import line_of
 from moorsense.records.flags import Flag, labels
 from moorsense.records.record import check_tilt, make_record
+from moorsense.tension.current import MODES, CurrentBounds, Statics
 from moorsense.tension.intervals import PredictionIntervals, tension_gains
 
-_SERIES = ("tension", "filtered", "motion_error", "wave_error", "low", "high")
+_SERIES = ("tension", "filtered", "motion_error", "wave_error", "low", "high", "currents")
+_UNSOUND = Flag.START | Flag.RESTART | Flag.JUMP | Flag.DEGRADED | Flag.INCONSISTENT | Flag.OVERLOAD
+"""The flags of rows whose pose tells nothing of the current."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +44,8 @@ class TensionRows(Stack):
     low: Floats
     high: Floats
     """(rows, lines): the 90 % prediction interval at each fairlead."""
+    currents: Floats
+    """(rows, lines, directions): the highest squared speed [m2/s2] of a current that those intervals allow for."""
 
     @classmethod
     def of(cls, time: Floats, flags: Integers, **series: Floats) -> Self:
@@ -100,16 +106,20 @@ class TensionEstimator:
     """Runs a method on the motion estimate, and adds the sensors' flags and the prediction intervals.
 
     The method is made anew after each re-tensioning. One for an installation with no lines, such as an LSTM, gets the
-    motions as they were recorded, since it knows nothing of the datum and the levels.
+    motions as they were recorded, since it knows nothing of the datum and the levels. Where the installation's lines
+    are all that hold a hull, its `statics` let the intervals leave out the currents that its pose rules out.
     """
 
-    def __init__(self, installation: Installation, sampling: Sampling, make_method: MethodFactory) -> None:
+    def __init__(
+        self, installation: Installation, sampling: Sampling, make_method: MethodFactory, statics: Statics | None = None
+    ) -> None:
         self.installation, self.sampling, self._make_method = installation, sampling, make_method
         self._method, self._past = make_method(installation, sampling), frozenset[retensioning.Event]()
         self.declaration = replace(own := self._method.declaration, delay=round(own.delay + sampling.delay, 6))
         self.has_intervals = self._method.intervals is not None
         self._event_times: dict[retensioning.Event, float] | None = None
-        self._waiting = MotionEstimate.none()
+        self._waiting, self._statics = MotionEstimate.none(), statics
+        self._bounds = CurrentBounds(statics, installation) if statics else None
 
     def push(self, estimate: MotionEstimate, clock: xr.Dataset) -> TensionRows:
         """Take the next rows, and return those that are complete. `clock` is any record with their timestamps."""
@@ -127,6 +137,7 @@ class TensionEstimator:
                 parts.append(self.finish())
                 changed = self.installation.model_copy(update={"mooring": retensioning.after(mooring, past)})
                 self._method, self._past = self._make_method(changed, self.sampling), past
+                self._bounds = CurrentBounds(self._statics, changed) if self._statics else None
             parts.append(self._completed(self._method.estimate(estimate.time[rows], motion[rows])))
         return TensionRows.joined(parts)
 
@@ -141,9 +152,12 @@ class TensionEstimator:
             return rows
         rows = rows.with_errors_of(motion.errors, self.installation)
         fairleads = rows.tension[:, : len(self.declaration.lines)]
-        loading = intervals.loading(rows.time, fairleads, rows.motion_error, motion.uncertainty)
+        is_sound = motion.observed(Part.MEAN)[:, MODES].all(axis=1) & (rows.flags & _UNSOUND == 0)
+        currents = self._bounds and self._bounds.push(rows.time, motion.hull_motion(self.installation), is_sound)
+        loading = intervals.loading(rows.time, fairleads, rows.motion_error, motion.uncertainty, currents)
         low, high, is_outside = intervals.around(fairleads, loading)
-        return replace(rows, low=low, high=high, flags=rows.flags | is_outside * int(Flag.OUT_OF_RANGE))
+        flags = rows.flags | is_outside * int(Flag.OUT_OF_RANGE)
+        return replace(rows, low=low, high=high, currents=loading.currents, flags=flags)
 
 
 class Estimator:

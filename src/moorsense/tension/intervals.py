@@ -6,7 +6,8 @@ independent parts are added as squares:
     sensor noise         what the noise filter leaves of it, through the line's dynamic stiffness
     motion uncertainty   jumps, levels that are not known and motion that was not observed. That of the position goes
                          through the line's static curve, which makes the interval lopsided
-    current              the drag of one that is not known, from the worst side (`tension.line_trials`)
+    current              the drag of one that is not known (`tension.line_trials`), from the worst side that the hull's
+                         mean pose leaves open (`tension.current`)
     model uncertainty    shares of the mean tension and of the wave-frequency tension's standard deviation
     extrapolation        a share of however far those two loads are outside the range of the calibration
     touchdown ripple     from whole elements of the lumped-mass line landing on the seabed
@@ -30,7 +31,7 @@ from moorsense.mooring.statics.catenary import pretensions
 from moorsense.records.frames import lever_matrix
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
 from moorsense.tension.gains import Gains, tension_gain
-from moorsense.tension.line_trials import line_trials
+from moorsense.tension.line_trials import DIRECTIONS, line_trials
 from moorsense.uncertainty.intervals import half_width
 from moorsense.uncertainty.training_range import TrainingRange
 
@@ -43,12 +44,14 @@ _RIPPLE_AT_REST, _RIPPLE_IN_WAVES = 0.015, 0.3
 _RANGE_MARGIN = 0.25
 """How far a load may leave the calibrated range unflagged, as a share of the largest wave-frequency standard
 deviation in the calibration. It is this project's own choice."""
-_ROW_SCATTER = np.array([0.3, 0.8])
+_ROW_SCATTER = np.array([1.0, 1.0])
 """The standard deviations of a current's wave-to-wave error that a row allows below and above its worst shift.
 
-They are few, since most currents are weaker or from another side. They were set on simulated runs in varied weather.
+They are few, since the current is mostly weaker than its bound. They were set on simulated runs in varied weather.
 """
-_PERIODS, _IN_PHASE = (9.5, 12.0), ((0.2, 0.15), (0.4, 0.62))
+_SHIFT_ERROR = 0.25
+"""The share by which a current's shift of the mean tension may differ from the trials'. It was set likewise."""
+_PERIODS, _IN_PHASE = (9.5, 12.0), ((0.4, 0.35), (0.4, 0.62))
 """The least shares of that error that make a tension range smaller and larger, in motion of a short and a long period
 [s]. In long waves, drag outweighs inertia. They were set on simulated runs in a current of 1 m/s."""
 _GROWTH = np.array([-1.15, 1.15])
@@ -105,6 +108,8 @@ class LineLoading(Stack):
         The same from heave and the angles alone.
     span : array
         The standard deviation [m] of the fairlead's distance from its anchor, from surge and sway.
+    currents : array (rows, lines, directions)
+        The highest squared speed [m2/s2] that a current from each side may have, or NaN for the usual one.
     """
 
     mean: Floats
@@ -113,6 +118,7 @@ class LineLoading(Stack):
     uncertainty: Floats
     of_levels: Floats
     span: Floats
+    currents: Floats
 
 
 def error_std(model: ModelUncertainty, loading: LineLoading) -> Floats:
@@ -151,10 +157,14 @@ def _element_weight(line: Line, mooring: Mooring) -> float:
     return abs(first.type.wet_weight(mooring.water)) * first.length / line.element_counts[0]
 
 
+def stated_current(line: Line, default: ModelUncertainty) -> float | None:
+    """Return the speed [m/s] of the strongest current that is described for a line, if one is."""
+    return default.current if (own := (line.tolerance or default).current) is None else own
+
+
 def current_allowed(line: Line, default: ModelUncertainty) -> float:
     """Return the speed [m/s] of the unknown current that a line's intervals allow for."""
-    speeds = ((line.tolerance or default).current, default.current, UNKNOWN_CURRENT)
-    return next(speed for speed in speeds if speed is not None)
+    return UNKNOWN_CURRENT if (stated := stated_current(line, default)) is None else stated
 
 
 def _unseen(allowance: Floats, seen: Floats) -> Floats:
@@ -188,7 +198,9 @@ class PredictionIntervals:
         rests = zip(self._stiffness, pretensions(mooring), strict=True)
         self._at_pretension = [np.linalg.norm(stiffness.at(tension[-1, 1])) + 1e-9 for stiffness, tension in rests]
 
-    def loading(self, time: Floats, tension: Floats, noise: Floats, uncertainty: Floats) -> LineLoading:
+    def loading(
+        self, time: Floats, tension: Floats, noise: Floats, uncertainty: Floats, currents: Floats | None = None
+    ) -> LineLoading:
         """Take the next rows, and return the loads and errors that set the width of their intervals.
 
         Parameters
@@ -199,6 +211,8 @@ class PredictionIntervals:
             The estimated tension [N], and the standard deviation [N] of its error from sensor noise at pretension.
         uncertainty : array (rows, 6)
             The standard deviation [m, rad] of each motion from jumps, unknown levels and what was not observed.
+        currents : array (rows, lines, directions), optional
+            What `CurrentBounds` gives. By default no current is ruled out.
 
         Returns
         -------
@@ -222,6 +236,7 @@ class PredictionIntervals:
             uncertainty=np.linalg.norm(errors, axis=2),
             of_levels=np.linalg.norm(errors[..., 2:], axis=2),
             span=np.sqrt(uncertainty[:, :2] ** 2 @ self._travel[:, 0, :2].T ** 2),
+            currents=np.broadcast_to(np.nan, (*mean.shape, len(DIRECTIONS))) if currents is None else currents,
         )
 
     def of_position(self, loading: LineLoading) -> tuple[Floats, Floats]:
@@ -245,9 +260,12 @@ class PredictionIntervals:
         """Return the most (2, rows, lines) [N] that the current takes off and adds, with so many `scatters` (2,)."""
         sides = np.zeros((2, *loading.mean.shape))
         for trials, lines in self._trials.items():
-            effect = trials.current(loading.mean[:, lines], wave_std := loading.wave_std[:, lines])
+            effect = trials.current(
+                loading.mean[:, lines], wave_std := loading.wave_std[:, lines], loading.currents[:, lines]
+            )
             scatter = np.multiply.outer(scatters, effect.scatter * wave_std[..., np.newaxis])
-            sides[..., lines] = (np.multiply.outer([-1, 1], effect.shift) + scatter).max(axis=-1, initial=0)
+            shift = np.multiply.outer([-1, 1], effect.shift) + _SHIFT_ERROR * np.abs(effect.shift)
+            sides[..., lines] = (shift + scatter).max(axis=-1, initial=0)
         return sides
 
     def distances(self, tension: Floats, loading: LineLoading, scatters: Floats = _ROW_SCATTER) -> Floats:
@@ -277,10 +295,9 @@ class PredictionIntervals:
         least = np.array([np.interp(period, _PERIODS, side) for side in _IN_PHASE])[..., np.newaxis, np.newaxis]
         current, of_model = np.zeros((2, *loading.mean.shape)), np.zeros(loading.mean.shape)
         for trials, lines in self._trials.items():
-            effect = trials.current(loading.mean[:, lines], loading.wave_std[:, lines])
-            current[..., lines] = np.maximum(np.multiply.outer(_GROWTH, effect.growth), least * effect.scatter).max(
-                axis=-1
-            )
+            effect = trials.current(loading.mean[:, lines], loading.wave_std[:, lines], loading.currents[:, lines])
+            growth = np.multiply.outer(_GROWTH, effect.growth)
+            current[..., lines] = np.maximum(growth, least * effect.scatter).max(axis=-1)
         for model, lines in self._lines_with.items():
             own = loading[:, lines]
             of_model[:, lines] = half_width(_wave_error(model, own)) / (own.wave_std + 1e-9)

@@ -1,6 +1,6 @@
 """Find by short trials how a line's tension changes with what the estimate does not know: a current, and its offset.
 
-The lumped-mass line is held at a few mean tensions and driven by three wave groups, in still water and in a uniform
+The lumped-mass line is held at a few mean tensions and driven by three wave groups, in still water and in a
 current from five sides. The current's drag shifts the mean tension. It also adds to the damping, and so changes the
 wave-frequency tension. The sizes of the trials are this project's own choices, to span calm weather and storms.
 """
@@ -29,8 +29,15 @@ _FULL_SCALE = 30.0
 """The depth [m] below which the trials shrink by Froude's law."""
 _DRIFTING = 2
 """The groups' time for which the line first drifts with the current."""
-_DIRECTIONS = np.radians([0, 45, 90, 135, 180])
+DIRECTIONS = np.radians([0, 45, 90, 135, 180])
 """Of the current, from the way from the anchor to the fairlead. The other side is their mirror image."""
+_DAMPING_POWER = 0.7
+"""The power of the squared speed that its damping goes with: 0.5 in large waves, and 1 in small ones."""
+_PROFILE, _AT_THE_SEABED = 1 / 7, 0.75
+"""The current goes as this power of the height above the seabed, as is usual, but keeps this share of its speed there.
+
+Nearly all of a cross-current's effect comes from sweeping grounded chain sideways, which a boundary layer weakens.
+"""
 _ALIKE = 0.05
 """The share within which lines are so alike that they have one set of trials."""
 
@@ -55,7 +62,7 @@ class CurrentEffect:
 
 
 class LineTrials:
-    """The static curve of a line, and its trials in a current of `speed` [m/s], which are run when first needed."""
+    """The static curve of a line, and its trials in a current of surface `speed` [m/s], run when first needed."""
 
     def __init__(self, line: Line, mooring: Mooring, speed: float) -> None:
         self._line, self._mooring, self._speed = line, mooring, speed
@@ -82,7 +89,7 @@ class LineTrials:
         travel = scale * np.outer(np.append(np.zeros(_DRIFTING), _AMPLITUDES), group).ravel()
         path = rest - np.outer(travel, pull / (np.linalg.norm(pull) + 1e-30))
         lumped = LumpedLine(line, self._mooring, interval=step)
-        lumped.start(rest, np.zeros(3), lambda z: np.tile(flow @ axes[:2], (len(z), 1)))
+        lumped.start(rest, np.zeros(3), lambda z: np.outer(_profile(z / self._mooring.water.depth), flow @ axes[:2]))
         tension = lumped.follow(path, np.gradient(path, step, axis=0)).tensions[:, -1, 1].reshape(-1, _SAMPLES)
         return np.fft.irfft(np.fft.rfft(np.nan_to_num(tension[_DRIFTING:][::-1]))[:, : _HIGHEST_HARMONIC + 1], _SAMPLES)
 
@@ -99,7 +106,7 @@ class LineTrials:
     @cached_property
     def _effects(self) -> Floats:
         """The fields of `CurrentEffect`, as (levels, groups, 3, directions)."""
-        flows = [(self._speed * math.cos(angle), self._speed * math.sin(angle)) for angle in _DIRECTIONS]
+        flows = [(self._speed * math.cos(angle), self._speed * math.sin(angle)) for angle in DIRECTIONS]
         tension = np.array([[self._run(level, flow) for level in self._levels] for flow in flows])
         change, waves = tension - self._still, np.exp(self._log_waves)
         effects = [change.mean(axis=3), change.std(axis=3) / waves, tension.std(axis=3) / waves - 1]
@@ -115,12 +122,20 @@ class LineTrials:
         edges = np.array([np.interp(level, range(len(_LEVELS)), column) for column in self._log_waves.T])
         return [level, np.clip((logs - edges[:-1]) / (np.diff(edges, axis=0) + 1e-9), 0, 1).sum(axis=0)]
 
-    def current(self, mean: Floats, wave_std: Floats) -> CurrentEffect:
-        """Interpolate the current's effect at mean tensions and wave-frequency standard deviations [N]."""
-        effects: Floats = np.zeros((*mean.shape, 3, 1))
-        if self._speed:
-            effects = _interpolated(self._effects, *self._place(mean, wave_std))
-        return CurrentEffect(shift=effects[..., 0, :], scatter=effects[..., 1, :], growth=effects[..., 2, :])
+    def current(self, mean: Floats, wave_std: Floats, bounds: Floats) -> CurrentEffect:
+        """Interpolate the current's effect at mean tensions and wave-frequency standard deviations [N].
+
+        `bounds` (..., DIRECTIONS) [m2/s2] are the highest squared speeds, or NaN for that of the trials.
+        The steady drag goes with that square, and the damping with a lower power of it. The part of the shift that is
+        alike for a current towards and from the anchor comes from bowing the line, and so goes with the drag squared.
+        """
+        if not self._speed:
+            return CurrentEffect(**dict.fromkeys(("shift", "scatter", "growth"), np.zeros((*mean.shape, 1))))
+        shift, scatter, growth = np.moveaxis(_interpolated(self._effects, *self._place(mean, wave_std)), -2, 0)
+        share = np.where(np.isnan(bounds), 1, bounds / self._speed**2)
+        sag, damping = (shift + shift[..., ::-1]) / 2, share**_DAMPING_POWER
+        shift = share * (shift - sag + sag * np.minimum(share, 1))
+        return CurrentEffect(shift=shift, scatter=damping * scatter, growth=damping * growth)
 
     def wave_growth(self, mean: Floats, wave_std: Floats, change: Floats) -> Floats:
         """Return the share by which the same waves' tension would grow, if the mean tension [N] changed by so much."""
@@ -129,6 +144,11 @@ class LineTrials:
         level, group = self._place(mean, wave_std)
         here, there = (_interpolated(self._log_waves, at, group) for at in (level, self._level(mean + change)))
         return np.expm1(there - here)
+
+
+def _profile(level: Floats) -> Floats:
+    """Return the current's speed over that at the surface, at levels z over the depth."""
+    return np.maximum(np.clip(1 + level, 0, 1) ** _PROFILE, _AT_THE_SEABED)
 
 
 def _interpolated(table: Floats, level: Floats, group: Floats) -> Floats:

@@ -16,6 +16,7 @@ from moorsense.records.flags import Flag
 from moorsense.records.options import ReadOptions
 from moorsense.records.record import chunks_of, motions_of, name_of, times_of
 from moorsense.simulation.prior import hull_prior
+from moorsense.tension.current import statics_of
 from moorsense.tension.estimator import Estimator, MethodFactory, TensionEstimator
 from moorsense.tension.methods.physics import physics
 from moorsense.tension.methods.quasi_static import QuasiStatic
@@ -43,11 +44,11 @@ def _estimator(
         )
     else:
         make_method, is_dynamic = source.method, source.has_line_model
-    tension = TensionEstimator(
-        source.installation, sampling if is_dynamic or sampling.is_log else sampling.as_measured(), make_method
-    )
-    hull = partial(hull_prior, source if isinstance(source, Floater) else None)
-    return Estimator(tension, hull=hull, looks_ahead=looks_ahead)
+    floater = source if isinstance(source, Floater) else None
+    sampling = sampling if is_dynamic or sampling.is_log else sampling.as_measured()
+    statics = statics_of(floater) if floater and is_dynamic else None
+    tension = TensionEstimator(source.installation, sampling, make_method, statics)
+    return Estimator(tension, hull=partial(hull_prior, floater), looks_ahead=looks_ahead)
 
 
 def make_estimator(

@@ -1,6 +1,6 @@
 """Combine the accumulators of all cases into the results of each line, whose fields are those of summary.json."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -185,6 +185,19 @@ def _peak_interval(results: _Results, line: int) -> tuple[float, float] | None:
     return (max(low for low, _ in ends) / 1e3, max(high for _, high in ends) / 1e3) if ends else None
 
 
+def _widest(intervals: Iterable[tuple[float, float] | None]) -> tuple[float, float] | None:
+    """Return the interval that spans all that there are."""
+    ends = [interval for interval in intervals if interval]
+    return (min(low for low, _ in ends), max(high for _, high in ends)) if ends else None
+
+
+def _exchangeable(results: _Results, line: int) -> set[int]:
+    """Return a line, and those that may have parted in its place. The totals of each may be those of the others."""
+    failures = (failure for result in results for failure in result.failures.failures)
+    unsure = [one.chances for one in failures if line in one.chances and len(one.chances) > len(one.lines)]
+    return {line}.union(*unsure)
+
+
 def in_doubt(results: _Results) -> Claim:
     """Return the results that lack what they need in any case."""
     return Claim(sum(claim for claim in Claim if any(claim in result.totals.in_doubt for result in results)))
@@ -218,13 +231,14 @@ def line_result(results: _Results, methods: Methods, options: AssessOptions, lin
     extremes = (three_hour_extreme(bins, line, result.case.start) for result in results for bins in result.states())
     extreme = max(filter(None, extremes), key=lambda one: one.most_probable, default=None)
     kinds = [event.kind for result in results for event in result.events if event.line == line]
+    alike, totals = _exchangeable(results, line), [result.totals for result in results]
     return LineResult(
         line=line,
         name=methods.floater.mooring.lines[line - 1].name,
         max_tension_kN=peak[1].highest / 1e3 if peak else None,
-        max_tension_interval_kN=_peak_interval(results, line),
+        max_tension_interval_kN=_widest(_peak_interval(results, one) for one in alike),
         damage=damage,
-        damage_interval=damage_interval([result.totals for result in results], line),
+        damage_interval=_widest(damage_interval(totals, one) for one in alike),
         in_doubt=in_doubt(results).labels,
         failure=failure,
         failed_at_s=failed_at,
