@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from moorsense.arrays import Complexes, Floats, Integers
 from moorsense.estimation.smoothing.identification import TAIL, ErrorModel, Source
@@ -71,7 +70,7 @@ def _rational_filter(density: Floats, pivot: float, order: int, tail: int) -> tu
     )
     correlation = np.cos(np.outer(np.arange(order + 1), angle)) @ power
     correlation[0] *= 1 + 1e-11
-    weights = linalg.solve_toeplitz(correlation[:-1], correlation[1:], check_finite=False)
+    weights = np.linalg.solve(correlation[np.abs(np.subtract.outer(range(order), range(order)))], correlation[1:])
     roots = np.roots(np.append(1, -weights)).astype(complex)
     error = max(correlation[0] - weights @ correlation[1:], 1e-11 * correlation[0])
     poles, gain = pivot * (roots - 1) / (roots + 1), math.sqrt(error / 2) * pivot**tail / abs(np.prod(1 + roots))
