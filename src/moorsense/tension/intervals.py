@@ -3,7 +3,7 @@
 The interval reaches 1.645 standard deviations of the error to each side, and never below zero. On each side, these
 independent parts are added as squares:
 
-    sensor noise         what the noise filter leaves of it, through the line's dynamic stiffness
+    sensor noise         what the smoother leaves of it, through the line's dynamic stiffness
     motion uncertainty   jumps, levels that are not known and motion that was not observed. That of the position goes
                          through the line's static curve, which makes the interval lopsided
     current              the drag of one that is not known (`tension.line_trials`), from the worst side that the hull's

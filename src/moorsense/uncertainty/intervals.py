@@ -8,6 +8,7 @@ Every prediction interval in moorsense is meant to hold the true value nine time
      estimate and of the line model, and `half_width` turns their sum into the interval. Without load cells this is
      all, and the line model's share is an assumption (`mooring.description.ModelUncertainty`).
    - Sea state: the `spectral` network outputs the distance to each end (`seastate.spectral.outputs.figures_of`).
+     `bayesian` and `parametric` take theirs from the posterior (`seastate.inversion.intervals`).
    - The most probable maximum adds the scatter of its Gumbel fit (`integrity.findings.extremes`).
 
 2. Where there are true values, `calibrate_widening` finds the factor with which the intervals hold `COVERAGE` of the
