@@ -240,8 +240,9 @@ class Evidence:
 
     def odds_if_failed(self, steps: Steps, horizon: int) -> Floats:
         """Return the log odds (steps, lines) that each line would get, if the step were exactly its present pull."""
-        lines, held = self.hypotheses[: len(self.groups)], steps.without_position()
-        measured, shifted = (self._likelihoods(s, lines, -s.after, *self._causes(s, horizon)) for s in (steps, held))
+        lines, exact = self.hypotheses[: len(self.groups)], replace(steps, first_size=0 * steps.first_size)  # no drag
+        views = (exact, exact.without_position())
+        measured, shifted = (self._likelihoods(s, lines, -s.after, *self._causes(s, horizon)) for s in views)
         distance = np.linalg.norm(steps.after[..., :2] @ np.linalg.pinv(self._stiffness[:2, :2]), axis=2)
         intact, failed = np.logaddexp(measured, shifted + self._shift_odds(steps) + _shift_density(steps, distance))
         return np.where(self._is_unknowable(steps)[:, : len(lines)], -np.inf, failed - intact)
