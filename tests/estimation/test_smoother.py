@@ -154,6 +154,16 @@ def test_a_hull_that_starts_to_drift_from_still_water_is_followed(wander):
     assert np.abs(smoothed(time, motion + errors) - motion)[:, 0].max() < 0.5 + 6 * wander
 
 
+@pytest.mark.parametrize("step", [0.05, 0.2, 1])
+@pytest.mark.parametrize("before", [0, 1])
+def test_exact_motion_that_outgrows_its_model_by_any_factor_is_followed(step, before):
+    """A sudden push, on a hull at rest or in waves, takes the filter's variances through many orders of magnitude."""
+    time = np.arange(0, 900, step)
+    since = np.maximum(time - 700, 0)[:, None]
+    motion = before * sea(time) + (1 - np.cos(since / 4) * np.exp(-((since / 60) ** 2))) * [5, 1, 0.5, 0.02, 0.02, 0.01]
+    assert (np.abs(smoothed(time, motion) - motion).max(axis=0) < 0.03 * np.ptp(motion, axis=0)).all()
+
+
 def test_a_step_across_a_gap_disturbs_neither_side():
     time = np.delete(np.arange(0, 800, 0.2), slice(2500, 2512))
     motion = sea(time) + np.outer(time > 500, [15, 0, 0, 0, 0, 0])

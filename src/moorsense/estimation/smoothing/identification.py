@@ -33,7 +33,7 @@ _SLOW_FLOOR, _WAVE_FLOOR = 0.15, 0.3
 _LEAST_HEAVE_WANDER = 0.02**2
 """[m2] in an MRU's heave. Undoing its filter would otherwise make a large slow motion of any small slow error."""
 _LEAST_WAVES = 1e-8
-"""The least density of a motion in the waves, as a share of its highest, which keeps the model well conditioned."""
+"""The least density of a motion in the waves, as a share of its highest or of 1 m2/Hz. It keeps the model well conditioned."""
 _UNKNOWN_CUTOFF = 150.0
 """[s]: a heave filter that is not described is taken to err as much as one of this period does."""
 
@@ -182,7 +182,7 @@ def motion_density(errors: Sequence[ErrorModel], lever: float) -> Floats:
     else:  # nothing holds the slow motion, so it must not be let in
         density *= density > 3 * noise
     density += _WAVE_FLOOR * noise[np.searchsorted(FREQUENCY, 0.1)] / (1 + (FREQUENCY / 0.08) ** (2 * TAIL))
-    density += _LEAST_WAVES * density.max() * _TYPICAL
+    density += _LEAST_WAVES * max(density.max(), lever**-2.0) * _TYPICAL
     last = np.searchsorted(FREQUENCY, max(one.knee for one in errors))
     tail = density[max(last - 2, 0) : last + 1] * (FREQUENCY[max(last - 2, 0) : last + 1] / FREQUENCY[last]) ** (
         2 * TAIL

@@ -29,8 +29,6 @@ _BURST = 16.0
 _SURPRISE, _ADAPTATION = 4.0, 0.02
 """The squared standard deviations of an innovation above which the motion has outgrown its model, and by how much for
 each of them the logarithm of the model's variance then rises."""
-_MOST_GROWTH = 14.0
-"""The most that logarithm rises, which is a thousand times the amplitude."""
 _STRAYED = 2.5**2
 """The squared standard deviations beyond which a wander is a real change: of the motion, or of a sensor's bias."""
 _STEP = 25.0
@@ -38,7 +36,7 @@ _STEP = 25.0
 
 PROGRESS = np.dtype(
     [("count", np.int64), ("even", np.int64), ("recent", float, (len(SIXTH_DIFFERENCE),))]
-    + [(name, float) for name in ("heard_at", "roughness", "surprise", "growth")],
+    + [(name, float) for name in ("heard_at", "roughness", "surprise", "growth", "most_grown")],
     align=True,
 )
 """What the filter carries from one reading to the next, beside its states.
@@ -48,7 +46,7 @@ recent, even        the first source's last values, and how many of them were ev
 heard_at            the time [s] of the last of them
 roughness           the running mean square of their sixth difference
 surprise            the square of its last innovation, in standard deviations
-growth              the logarithm of the factor on the motion's variance
+growth, most_grown  the logarithm of the factor on the motion's variance, and the highest factor so far
 """
 
 
@@ -142,6 +140,16 @@ def _innovate(model: StateSpace, past: Past, now: int, source: int, value: float
 
 
 @njit(inline="always")
+def _inflated(past: Past, now: int, factor: float) -> float:
+    """Raise the states' covariance, and theirs with the reading, by a factor. Return that."""
+    for i in range(past.state.shape[1]):
+        past.gain[now, i] *= factor
+        for j in range(past.state.shape[1]):
+            past.covariance[now, i, j] *= factor
+    return factor
+
+
+@njit(inline="always")
 def _update(past: Past, now: int, innovation: float, variance: float) -> None:
     """Correct the states by an innovation of this variance."""
     count, inverse = past.state.shape[1], 1 / variance
@@ -163,6 +171,7 @@ def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Float
         now, before, source = own.count % size, (own.count - 1) % size, sources[k]
         if own.growth != growth:
             growth, factor = own.growth, math.exp(own.growth)
+            own.most_grown = max(own.most_grown, factor)
             for i in range(count):
                 for j in range(count):
                     stationary[i, j] = factor * model.of_motion[i, j] + (model.of_errors[i] if i == j else 0.0)
@@ -183,20 +192,20 @@ def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Float
         if source == 0:
             follows_hole = time[k] - own.heard_at > 3.5 * model.steps[0]
             noise = _noise_now(model, own, time[k], values[k], innovation, variance)
-            past.burst[now], surprise = (
-                noise / model.noise[0],
-                innovation**2 / (variance + max(noise, model.roughness[0])),
-            )
+            past.burst[now], least = noise / model.noise[0], max(model.roughness[0], own.most_grown * model.rounding[0])
+            surprise = innovation**2 / (variance + max(noise, least))
             if follows_hole and surprise > _STEP and model.readings[0, model.mean]:
                 past.covariance[now, model.mean, model.mean] += innovation**2
                 past.gain[now, model.mean] += innovation**2
                 variance += innovation**2
             else:
-                excess = min(surprise, 100.0) - _SURPRISE
+                excess = math.log1p(_ADAPTATION * surprise) / _ADAPTATION - _SURPRISE
                 if strayed and model.is_coarse:
                     excess = max(excess, min(strayed, 20.0) * model.steps[0])
-                own.growth = min(max(growth + _ADAPTATION * excess, 0.0), _MOST_GROWTH)
-        _update(past, now, innovation, variance + noise)
+                own.growth = min(max(growth + _ADAPTATION * excess, 0.0), model.most_growth)
+                if surprise > _STEP:  # what the filter held for certain was not
+                    variance *= _inflated(past, now, math.exp(own.growth - growth))
+        _update(past, now, innovation, variance + max(noise, own.most_grown * model.rounding[source]))
         own.count += 1
 
 

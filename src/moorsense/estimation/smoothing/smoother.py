@@ -57,7 +57,7 @@ class Smoother:
     ) -> None:
         self.errors, self.density = errors, motion_density(errors, lever)
         is_coarse = bool(errors[0].source.has_mean and errors[0].wander * lever**2 > COARSE)
-        self._model = model = state_space(errors, self.density, is_coarse=is_coarse)
+        self._model = model = state_space(errors, self.density, lever=lever, is_coarse=is_coarse)
         self._has_mean = model.readings[:, model.mean]
         known = [one.values for one, has_mean in zip(window, self._has_mean, strict=True) if has_mean and len(one)]
         self._level = float(known[0].mean()) if known else 0.0

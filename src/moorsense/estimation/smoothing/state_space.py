@@ -21,7 +21,9 @@ _SLOW_ORDER, _WAVE_ORDER, _NOISE_ORDER = 2, 8, 4
 """The poles of the low-frequency motion, of the waves with their tail, and of coloured noise. More gain nothing."""
 _SLOWEST_WAVE = 0.03
 """[Hz] between the low-frequency motion and the waves."""
-_ROUNDING = 1e-13
+_LARGEST = 100.0
+"""[m]: the standard deviation that a model may grow to, which is that of a hull adrift."""
+_ROUNDING = 1e-12
 """The least variance of a reading's noise over the sum of the states' own, which keeps the filter clear of rounding."""
 
 
@@ -42,6 +44,10 @@ class StateSpace(NamedTuple):
     """(sources, states): what each source reads."""
     noise: Floats
     """(sources,): the variance of each one's white noise."""
+    rounding: Floats
+    """(sources,): the least variance of noise that keeps the filter clear of rounding, before the motion grows."""
+    most_growth: float
+    """The logarithm of the most that the motion's variance may be raised by."""
     roughness: Floats
     """(sources,): the usual mean square of each one's sixth difference."""
     steps: Floats
@@ -123,7 +129,7 @@ def _own_filter(source: Source) -> tuple[Complexes, Floats, float]:
     return poles, zeros, gain
 
 
-def state_space(errors: Sequence[ErrorModel], density: Floats, *, is_coarse: bool) -> StateSpace:
+def state_space(errors: Sequence[ErrorModel], density: Floats, *, lever: float, is_coarse: bool) -> StateSpace:
     """Build the model of a motion with this density, as read by sources with these errors."""
     own, zeros, gain = _motion_filter(density)
     filters = [(own[:0], np.zeros(order), 1.0) for order in range(3)] + [_own_filter(one.source) for one in errors]
@@ -161,6 +167,8 @@ def state_space(errors: Sequence[ErrorModel], density: Floats, *, is_coarse: boo
         outputs=np.ascontiguousarray(weights[:3]),
         readings=np.ascontiguousarray(weights[3:]),
         noise=np.maximum([one.white for one in errors] / (2 * steps), least),
+        rounding=least,
+        most_growth=math.log(max((_LARGEST / lever) ** 2 / others[0][1] if others[0][1] else 0, 1e3)),
         roughness=np.array([one.spectrum.roughness for one in errors]),
         steps=steps,
         mean=len(modes),

@@ -26,12 +26,16 @@ _EDGE = 0.012
 """[Hz] between the mooring's resonance and that in tilt. What the offset leaves unexplained below it is wander."""
 _SHARE_OF_GNSS, _LEAST_SHARE = 0.75, 0.3
 """The share of the GNSS wander's variance that is slow, and the least share of a variance that is not its."""
+_WINDY = 2.0
+"""Beyond this many times the variance of the GNSS's wander, the tilt's is the wind's, which moves the hull too."""
 _DRIFT_BAND = (0.14, 0.3)
 """[Hz] of the waves that are short enough for a large hull to reflect, which is what drives its drift."""
 _DAMPING = 0.15
 """The share of critical damping that the low-frequency motion is taken to have."""
 _COHERENCE = (0.25, 0.7)
 """The share of the slow motion's variance that wave groups must explain to be used, and the most that is believed."""
+_SIGNIFICANT = 300.0
+"""[s]. Chance gives a squared correlation of about a quarter of this over the window's length."""
 
 
 def _low_passed(series: Series, states: list[Floats]) -> Floats:
@@ -99,13 +103,15 @@ class TiltWitness(Witness):
     def _filtered(self, new: Series) -> Floats:
         return _low_passed(new, self._states)
 
-    def _identify(self, readings: Series, position: Series, gnss: ErrorModel) -> ErrorModel:
+    def _identify(self, readings: Series, position: Series, gnss: ErrorModel) -> ErrorModel | None:
         slow = _low_passed(position, [fresh_state(1), fresh_state(1)])
         difference = readings.values - np.interp(readings.time, position.time, slow)
         self._offset, density = float(difference.mean()), _density(readings.time, difference)
         edge = np.searchsorted(FREQUENCY, _EDGE)
         variance = float(density[:edge] @ BANDWIDTH[:edge])
         wander = max(variance - _SHARE_OF_GNSS * gnss.wander, _LEAST_SHARE * variance, self._least)
+        if wander > _WINDY * gnss.wander:
+            return None
         density[:edge] = density[edge] * np.maximum((FREQUENCY[:edge] / _EDGE) ** 4, 0.01)
         source = Source(motion=gnss.source.motion, step=1.0, time_constants=_TIME_CONSTANTS, bias=math.sqrt(wander))
         return _errors(source, white=1e-3 * density.max(), wander=wander, coloured=density)
@@ -135,7 +141,7 @@ class DriftWitness(Witness):
         slow = np.convolve(measured - measured.mean(), np.hanning(25) / 12, "same")
         (own, shared), (_, whole) = np.cov(readings.values, slow)
         variance = max(whole - _SHARE_OF_GNSS * gnss.wander, _LEAST_SHARE * whole)
-        if shared**2 <= _COHERENCE[0] * own * variance:
+        if shared**2 <= _COHERENCE[0] * own * variance or shared**2 <= _SIGNIFICANT / len(readings) * own * whole:
             return None
         coherence = min(shared**2 / own / variance, _COHERENCE[1])
         self._ratio = math.copysign(math.sqrt(coherence * own / variance), shared)
