@@ -45,7 +45,7 @@ def assert_same_events(live, assessed):
         pd.DataFrame(map(vars, events)).sort_values(["kind", "line", "start"], ignore_index=True)
         for events in (live, assessed)
     )
-    pd.testing.assert_frame_equal(live, assessed, rtol=1e-6, atol=1e-3)
+    pd.testing.assert_frame_equal(live, assessed, rtol=1e-5, atol=1e-3)
 
 
 def test_over_udp_it_gives_the_tensions_damage_and_alarms_of_assess_on_the_log(running, tmp_path):

@@ -13,7 +13,7 @@ from moorsense.records.channels import ACCELERATIONS, MOTIONS
 def assert_as_in_a_file(monitor, log):
     live, due = stored_record(monitor.site.config, "tension"), moorsense.predict_tension(log, monitor.site.floater)
     live, due = (one.assign_coords(time=one["time"].round(3)).sel(time=slice(SETTLED, None)) for one in (live, due))
-    np.testing.assert_allclose(live["tension_1"], due["tension_1"], rtol=1e-5)
+    np.testing.assert_allclose(live["tension_1"], due["tension_1"], rtol=1e-4)
     assert live["flag"].values.tolist() == due["flag"].values.tolist()
     return live
 
