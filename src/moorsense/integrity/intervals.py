@@ -8,6 +8,7 @@ error averages out of such a sum, and so is summed as a variance instead.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,8 @@ LOAD_CELL_ERROR = 0.02
 _PEAK_SCATTER = np.array([1.3, 2.0])
 """The standard deviations of a current's wave-to-wave error that are allowed below and above a peak, where the line
 moves fastest. They were set on simulated runs in varied weather."""
+_PEAK_NOISE = 1.5
+"""The factor on the sensors' error at a peak, where drag makes the line stiffer than at rest. It was set likewise."""
 _UNSEEN_DRIFT = 0.2
 """The standard deviation of low-frequency motion that was not observed, over the uncertainty of the position. It was
 set on simulated runs. It is taken on the static curve's softer side, since its extreme seldom meets the mean's."""
@@ -108,9 +111,10 @@ class RowErrors:
         slow_error = np.hypot(np.sqrt(noise**2 - wave_error**2), drift)
         of_waves = np.hypot(shares * loading.wave_std, _NOISE_IN_RANGES * wave_error)
 
-        errors, (below, above) = no_errors(*tension.shape), intervals.distances(tension, loading, _PEAK_SCATTER)
+        errors = no_errors(*tension.shape)
+        below, above = intervals.distances(tension, replace(loading, noise=_PEAK_NOISE * loading.noise), _PEAK_SCATTER)
         errors["low"], errors["high"] = np.maximum(tension - below, 0), tension + above
-        errors["noise"], errors["wave_error"] = np.hypot(noise, drift), wave_error
+        errors["noise"], errors["wave_error"] = np.hypot(_PEAK_NOISE * noise, drift), wave_error
         errors["wave_std"] = _spread(loading.wave_std, np.array([1 - growth[0], 1 + growth[1]]), of_waves, wave_error)
         stiffening = (change + 1) / (change[::-1] + 1)  # as on an exponential curve, with 1 N against a known position
         errors["slow_std"] = _spread(slow_std, stiffening, shares * slow_std, slow_error)

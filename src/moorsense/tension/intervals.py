@@ -51,7 +51,7 @@ They are few, since the current is mostly weaker than its bound. They were set o
 """
 _SHIFT_ERROR = 0.25
 """The share by which a current's shift of the mean tension may differ from the trials'. It was set likewise."""
-_PERIODS, _IN_PHASE = (9.5, 12.0), ((0.4, 0.35), (0.4, 0.62))
+_PERIODS, _IN_PHASE = (9.5, 12.0), ((0.4, 0.35), (0.45, 0.75))
 """The least shares of that error that make a tension range smaller and larger, in motion of a short and a long period
 [s]. In long waves, drag outweighs inertia. They were set on simulated runs in a current of 1 m/s."""
 _GROWTH = np.array([-1.15, 1.15])
