@@ -11,6 +11,8 @@ WINDOW, EPOCH = 1200.0, 600.0
 
 They are this project's own choice: ten periods of the low-frequency motion, within one sea state.
 """
+LONGEST_WINDOW = 3000.0
+"""[s] for a position that is described as coarse, whose mean and whose witnesses take long to know."""
 OPENING = 300.0
 """[s] after a start until the errors are well known. A file looks that far ahead."""
 _EARLY = np.array([0, 8, 16, 32, 64, 128, OPENING])

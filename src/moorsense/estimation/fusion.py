@@ -121,8 +121,9 @@ class Fusion:
             return Source(motion=motion, step=1 / rate, accuracy=quality.accuracies[motion], rate=rate)
 
         if mru := sensors.motion_unit:
+            cutoff = mru.cutoff if mru.heave_cutoff or sensors.has_altitude else math.inf  # else it is taken as it is
             heave = Source(motion=2, step=1 / mru.rate, accuracy=mru.heave_accuracy)
-            sources += [replace(heave, cutoff=mru.cutoff, is_cutoff_known=bool(mru.heave_cutoff)), plain(3), plain(4)]
+            sources += [replace(heave, cutoff=cutoff, is_cutoff_known=bool(mru.heave_cutoff)), plain(3), plain(4)]
         if sensors.compass or sensors.antennas:
             sources.append(plain(5))
         if sensors.antennas:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from moorsense.arrays import Floats, Integers, Mask, Stack
 from moorsense.estimation import observability
-from moorsense.estimation.epochs import OPENING, SILENCE, WINDOW, Epochs
+from moorsense.estimation.epochs import OPENING, SILENCE, Epochs
 from moorsense.estimation.fusion import Fusion, SixMotions
 from moorsense.estimation.inference import HullPrior
 from moorsense.estimation.observability import Observation, Part
@@ -132,7 +132,7 @@ class MotionEstimator:
     """Takes a record in chunks, and gives a row of `MotionEstimate` for each of its rows, `sampling.delay` later.
 
     Each sensor is screened, and its readings are referred to the origin. Their errors are identified anew for each
-    epoch, from the readings before it, and a smoother runs on each motion. So a row depends on no more than half an
+    epoch, from the readings before it, and a smoother runs on each motion. So a row depends on no more than an
     hour of the past, and not on how the record is cut.
 
     Parameters
@@ -218,7 +218,9 @@ class MotionEstimator:
         """Add the readings up to a time [s] to each source's series, and forget those that no window will need."""
         levels = (partial(np.interp, xp=rows.time, fp=level) for level in (rows.rise, rows.tide))
         pairs = zip(self._series, self._input.readings(until, *levels), strict=True)
-        self._series = [Series.joined([old.between(rows.time[0] - WINDOW - 1, math.inf), new]) for old, new in pairs]
+        self._series = [
+            Series.joined([old.between(rows.time[0] - self.sampling.window - 1, math.inf), new]) for old, new in pairs
+        ]
 
     def _identify(self, first: _Waiting, end: float) -> None:
         """Begin an epoch at its `first` row, with the readings up to `end` [s]."""
@@ -226,7 +228,8 @@ class MotionEstimator:
         if first.began[0] != self._began:
             self._began, self._tracker = first.began[0], None
         windows = [
-            series.between(max(start - WINDOW + 1e-4, self._began - SILENCE / 2), end) for series in self._series
+            series.between(max(start - self.sampling.window + 1e-4, self._began - SILENCE / 2), end)
+            for series in self._series
         ]
         before, is_young = self._observations, end - self._began < SILENCE - 1
         is_live = [

@@ -77,7 +77,9 @@ def of_sources(sources: Sequence[Source]) -> list[Observation]:
     """Tell what the sources of a sensor log give of each motion."""
     found = [Observation.NO_SENSOR] * 6
     for source in sorted(sources, key=lambda source: (-source.derivative, source.cutoff)):
-        filtered = Observation.MRU_HEAVE if source.cutoff < math.inf else Observation.MEASURED
+        filtered = (
+            Observation.MRU_HEAVE if source.cutoff < math.inf or not source.is_cutoff_known else Observation.MEASURED
+        )
         found[source.motion] = Observation.ACCELEROMETER if source.derivative else filtered
     return found
 

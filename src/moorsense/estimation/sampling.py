@@ -11,8 +11,10 @@ import xarray as xr
 from moorsense.arrays import Floats
 from moorsense.errors import InputError, argument
 from moorsense.estimation import observability
+from moorsense.estimation.epochs import LONGEST_WINDOW, WINDOW
 from moorsense.estimation.fusion import reading_delay
 from moorsense.estimation.observability import Observation
+from moorsense.estimation.smoothing.smoother import COARSE
 from moorsense.floater.description import Installation
 from moorsense.records.channels import ACCELERATIONS, MOTIONS
 from moorsense.records.record import GIVEN_AS_ZERO, times_of, usual_step, values_or_nan
@@ -25,7 +27,7 @@ from moorsense.sensors.self_reports import check_maker
 
 MIN_RATE, MAX_RATE = 0.5, 1000.0
 """[Hz], for whatever works on the waves. Below the first, they are aliased."""
-DELAY = 5.0
+DELAY = 4.9
 """[s] from a row of input to its tension, at 2 Hz and above. Slower records need more, to be interpolated."""
 BLOCK = 0.5
 """[s] of rows that are smoothed together, from the same readings."""
@@ -48,6 +50,8 @@ class Sampling:
     """[s] from a measurement until all has been logged that its reading needs."""
     delay: float = 0.0
     """[s] by which the motion estimate follows its input."""
+    window: float = WINDOW
+    """[s] of readings from which the sensors' errors are identified."""
     is_smoothed: bool = False
     observations: tuple[Observation, ...] = (Observation.MEASURED,) * 6
     """What the record as a whole shows of each motion."""
@@ -62,8 +66,9 @@ class Sampling:
     def of_log(cls, installation: Installation) -> Self:
         """Describe the logs of an installation's sensors."""
         sensors = check_sensors(installation.sensors, installation.heading)
+        window = LONGEST_WINDOW if sensors.quality.accuracies[0] ** 2 > COARSE else WINDOW
         leader = sensors.motion_unit or sensors.antennas[0]
-        return cls(step=1 / leader.rate, is_log=True, wait=reading_delay(sensors))._smoothed(
+        return cls(step=1 / leader.rate, is_log=True, wait=reading_delay(sensors), window=window)._smoothed(
             max(map(wait_for, sensors.described)), 1.05 / min(one.rate for one in sensors.described)
         )
 

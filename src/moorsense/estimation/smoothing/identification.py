@@ -33,7 +33,7 @@ _SLOW_FLOOR, _WAVE_FLOOR = 0.15, 0.3
 _LEAST_HEAVE_WANDER = 0.02**2
 """[m2] in an MRU's heave. Undoing its filter would otherwise make a large slow motion of any small slow error."""
 _LEAST_WAVES = 1e-8
-"""The least density of a motion in the waves, as a share of its highest or of 1 m2/Hz. It keeps the model well conditioned."""
+"""The least density of a motion in the waves, as a share of its highest or of 1 m2/Hz, for the model's conditioning."""
 _UNKNOWN_CUTOFF = 150.0
 """[s]: a heave filter that is not described is taken to err as much as one of this period does."""
 

@@ -30,12 +30,12 @@ _WINDY = 2.0
 """Beyond this many times the variance of the GNSS's wander, the tilt's is the wind's, which moves the hull too."""
 _DRIFT_BAND = (0.14, 0.3)
 """[Hz] of the waves that are short enough for a large hull to reflect, which is what drives its drift."""
-_DAMPING = 0.15
+_DAMPING = 0.2
 """The share of critical damping that the low-frequency motion is taken to have."""
 _COHERENCE = (0.25, 0.7)
 """The share of the slow motion's variance that wave groups must explain to be used, and the most that is believed."""
-_SIGNIFICANT = 300.0
-"""[s]. Chance gives a squared correlation of about a quarter of this over the window's length."""
+_SIGNIFICANT = 250.0
+"""[s]. Chance gives a squared correlation of about a third of this over the window's length."""
 
 
 def _low_passed(series: Series, states: list[Floats]) -> Floats:

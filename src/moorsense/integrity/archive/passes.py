@@ -16,7 +16,7 @@ import xarray as xr
 from moorsense.checks.doubts import CheckResult
 from moorsense.checks.motion import MotionChecks
 from moorsense.errors import InputError, naming_flags
-from moorsense.estimation.epochs import EPOCH, WINDOW
+from moorsense.estimation.epochs import EPOCH
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.integrity.accumulators import Accumulators
 from moorsense.integrity.archive.partitions import LONGEST_TAIL, Partition
@@ -82,7 +82,7 @@ class CheckedMotion:
 
 def motion_pass(settings: PassSettings, partition: Partition) -> CheckedMotion:
     """Estimate the motion, and check it against the floater's physics."""
-    floater, lead = settings.methods.floater, max(settings.methods.lead, WINDOW + EPOCH)
+    floater, lead = settings.methods.floater, max(settings.methods.lead, partition.sampling.window + EPOCH)
     record = partition.record(lead, LONGEST_TAIL)
     stage = MotionStage(floater, partition.sampling, origin=partition.clock.start, looks_ahead=True)
     estimate = MotionEstimate.joined([stage.push(chunk) for chunk in (*chunks_of(record), None)])
