@@ -14,6 +14,7 @@ from moorsense.arrays import Complexes, Floats, Mask
 from moorsense.estimation.fusion import LEAK
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.estimation.observability import Observation, Part
+from moorsense.estimation.smoothing.spectra import own_samples, resampling_of
 from moorsense.records.mending import heave_filter
 
 SEGMENT = 256
@@ -32,10 +33,6 @@ _LONGEST_HOLE = 2.5
 """[s] between two samples that are interpolated across. It is a little more than the slowest rate allows."""
 _FADE = 12
 """[s] over which a segment's taper closes beside a gap: about a wave period."""
-_NEGLIGIBLE = 0.02
-"""The share of a channel's mean change, or mean bend, below which one is only rounding."""
-_REPEATED = 0.4
-"""The share of a channel's samples that only repeat, or lie on a straight line, if it was upsampled by 2 or more."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,22 +95,11 @@ def exact_heave(frequency: Floats, cutoff: float) -> Complexes:
     return matrices
 
 
-def _own_samples(values: Floats) -> Mask:
-    """Tell which of a channel's values are a sensor's own, and not held or interpolated between those."""
-    changes = np.diff(values)
-    is_new = np.abs(changes) > _NEGLIGIBLE * np.abs(changes).mean()
-    if is_new.mean() < 1 - _REPEATED:  # held values change at a steady rate, and coarsely rounded ones do not
-        shortest, longest = np.quantile(np.diff(np.flatnonzero(is_new), prepend=-1, append=len(is_new)), [0.1, 0.8])
-        return np.append(True, is_new | (shortest < 2 or longest > shortest + 1))
-    bends = np.abs(np.diff(changes))
-    is_bent = bends > _NEGLIGIBLE * bends.mean()
-    return np.concatenate([[True], is_bent | (is_bent.mean() > 1 - _REPEATED), [True]])
-
-
 def _each_second(time: Floats, values: Floats, grid: Floats) -> Floats:
     """Average a channel over each second of a grid [s]. Its gaps are NaN."""
     time, values = time[np.isfinite(values)], values[np.isfinite(values)]
-    is_own = _own_samples(values)
+    step = float(np.median(np.diff(time)))
+    is_own = own_samples(time, values, step, resampling_of(time, values, step))
     if not is_own.all() and is_own.sum() > np.ptp(time) / _LONGEST_HOLE:
         values = CubicSpline(time[is_own], values[is_own])(time)
     integral = np.append(0, np.cumsum((values[1:] + values[:-1]) / 2 * np.diff(time)))

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import moorsense
 from moorsense.cli import display, options
 from moorsense.cli.signatures import option, output_option, positional
-from moorsense.errors import InputError, concerning
+from moorsense.errors import InputError
 
 _Records = Annotated[list[Path], positional("The records that hold both motion and tension, or campaigns.")]
 _METHODS = "The floater's method to score: physics or quasi-static. The default is both."
@@ -33,7 +33,6 @@ def predict(
     """
     from moorsense.checks.motion import MotionChecks
     from moorsense.records.flags import is_settling
-    from moorsense.records.record import check_measured, name_of
     from moorsense.records.writing import check_table_name
 
     if (floater is None) == (model is None):
@@ -44,8 +43,6 @@ def predict(
     if model and not source.installation.mooring.lines and (draft or water_level):
         raise InputError("an LSTM knows only the levels that it was trained at. Use hybrid or physics")
     motion = options.levels(draft, water_level, reading)(options.motion_record(record, reading))
-    with concerning(name_of(motion)):
-        check_measured(motion)
     with display.progress_bars() as progress:
         result = moorsense.predict_tension(motion, source, method=method, ends=ends, reading=reading, progress=progress)
     with display.step("Writing"):

@@ -27,7 +27,7 @@ from moorsense.sensors.self_reports import check_maker
 
 MIN_RATE, MAX_RATE = 0.5, 1000.0
 """[Hz], for whatever works on the waves. Below the first, they are aliased."""
-DELAY = 4.9
+DELAY = 4.8
 """[s] from a row of input to its tension, at 2 Hz and above. Slower records need more, to be interpolated."""
 BLOCK = 0.5
 """[s] of rows that are smoothed together, from the same readings."""

@@ -67,6 +67,7 @@ class Assessment:
     sources: Sequence[ArchiveFile]
     methods: Methods
     options: AssessOptions
+    reading: ReadOptions
     layout: Layout
     bin_width: float
     flagged: Counter[str]
@@ -231,6 +232,7 @@ def _assess(
         sources=sources,
         methods=methods,
         options=options,
+        reading=archive.reading,
         layout=layout,
         bin_width=settings.bin_width,
         flagged=sum((result.totals.flagged for result in results), Counter[str]()),

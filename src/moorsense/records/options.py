@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from moorsense.records.cells import DateOrder
 
@@ -57,6 +58,13 @@ class ReadOptions:
     scale: Mapping[str, float] = field(default_factory=dict)
     latency: Mapping[str, float] = field(default_factory=dict)
     heave_cutoff: float | None = None
+
+    @property
+    def mendings(self) -> dict[str, Any]:
+        """The options that change the motions' values, as far as any is given, in the types that JSON has."""
+        given = {"zero": list(self.zero), "swap": [list(pair) for pair in self.swap], "negate": list(self.negate)}
+        amounts = {"scale": dict(self.scale), "latency": dict(self.latency), "heave_cutoff": self.heave_cutoff}
+        return {name: value for name, value in (*given.items(), *amounts.items()) if value}
 
     @property
     def sheet(self) -> str | None:

@@ -14,7 +14,7 @@ from moorsense.progress import Progress, silent
 from moorsense.records.channels import LEVELS
 from moorsense.records.flags import Flag
 from moorsense.records.options import ReadOptions
-from moorsense.records.record import chunks_of, motions_of, name_of, times_of
+from moorsense.records.record import check_measured, chunks_of, motions_of, name_of, times_of
 from moorsense.simulation.prior import hull_prior
 from moorsense.tension.current import statics_of
 from moorsense.tension.estimator import Estimator, MethodFactory, TensionEstimator
@@ -80,6 +80,7 @@ def estimator_for(
     record: xr.Dataset, source: Floater | TensionModel, *, method: str | None = None, ends: bool = False
 ) -> Estimator:
     """Make the estimator for a record. A model that has no lines has no sensors either, and takes only motions."""
+    check_measured(record)
     if not source.installation.mooring.lines:
         motions_of(record)
     return _estimator(source, sampling_of(record, source.installation), method, ends, looks_ahead=True)

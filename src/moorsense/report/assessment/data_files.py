@@ -75,6 +75,7 @@ def write_data_files(assessment: Assessment, folder: Path) -> None:
         "duration_s": assessment.duration,
         "covered_s": assessment.covered,
         "reference_point_m": assessment.layout.reference_point,
+        "mended": assessment.reading.mendings,
         "options": assessment.options.model_dump(mode="json"),
         "findings": [asdict(finding) for finding in all_findings(assessment)],
         "lines": [asdict(line) for line in assessment.lines],
