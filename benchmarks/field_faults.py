@@ -375,6 +375,7 @@ def main(arguments=None):
         print(f"{case:44}{result['outcome']:9}{result['code']:23}{worst:16}{'; '.join(result['why'][:2])}", flush=True)
     counts = Counter(result["outcome"] for result in results)
     print(f"\n{counts['right']} right, {counts['named']} named, {counts['NEITHER']} neither")
+    results = [result for result in results if result["outcome"] != "NEITHER"]  # whose errors would flatter the ratio
     complete = [result for result in results if result["is_complete"]]
     ratio = max(pooled("All cases", results), pooled("Cases with complete motion", complete))
     return int(counts["NEITHER"] > 0 or (ratio > WIDEST and not given.patterns))
