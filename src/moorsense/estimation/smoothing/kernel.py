@@ -193,7 +193,7 @@ def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Float
             follows_hole = time[k] - own.heard_at > 3.5 * model.steps[0]
             noise = _noise_now(model, own, time[k], values[k], innovation, variance)
             past.burst[now], least = noise / model.noise[0], max(model.roughness[0], own.most_grown * model.rounding[0])
-            surprise = innovation**2 / (variance + max(noise, least))
+            surprise = innovation**2 / (variance + max(noise, least, own.roughness))
             if follows_hole and surprise > _STEP and model.readings[0, model.mean]:
                 past.covariance[now, model.mean, model.mean] += innovation**2
                 past.gain[now, model.mean] += innovation**2
