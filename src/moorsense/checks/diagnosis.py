@@ -273,6 +273,9 @@ class Examination:
             return []
         best = fitting[0]
         equal = [one for one in fitting if one.score < best.score + 0.02 + 0.15 * best.fit.cost]
+        if best.explanation.scaled and not any(one.explanation.labels.scaled for one in equal):
+            # RAOs fix only the motions' ratios, so a fitted gain of some mimics the wrong unit of the others.
+            equal += [one for one in fitting if one.explanation.labels.scaled][:1]
         return sorted(equal, key=lambda one: one.score + 4 * _RARITY_PRICE * one.explanation.rarity)
 
 

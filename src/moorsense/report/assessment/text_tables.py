@@ -50,15 +50,15 @@ def overview(assessment: Assessment) -> TextTable:
     def row(line: LineResult) -> dict[str, str]:
         lacks_fatigue = line.damage is not None and any(segment.fatigue_needs for segment in line.segments)
         lacks_strength = line.utilisation is not None and any(segment.strength_needs for segment in line.segments)
-        years = line.life_left_years
+        years, is_void = line.life_left_years, assessment.fails_a_check
         return {
             "line": label(line),
             "failure": f"{line.failure} (?)" if assessment.may_have_failed(line.line) else line.failure,
             "peak [kN]": _marked(kilonewtons(line.max_tension_kN), line, "peak"),
-            "peak, 90 %": tension_interval(line.max_tension_interval_kN),
+            "peak, 90 %": tension_interval(None if is_void else line.max_tension_interval_kN),
             "utilisation": _marked(_starred(_utilisation(line.utilisation), lacks_strength), line, "peak"),
             "damage": _marked(_starred(_damage(line.damage), lacks_fatigue), line, "damage"),
-            "damage, 90 %": damage_interval(line.damage_interval),
+            "damage, 90 %": damage_interval(None if is_void else line.damage_interval),
             "life left [years]": _starred(life(years), lacks_fatigue and years is not None),
             "time covered": percent(line.covered_share),
         }
