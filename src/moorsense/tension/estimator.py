@@ -153,7 +153,8 @@ class TensionEstimator:
         rows = rows.with_errors_of(motion.errors, self.installation)
         fairleads = rows.tension[:, : len(self.declaration.lines)]
         is_sound = motion.observed(Part.MEAN)[:, MODES].all(axis=1) & (rows.flags & _UNSOUND == 0)
-        currents = self._bounds and self._bounds.push(rows.time, motion.hull_motion(self.installation), is_sound)
+        pose = motion.hull_motion(self.installation)
+        currents = self._bounds.push(rows.time, pose, is_sound) if self._bounds else None
         loading = intervals.loading(rows.time, fairleads, rows.motion_error, motion.uncertainty, currents)
         low, high, is_outside = intervals.around(fairleads, loading)
         flags = rows.flags | is_outside * int(Flag.OUT_OF_RANGE)
