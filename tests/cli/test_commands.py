@@ -39,7 +39,7 @@ def test_floater_list_and_show(run):
 def test_predict_writes_the_promised_columns_on_the_inputs_time_base(run):
     code, output, _ = run(*PREDICT, *BUILT_IN)
     result, motion = pd.read_csv("out.csv"), pd.read_csv("motion.csv")
-    assert (code, "by physics (delay 5 s)" in output) == (0, True)
+    assert (code, "by physics (delay 4.8 s)" in output) == (0, True)
     intervals = [f"tension_{line}_{end} [kN]" for line in (1, 2, 3) for end in ("low", "high")]
     assert list(result) == ["time [s]", "tension_1 [kN]", "tension_2 [kN]", "tension_3 [kN]", *intervals, "flag"]
     assert result["time [s]"].equals(motion["time [s]"])

@@ -11,8 +11,8 @@ from moorsense import make_record
 from moorsense.estimation.motion import MotionEstimate, MotionEstimator, distinct_errors
 from moorsense.estimation.records import estimate_motion
 from moorsense.estimation.sampling import Sampling
-from moorsense.estimation.smoothing.identification import Source, error_model
-from moorsense.estimation.smoothing.smoother import Series, Smoother
+from moorsense.estimation.smoothing.identification import MotionSource, error_model
+from moorsense.estimation.smoothing.smoother import Smoother, SourceSeries
 from moorsense.estimation.smoothing.spectra import BANDWIDTH, Resampling, resampling_of, spectrum_of
 from moorsense.floater.description import UNDESCRIBED
 from moorsense.records.channels import MOTIONS
@@ -51,8 +51,8 @@ def test_the_kernel_gives_the_conditional_mean_of_its_own_model():
     """Closed form: Gaussian conditioning on the model's covariance, at uneven times, from all the readings."""
     random = np.random.default_rng(0)
     time = np.cumsum(random.uniform(0.3, 0.7, 300))
-    series = Series(time=time, values=sea(time)[:, 0] + 0.05 * random.normal(size=300))
-    source = Source(motion=0, step=0.5, accuracy=0.1)
+    series = SourceSeries(time=time, values=sea(time)[:, 0] + 0.05 * random.normal(size=300))
+    source = MotionSource(motion=0, step=0.5, accuracy=0.1)
     errors = error_model(source, spectrum_of(time, series.values, 0.5), lever=1, largest=5, hidden=2)
     smoother = Smoother([errors], [series], lever=1, start=time[0], lag=300, previous=None)
     model = smoother._model
@@ -162,6 +162,18 @@ def test_exact_motion_that_outgrows_its_model_by_any_factor_is_followed(step, be
     since = np.maximum(time - 700, 0)[:, None]
     motion = before * sea(time) + (1 - np.cos(since / 4) * np.exp(-((since / 60) ** 2))) * [5, 1, 0.5, 0.02, 0.02, 0.01]
     assert (np.abs(smoothed(time, motion) - motion).max(axis=0) < 0.03 * np.ptp(motion, axis=0)).all()
+
+
+@pytest.mark.parametrize("onset", [450, 560, 601])
+@pytest.mark.parametrize("factor", [3, 16, 100])
+def test_noise_that_sets_in_at_any_time_is_rejected(onset, factor):
+    motion = sea(time := np.arange(0, 900, 0.2))
+    added = 4 * noise(len(time), onset) * np.where(time > onset, 1, 1 / factor)[:, None]
+    left = np.diff((smoothed(time, motion + added) - motion)[:-10], 2, axis=0)
+    left = np.abs(left) / np.diff(added[-1000:], 2, axis=0).std(axis=0)
+    is_onset = np.abs(time[: len(left)] - onset) < 2  # the first noisy readings may as well be a sudden motion
+    assert np.nanmax(left[is_onset]) < 1
+    assert np.nanmax(left[~is_onset]) < 0.15
 
 
 def test_a_step_across_a_gap_disturbs_neither_side():

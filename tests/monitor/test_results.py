@@ -106,7 +106,7 @@ def test_the_newest_tension_lies_at_most_its_declared_delay_back(running, epochs
         until(lambda: monitor.intake.latest and monitor.engine.newest)
         due = 100 - latest(monitor).delay_s
         until(lambda: monitor.engine.newest.time[0] > due - 1e-6)
-        assert monitor.engine.newest.time[0] == pytest.approx(due, abs=0.3)
+        assert monitor.engine.newest.time[0] < due + 0.8  # rows come in blocks of half a second
 
 
 def test_a_replay_of_files_of_six_motions_resumes_and_old_rows_are_pruned(

@@ -13,7 +13,7 @@ import numpy as np
 from moorsense.arrays import Floats
 from moorsense.checks.doubts import Doubt, Remedy
 from moorsense.checks.faults import ANGLES, TILTS, Mislabelling
-from moorsense.checks.windows import Window
+from moorsense.checks.windows import CheckedWindow
 from moorsense.checks.wording import Wording
 from moorsense.floater.body import matrix
 from moorsense.mooring.description import Mooring
@@ -92,7 +92,7 @@ class MeanLoads:
         failed = np.pad(np.take_along_axis(loads, tautest, axis=1).cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
         return float(np.nan_to_num(np.abs(loads.sum(axis=1, keepdims=True) - failed), nan=1e9).max(axis=2).min())
 
-    def doubts(self, window: Window, wording: Wording) -> Iterator[Doubt]:
+    def doubts(self, window: CheckedWindow, wording: Wording) -> Iterator[Doubt]:
         """Yield a doubt for each part of a window's mean motion that no plausible load explains."""
         floater, is_log = wording.floater, wording.is_log
         poses = window.means[np.linspace(0, len(window.means) - 1, _POSES).astype(int)]

@@ -15,7 +15,7 @@ from moorsense.checks.balance import StaticLines
 from moorsense.checks.faults import HEAVE, Z_DOWN, Distortion, Mislabelling, distortions, mislabellings
 from moorsense.checks.hull import BANDS, LinearHull
 from moorsense.checks.rao_fit import RaoFit, band_weights, drift_slope, fit_sea
-from moorsense.checks.windows import WAVES, Window
+from moorsense.checks.windows import WAVES, CheckedWindow
 from moorsense.records.frames import LEVERS
 
 UPWAVE, _UPWAVE_ERRORS = -0.6, 3.5
@@ -75,7 +75,7 @@ class Trial:
     """A window as an explanation would mend it, with its fit."""
 
     explanation: Explanation
-    window: Window
+    window: CheckedWindow
     hull: LinearHull
     fit: RaoFit
     slope: float
@@ -126,7 +126,7 @@ class Examination:
     """
 
     def __init__(
-        self, window: Window, hull: LinearHull, lines: StaticLines, sensed: Floats, *, is_log: bool, slack: float
+        self, window: CheckedWindow, hull: LinearHull, lines: StaticLines, sensed: Floats, *, is_log: bool, slack: float
     ) -> None:
         self._window, self._lines, self._is_log, self._slack = window, lines, is_log, slack
         self._sensed, self._unsensed = sensed, np.linalg.inv(sensed)
@@ -147,7 +147,7 @@ class Examination:
     def trial(self, explanation: Explanation, hull: LinearHull, *, steps: int) -> Trial:
         """Mend the window and fit it, with some Gauss-Newton steps in the hull's terms and the distortion's sizes."""
 
-        def fitted(explanation: Explanation, terms: Floats) -> tuple[Window, RaoFit]:
+        def fitted(explanation: Explanation, terms: Floats) -> tuple[CheckedWindow, RaoFit]:
             window = self._window.transformed(partial(self._transfer, explanation))
             return window, fit_sea(window, hull, band_weights(window, hull), terms)
 

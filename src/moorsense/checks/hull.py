@@ -120,7 +120,7 @@ def hull_of_body(linear: LinearResponse) -> LinearHull:
 def hull_of_table(table: Transfer) -> LinearHull:
     """Put a table of RAOs on the grid, and refuse one that lacks waves from some direction."""
     if not table.covers(_DIRECTIONS).all():
-        raise InputError("its RAOs are not given for waves from all around")
+        raise InputError("the RAOs are not given for waves from all around")
     variations = np.vstack([_each(_TABLE_RANGE), 1j * _each(_TABLE_RANGE)])
     return LinearHull(
         impedance=np.broadcast_to(np.eye(6, dtype=complex), (*_WAVE_FREQUENCY.shape, 6, 6)),

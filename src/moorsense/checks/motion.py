@@ -16,7 +16,7 @@ from moorsense.checks.hull import LinearHull, hull_of_body, hull_of_table
 from moorsense.checks.observed import observation_doubts
 from moorsense.checks.shifts import shift_doubts, speed_doubt
 from moorsense.checks.verdicts import explained, unexplained
-from moorsense.checks.windows import Window, exact_heave, window_of, window_rows
+from moorsense.checks.windows import CheckedWindow, exact_heave, window_of, window_rows
 from moorsense.checks.wording import Wording
 from moorsense.errors import InputError
 from moorsense.estimation.motion import MotionEstimate
@@ -75,7 +75,7 @@ class _Physics:
                     MeanLoads(linear, StaticLines(loaded.mooring)),
                 )
 
-    def draft_of(self, window: Window) -> float:
+    def draft_of(self, window: CheckedWindow) -> float:
         """Return a window's draft [m]: as logged, or from a mean heave beyond any usual tide, or as described."""
         if not math.isnan(window.draft):
             return window.draft
@@ -167,7 +167,7 @@ class MotionChecks:
             shifts, doubts = in_units, [doubt for doubt in doubts if doubt.code not in _OF_A_WRONG_UNIT]
         return CheckResult(doubts=merged([*doubts, *shifts]), checked=checked)
 
-    def _examination(self, window: Window, physics: _Physics) -> Examination | None:
+    def _examination(self, window: CheckedWindow, physics: _Physics) -> Examination | None:
         """Fit a window, unless it is short, calm, at an unknown draft, or without motions that RAOs tie together."""
         assert self._wording
         is_log, draft, mru = self._wording.is_log, physics.draft_of(window), self._wording.floater.sensors.motion_unit
@@ -182,7 +182,7 @@ class MotionChecks:
         examination = Examination(window, hull, physics.lines, self._sensed(window), is_log=is_log, slack=slack)
         return None if examination.is_calm else examination
 
-    def _sensed(self, window: Window) -> Floats:
+    def _sensed(self, window: CheckedWindow) -> Floats:
         """Return the matrix (6, 6) that turns the origin's motions into those of the points that were logged."""
         assert self._wording
         floater, sensed = self._wording.floater, lever_matrix(self._wording.reading.reference_point or (0, 0, 0))
@@ -192,7 +192,7 @@ class MotionChecks:
             sensed[:2], sensed[2] = lever_matrix(antenna + rise)[:2], lever_matrix(mru.position)[2]
         return sensed
 
-    def _other_hulls(self, window: Window, physics: _Physics) -> Iterator[tuple[Explanation, LinearHull]]:
+    def _other_hulls(self, window: CheckedWindow, physics: _Physics) -> Iterator[tuple[Explanation, LinearHull]]:
         """Yield the floater at other drafts, if none is logged, and the other built-ins."""
         drafts = list(physics.hulls)
         for draft in np.linspace(drafts[0], drafts[-1], 1 + round(np.ptp(drafts) / _NEAR_DRAFT)).round(1).tolist():

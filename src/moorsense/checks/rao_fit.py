@@ -19,7 +19,7 @@ from scipy.optimize import nnls
 
 from moorsense.arrays import Complexes, Floats, Integers
 from moorsense.checks.hull import BANDS, LinearHull
-from moorsense.checks.windows import BAND, FREQUENCY, SEGMENT, SLOW, WAVES, Window
+from moorsense.checks.windows import BAND, FREQUENCY, SEGMENT, SLOW, WAVES, CheckedWindow
 from moorsense.records.frames import LEVERS
 
 _OWN_ALLOWANCE = np.array([0.01, 0.01, 0.01, 0.03, 0.01, 0.03])
@@ -110,7 +110,7 @@ class RaoFit:
         return slopes.T @ slopes + np.diag(prices), -pull - prices * np.pad(self.terms, (0, changes.shape[1]))
 
 
-def _sea_level(window: Window, power: Floats, gain: Floats) -> Floats:
+def _sea_level(window: CheckedWindow, power: Floats, gain: Floats) -> Floats:
     """Return the rough variance [m2] of the waves in each band, from the group of motions that shows the least."""
     groups = _GROUPS * window.modes
     groups = groups[groups.any(axis=1)].T
@@ -118,7 +118,7 @@ def _sea_level(window: Window, power: Floats, gain: Floats) -> Floats:
     return level * gain.any(axis=1)
 
 
-def band_weights(window: Window, hull: LinearHull) -> Floats:
+def band_weights(window: CheckedWindow, hull: LinearHull) -> Floats:
     """Weigh each band (bands,) by the hull's speed in its waves, which noise in one sensor does not raise."""
     gain = np.mean(np.abs(np.linalg.solve(hull.impedance[:, 1], hull.loads[:, 1])) ** 2, axis=2)
     power = np.diagonal(window.cross_spectra(), axis1=1, axis2=2).real
@@ -127,7 +127,7 @@ def band_weights(window: Window, hull: LinearHull) -> Floats:
     return speed / speed.sum()
 
 
-def fit_sea(window: Window, hull: LinearHull, weights: Floats, terms: Floats) -> RaoFit:
+def fit_sea(window: CheckedWindow, hull: LinearHull, weights: Floats, terms: Floats) -> RaoFit:
     """Find the sea that best explains a window, for the `band_weights` and the given theta of the hull."""
     compliance = np.linalg.inv(hull.impedance + np.einsum("k,bfkij->bfij", terms, hull.variations))
     raos, covariance, bands = compliance @ hull.loads, window.cross_spectra(), np.flatnonzero(weights)
@@ -169,7 +169,7 @@ def fit_sea(window: Window, hull: LinearHull, weights: Floats, terms: Floats) ->
     )
 
 
-def drift_slope(window: Window, hull: LinearHull, fit: RaoFit) -> tuple[float, float]:
+def drift_slope(window: CheckedWindow, hull: LinearHull, fit: RaoFit) -> tuple[float, float]:
     """Regress the low-frequency force on the drift force of the fitted waves, by Newman's approximation.
 
     Return the slope, which is near 1 if the waves travel as fitted and -1 if the other way, and its standard error.
@@ -203,7 +203,7 @@ def drift_slope(window: Window, hull: LinearHull, fit: RaoFit) -> tuple[float, f
     return slope, math.hypot(information**-0.5, _slope_by_current(window, hull, fit))
 
 
-def _slope_by_current(window: Window, hull: LinearHull, fit: RaoFit) -> float:
+def _slope_by_current(window: CheckedWindow, hull: LinearHull, fit: RaoFit) -> float:
     """Return the slope that a current could give, if all the mean force against the waves were a current's."""
     drift = 2 * np.tensordot(fit.sea, hull.drift[fit.bands], 3)
     size, offset = np.hypot(*drift) + 1e-9, window.means[:, :2].mean(axis=0)

@@ -36,7 +36,7 @@ _FADE = 12
 
 
 @dataclass(frozen=True, kw_only=True)
-class Window:
+class CheckedWindow:
     """The motion [m, rad] from `start` to `end` [s], in half-overlapping segments. What was not observed is 0."""
 
     start: float
@@ -112,7 +112,7 @@ def _each_second(time: Floats, values: Floats, grid: Floats) -> Floats:
     return np.where(np.diff(np.interp(edges, time, holes, np.nan, np.nan)) == 0, means, np.nan)
 
 
-def window_of(estimate: MotionEstimate) -> Window | None:
+def window_of(estimate: MotionEstimate) -> CheckedWindow | None:
     """Take the spectra of an estimate's measured motion. Give None if it has not a segment with few gaps."""
     time, measured = estimate.time, estimate.measured
     if len(time) < SEGMENT / _LONGEST_HOLE or np.ptp(time) < SEGMENT + 4:
@@ -145,7 +145,7 @@ def window_of(estimate: MotionEstimate) -> Window | None:
         for values in (acceleration, motion - means[:, np.newaxis])
     )
     drafts = estimate.draft[np.isfinite(estimate.draft)]
-    return Window(
+    return CheckedWindow(
         start=float(time[0]),
         end=float(time[-1]),
         modes=modes,

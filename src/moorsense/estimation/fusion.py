@@ -22,8 +22,8 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from moorsense.arrays import Floats
-from moorsense.estimation.smoothing.identification import Source
-from moorsense.estimation.smoothing.smoother import Series
+from moorsense.estimation.smoothing.identification import MotionSource
+from moorsense.estimation.smoothing.smoother import SourceSeries
 from moorsense.floater.description import Installation
 from moorsense.records.frames import LEVERS, rotate
 from moorsense.records.record import motions_of, times_of
@@ -50,7 +50,7 @@ class SixMotions:
     def __init__(self, installation: Installation, step: float) -> None:
         quality, self._step = installation.sensors.quality, step
         self.sources = [
-            Source(motion=index, step=step, accuracy=accuracy, rate=rate)
+            MotionSource(motion=index, step=step, accuracy=accuracy, rate=rate)
             for index, (accuracy, rate) in enumerate(zip(quality.accuracies, quality.rates, strict=True))
         ]
         self._screen, self._latest = Screen(LEVERS, step=step, bearing=5), -math.inf
@@ -61,12 +61,12 @@ class SixMotions:
         new = self._screen.push(times_of(chunk), motions_of(chunk))
         self._new, self._waiting = Samples.joined([self._new, new]), Samples.joined([self._waiting, new])
 
-    def readings(self, until: float, rise: Level, tide: Level) -> list[Series]:
+    def readings(self, until: float, rise: Level, tide: Level) -> list[SourceSeries]:
         """Return each source's readings in all the rows that were added since."""
         new, self._new = self._new, self._new[:0]
         spacing, self._latest = np.diff(new.time, prepend=self._latest), new.time.max(initial=self._latest)
         new = new[spacing >= _CLOSEST * self._step]
-        return [Series.of(new.time, values) for values in new.values.T]
+        return [SourceSeries.of(new.time, values) for values in new.values.T]
 
     def at(self, time: Floats, rise: Floats) -> Samples:
         """Return the next rows."""
@@ -112,29 +112,30 @@ class Fusion:
         self._of_readings, self._of_rows, self._integral = fresh_state(1), fresh_state(1), fresh_state(1)
         self._done, self._yaw, self.sources = -math.inf, 0.0, self._sources()
 
-    def _sources(self) -> list[Source]:
+    def _sources(self) -> list[MotionSource]:
         """List the sources, in the order of `readings`."""
         sensors, quality, sources = self._sensors, self._sensors.quality, []
 
-        def plain(motion: int) -> Source:
+        def plain(motion: int) -> MotionSource:
             rate = quality.rates[motion]
-            return Source(motion=motion, step=1 / rate, accuracy=quality.accuracies[motion], rate=rate)
+            return MotionSource(motion=motion, step=1 / rate, accuracy=quality.accuracies[motion], rate=rate)
 
         if mru := sensors.motion_unit:
             cutoff = mru.cutoff if mru.heave_cutoff or sensors.has_altitude else math.inf  # else it is taken as it is
-            heave = Source(motion=2, step=1 / mru.rate, accuracy=mru.heave_accuracy)
+            heave = MotionSource(motion=2, step=1 / mru.rate, accuracy=mru.heave_accuracy)
             sources += [replace(heave, cutoff=cutoff, is_cutoff_known=bool(mru.heave_cutoff)), plain(3), plain(4)]
         if sensors.compass or sensors.antennas:
             sources.append(plain(5))
         if sensors.antennas:
             sources += [plain(0), plain(1)]
         if sensors.has_altitude:
-            sources.append(Source(motion=2, step=1 / quality.rates[0], accuracy=2 * quality.accuracies[0]))
+            sources.append(MotionSource(motion=2, step=1 / quality.rates[0], accuracy=2 * quality.accuracies[0]))
         if mru and mru.accelerations:
             by_tilt = self._gravity * mru.tilt_accuracy * (mru.accelerations == "specific-force")
             accuracy, step = math.hypot(mru.acceleration_accuracy, by_tilt), 1 / mru.rate
             sources += [
-                Source(motion=k, step=step, accuracy=accuracy, derivative=2, bias=_ACCELEROMETER_BIAS) for k in range(2)
+                MotionSource(motion=k, step=step, accuracy=accuracy, derivative=2, bias=_ACCELEROMETER_BIAS)
+                for k in range(2)
             ]
         return sources
 
@@ -151,17 +152,17 @@ class Fusion:
         if self._accuracy:
             self._accuracy.add(chunk)
 
-    def readings(self, until: float, rise: Level, tide: Level) -> list[Series]:
+    def readings(self, until: float, rise: Level, tide: Level) -> list[SourceSeries]:
         """Return each source's next readings, up to the time `until` [s], by when all that they need was logged."""
         since, self._done, found = self._done, until, []
         if self._mru:
             own = self._mru.between(since, until)
             heave = self._heave(own, rise(own.time), self._of_readings)
-            found += [Series.of(own.time, values) for values in (heave, *own.values[:, 1:].T)]
+            found += [SourceSeries.of(own.time, values) for values in (heave, *own.values[:, 1:].T)]
         fixes = self._fix_times(since, until)
         if self._compass:
             own = self._compass.between(since, until)
-            found.append(Series.of(own.time, own.values[:, 0]))
+            found.append(SourceSeries.of(own.time, own.values[:, 0]))
         if self._antennas:
             antennas = [antenna.at(fixes) for antenna in self._antennas]
             angles = self._angles(fixes, antennas)
@@ -169,10 +170,10 @@ class Fusion:
             position[:, :2] += mru_offset(self._sensors, np.nan_to_num(angles.values), rise(fixes))
             position[:, 2:] -= tide(fixes)[:, np.newaxis]
             yaw = [] if self._compass else [self._unwrapped(angles.values[:, 2])]
-            found += [Series.of(fixes, values) for values in (*yaw, *position.T)]
+            found += [SourceSeries.of(fixes, values) for values in (*yaw, *position.T)]
         if self._accelerometer:
             own = self._accelerometer.between(since, until)
-            found += [Series.of(own.time, values) for values in self._acceleration(own).T]
+            found += [SourceSeries.of(own.time, values) for values in self._acceleration(own).T]
         return found
 
     def at(self, time: Floats, rise: Floats) -> Samples:

@@ -30,6 +30,8 @@ _RAO_ERROR = 0.1
 """The relative error of an RAO. It is this project's own choice, for linear theory with estimated damping."""
 _WIND_DRIVEN = 0.06
 """[Hz] below which wind and slow drift, and not waves, may cause all of a motion but heave."""
+_REACH = 1.2
+"""How far the hull may go beyond the prior's furthest pose, as a factor."""
 _NEAREST = 0.15
 """The share of the prior's poses that count most in a regression."""
 _SLOW_DRIFT = 3.0
@@ -108,6 +110,8 @@ class Inference:
         The weights on the earlier motions that give the wave-frequency part of what is added.
     offset, slopes : array (6,) and (6, 6)
         Its slow part is the offset, plus the slopes times the slow motion.
+    reach : array (6,)
+        The most that the slow part can be on an intact mooring.
     uncertainty, density : array (6,) and (6, FREQUENCY)
         The standard deviation of the slow error that is left, and the density of the wave-frequency error.
     """
@@ -127,6 +131,7 @@ class Inference:
         has_mean = np.array([Part.MEAN in one.observed for one in observations])
         self.offset: Floats = np.zeros(6)
         self.slopes: Floats = np.zeros((6, 6))
+        self.reach: Floats = np.full(6, np.inf)
         self.inputs = are(Observation.MEASURED, Observation.MRU_HEAVE, Observation.DEMEANED) & np.isfinite(recent[-1])
         self._reading = np.eye(6)
         """From the origin's motion to the measured ones. Without tilt, a position is that of its antenna."""
@@ -176,7 +181,11 @@ class Inference:
         lacking = np.eye(6) - self._reading * known[:, np.newaxis]  # from the pose to what the measured motions lack
         self.offset, self.slopes = self.outputs * (lacking @ offset), self.outputs[:, np.newaxis] * (lacking @ slopes)
         missed = np.where(self.outputs, 0, offset + slopes @ measured - measured)
-        self.uncertainty = np.sqrt(np.diag(lacking @ left @ lacking.T).clip(min=0) + missed**2)
+        unknown = np.sqrt(np.diag(lacking @ left @ lacking.T).clip(min=0) + missed**2)
+        self.reach = _REACH * (
+            np.abs(poses @ lacking.T).max(axis=0) + 3 * np.sqrt(np.diag(lacking @ drift @ lacking.T).clip(min=0))
+        )
+        self.uncertainty = np.minimum(unknown, self.reach / 2)
 
     def _tie_in_waves(self, spectra: Complexes, noise: Floats, wanted: Mask, is_nil: Mask) -> Floats:
         """Design the Wiener filter for the `wanted` motions, and note the error that is left in those and the nil ones.

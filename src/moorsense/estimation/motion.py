@@ -19,13 +19,13 @@ from moorsense.estimation.fusion import Fusion, SixMotions
 from moorsense.estimation.inference import HullPrior
 from moorsense.estimation.observability import Observation, Part
 from moorsense.estimation.sampling import BLOCK, Sampling
-from moorsense.estimation.smoothing.smoother import Series
+from moorsense.estimation.smoothing.smoother import SourceSeries
 from moorsense.estimation.tracking import NO_ERRORS, MotionErrors, Tracker
 from moorsense.floater.description import Installation
 from moorsense.records.channels import LEVELS, MOTIONS, UNCERTAINTIES
 from moorsense.records.flags import Flag
 from moorsense.records.frames import rotate
-from moorsense.records.record import MAX_TILT, check_time, times_of, values_or_nan
+from moorsense.records.record import MAX_TILT, check_time, complete_rows, times_of, values_or_nan
 from moorsense.sensors.levels import LevelChange, Levels
 from moorsense.sensors.screening import Samples
 
@@ -163,7 +163,7 @@ class MotionEstimator:
         self._input = Fusion(installation) if sampling.is_log else SixMotions(installation, sampling.step)
         self._make_tracker = partial(Tracker, installation, self._input.sources, sampling.delay + BLOCK, hull)
         self._tracker: Tracker | None = None
-        self._series = [Series.of(np.empty(0), np.empty(0)) for _ in self._input.sources]
+        self._series = [SourceSeries.of(np.empty(0), np.empty(0)) for _ in self._input.sources]
         self._knows_height, self._leader = (
             sampling.is_log and sensors.has_altitude,
             "roll" if sensors.motion_unit else "latitude",
@@ -219,7 +219,8 @@ class MotionEstimator:
         levels = (partial(np.interp, xp=rows.time, fp=level) for level in (rows.rise, rows.tide))
         pairs = zip(self._series, self._input.readings(until, *levels), strict=True)
         self._series = [
-            Series.joined([old.between(rows.time[0] - self.sampling.window - 1, math.inf), new]) for old, new in pairs
+            SourceSeries.joined([old.between(rows.time[0] - self.sampling.window - 1, math.inf), new])
+            for old, new in pairs
         ]
 
     def _identify(self, first: _Waiting, end: float) -> None:
@@ -275,6 +276,6 @@ class MotionEstimator:
             uncertainty=uncertainty,
             errors=errors,
             observations=np.tile(observations, (len(rows), 1)),
-            flags=samples.flags | (0 if is_whole else int(Flag.UNOBSERVED)),
+            flags=samples.flags | (0 if is_whole else int(Flag.UNOBSERVED) * complete_rows(motion)),
             **{name: getattr(rows, name) for name in ("time", "is_sampled", "draft", "rise", "tide")},
         )

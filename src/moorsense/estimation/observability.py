@@ -8,7 +8,7 @@ import numpy as np
 from scipy import fft, ndimage
 
 from moorsense.arrays import Floats, Mask
-from moorsense.estimation.smoothing.identification import Source
+from moorsense.estimation.smoothing.identification import MotionSource
 from moorsense.estimation.smoothing.spectra import SIXTH_DIFFERENCE
 from moorsense.records.frames import LEVERS
 
@@ -73,7 +73,7 @@ class Observation(IntEnum):
         return Part(0)
 
 
-def of_sources(sources: Sequence[Source]) -> list[Observation]:
+def of_sources(sources: Sequence[MotionSource]) -> list[Observation]:
     """Tell what the sources of a sensor log give of each motion."""
     found = [Observation.NO_SENSOR] * 6
     for source in sorted(sources, key=lambda source: (-source.derivative, source.cutoff)):
@@ -148,7 +148,8 @@ def of_whole_record(motion: Floats, step: float, is_given_as_zero: Mask) -> tupl
         return tuple(found)
     moves: Mask = np.ptp(motion, axis=0) > 0
     offset = math.hypot(*motion[:, :2].mean(axis=0)) / _size(motion[:, :2])
-    if offset > _EXACTLY and _is_high_passed(motion, step):
+    halves = np.array_split(motion, 2) if offset < _SUBTRACTED and len(motion) * step > _LONG else []
+    if offset > _EXACTLY and any(_is_high_passed(part, step) for part in (motion, *halves)):  # a failure may upset one
         found[:2] = [Observation.HIGH_PASSED if moves[index] else found[index] for index in range(2)]
     elif offset < _SUBTRACTED and _is_in_a_seaway(motion, step):
         lacks_mean = (np.abs(motion.mean(axis=0)) < _SUBTRACTED * motion.std(axis=0)) | (np.arange(6) < 2)

@@ -13,8 +13,8 @@ from moorsense.estimation.fusion import mru_offset
 from moorsense.estimation.inference import LAGS, HullPrior, Inference
 from moorsense.estimation.observability import Observation
 from moorsense.estimation.regrid import lagrange
-from moorsense.estimation.smoothing.identification import Source, error_model
-from moorsense.estimation.smoothing.smoother import COARSE, Series, Smoother
+from moorsense.estimation.smoothing.identification import MotionSource, error_model
+from moorsense.estimation.smoothing.smoother import COARSE, Smoother, SourceSeries
 from moorsense.estimation.smoothing.spectra import FREQUENCY, spectrum_of
 from moorsense.estimation.smoothing.witnesses import DriftWitness, TiltWitness, Witness
 from moorsense.floater.description import Installation
@@ -50,7 +50,7 @@ class _Track:
     witnesses: Sequence[Witness]
 
 
-def _readings(used: Sequence[int], witnesses: Sequence[Witness], series: Sequence[Series]) -> list[Series]:
+def _readings(used: Sequence[int], witnesses: Sequence[Witness], series: Sequence[SourceSeries]) -> list[SourceSeries]:
     """Pick a motion's readings out of those of all sources."""
     return [*(series[k] for k in used), *(witness.readings(series[witness.of]) for witness in witnesses)]
 
@@ -62,7 +62,11 @@ class Tracker:
     """
 
     def __init__(
-        self, installation: Installation, sources: Sequence[Source], lag: float, hull: Callable[[], HullPrior | None]
+        self,
+        installation: Installation,
+        sources: Sequence[MotionSource],
+        lag: float,
+        hull: Callable[[], HullPrior | None],
     ) -> None:
         self._installation, self._sources, self._lag, self._hull = installation, sources, lag, cache(hull)
         self._tracks: dict[int, _Track] = {}
@@ -74,7 +78,11 @@ class Tracker:
         self._slow = [fresh_state(6), fresh_state(6)]
 
     def identify(
-        self, start: float, windows: Sequence[Series], is_live: Sequence[bool], observations: Sequence[Observation]
+        self,
+        start: float,
+        windows: Sequence[SourceSeries],
+        is_live: Sequence[bool],
+        observations: Sequence[Observation],
     ) -> None:
         """Identify the models for the rows from `start` [s] on, from a window of each source's readings.
 
@@ -114,7 +122,7 @@ class Tracker:
             if self._sources[index].derivative and self._sources[index].step <= 1:
                 yield DriftWitness(index, period=hull.slow_periods[motion], step=self._sources[index].step)
 
-    def _infer(self, windows: Sequence[Series], observations: Sequence[Observation]) -> Inference:
+    def _infer(self, windows: Sequence[SourceSeries], observations: Sequence[Observation]) -> Inference:
         """Design the inference from each motion's displacement, where that is measured."""
         tracks = {motion: one for motion, one in self._tracks.items() if not self._sources[one.used[0]].derivative}
         firsts = {motion: windows[one.used[0]] for motion, one in tracks.items() if len(windows[one.used[0]]) > 1}
@@ -127,7 +135,7 @@ class Tracker:
         return Inference(observations, recent, noise, self._installation, self._hull())
 
     def at(
-        self, time: Floats, horizons: Floats, series: Sequence[Series], rise: Floats, is_known: Mask
+        self, time: Floats, horizons: Floats, series: Sequence[SourceSeries], rise: Floats, is_known: Mask
     ) -> tuple[Floats, Floats, NDArray[np.object_]]:
         """Estimate the next rows, each from the readings up to its horizon [s]. What is not known stays NaN.
 
@@ -169,7 +177,7 @@ class Tracker:
         waves = np.hstack([one - slow for one in earlier])
 
         def added(by: Inference) -> Floats:
-            return by.offset + slow @ by.slopes.T + waves @ by.taps.reshape(-1, 6)
+            return np.clip(by.offset + slow @ by.slopes.T, -by.reach, by.reach) + waves @ by.taps.reshape(-1, 6)
 
         share = np.sin(np.pi / 2 * np.clip((time - self._start) / _FADE, 0, 1))[:, np.newaxis] ** 2
         if self._earlier and share[0] < 1 and (self._earlier.outputs == inference.outputs).all():

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import xarray as xr
@@ -65,6 +65,18 @@ def methods_for(floater: Floater) -> tuple[str, ...]:
     return METHODS if shipped_model(floater) else METHODS[1:]
 
 
+class _LazyRaos:
+    """Makes a floater's `RaoEstimator` when it is first called. Unlike a cached function, it can go to a worker."""
+
+    def __init__(self, floater: Floater, method: str, progress: Progress) -> None:
+        self._make: Callable[[], RaoEstimator] | RaoEstimator = partial(RaoEstimator, floater, method, progress)
+
+    def __call__(self) -> RaoEstimator:
+        if not isinstance(self._make, RaoEstimator):
+            self._make = self._make()
+        return self._make
+
+
 def floater_estimator(floater: Floater, method: str | None = None, progress: Progress = silent) -> WindowEstimator:
     """Make a floater's estimator for a method. The default is its shipped model, if it has one, and then its RAOs."""
     if method not in (None, *METHODS):
@@ -75,7 +87,7 @@ def floater_estimator(floater: Floater, method: str | None = None, progress: Pro
             f"no {SPECTRAL} model comes with {floater.name} as it is described here. Make one from the floater with "
             f"`moorsense seastate fit`, and give that as {argument('model')}"
         )
-    raos = cache(lambda: RaoEstimator(floater, method if method in RAO_METHODS else METHODS[1], progress))
+    raos = _LazyRaos(floater, method if method in RAO_METHODS else METHODS[1], progress)
     if not model:
         return raos() if floater.raos == "surface" else WithHeaveFilter(raos(), raos)
     own = ModelEstimator(model, floater.heading) if method else _ModelWithRaoFallback(model, floater.heading, raos)

@@ -39,7 +39,7 @@ _UNKNOWN_CUTOFF = 150.0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Source:
+class MotionSource:
     """What is known beforehand of one series of readings of one motion. NaN is not known."""
 
     motion: int
@@ -83,7 +83,7 @@ def _wander_density(step: float) -> Floats:
 class ErrorModel:
     """The errors of one source: white noise, and a wander that is correlated over `WANDER_TIME`."""
 
-    source: Source
+    source: MotionSource
     spectrum: Spectrum
     white: float
     """The density [unit2/Hz] of the noise just above the waves, where it matters."""
@@ -123,7 +123,7 @@ def _knee(spectrum: Spectrum, derivative: int, faint: float) -> int:
     return first + int(np.append(is_noise[:-1], True).argmax())
 
 
-def error_model(source: Source, spectrum: Spectrum, *, lever: float, largest: float, hidden: float) -> ErrorModel:
+def error_model(source: MotionSource, spectrum: Spectrum, *, lever: float, largest: float, hidden: float) -> ErrorModel:
     """Identify the errors of a source.
 
     `lever` turns its unit into metres, and `largest` [m2/Hz] is the highest density of any motion in the waves. With no

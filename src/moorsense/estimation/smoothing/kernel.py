@@ -17,15 +17,14 @@ import numpy as np
 from numba import njit
 
 from moorsense.arrays import Floats, Integers
-from moorsense.estimation.smoothing.spectra import SIXTH_DIFFERENCE
 from moorsense.estimation.smoothing.state_space import StateSpace
 
 _REVISION_RATE = 0.7
 """[1/s] at which a revision is let in. A line's tension follows displacement below it, and acceleration above."""
 _FAR_APART = 0.7
 """[s] between rows beyond which only their displacement is carried on, since they hardly fix the velocity."""
-_BURST = 16.0
-"""A roughness of this many times the usual, which is four times the amplitude, means that the noise has risen."""
+_ROUGHER, _BURST = 3.0, 16.0
+"""The noise has risen if the roughness exceeds so many times the usual: of the noise, and of the motion itself."""
 _SURPRISE, _ADAPTATION = 4.0, 0.02
 """The squared standard deviations of an innovation above which the motion has outgrown its model, and by how much for
 each of them the logarithm of the model's variance then rises."""
@@ -34,18 +33,25 @@ _STRAYED = 2.5**2
 _STEP = 25.0
 """The squared standard deviations beyond which a reading is an outlier or, just after a hole, a step in the mean."""
 
+_HOLE = 3.5
+"""The steps without a reading that make a hole."""
+_RECENT = 7
+"""The readings that a sixth difference takes. It leaves next to nothing of a hull's motion."""
+
 PROGRESS = np.dtype(
-    [("count", np.int64), ("even", np.int64), ("recent", float, (len(SIXTH_DIFFERENCE),))]
-    + [(name, float) for name in ("heard_at", "roughness", "surprise", "growth", "most_grown")],
+    [(name, np.int64) for name in ("count", "unbroken", "is_rough")]
+    + [(name, float, (_RECENT,)) for name in ("times", "values")]
+    + [(name, float) for name in ("roughness", "innovation", "growth", "most_grown")],
     align=True,
 )
 """What the filter carries from one reading to the next, beside its states.
 
 count               the readings so far
-recent, even        the first source's last values, and how many of them were evenly spaced
-heard_at            the time [s] of the last of them
+times, values       the first source's recent readings, the latest first
+unbroken            how many of its readings have come since the last hole
 roughness           the running mean square of their sixth difference
-surprise            the square of its last innovation, in standard deviations
+is_rough            whether that shows that the noise has risen
+innovation          that of the last of them
 growth, most_grown  the logarithm of the factor on the motion's variance, and the highest factor so far
 """
 
@@ -104,25 +110,38 @@ def _strayed(model: StateSpace, past: Past, now: int, source: int) -> float:
 
 
 @njit(inline="always")
+def _sixth_difference(own: Any) -> tuple[float, float]:
+    """Return the divided difference of the recent readings, scaled to pass white noise, and the last one's weight."""
+    difference = square = weight = 0.0
+    for k in range(_RECENT - 1, -1, -1):
+        product = 1.0
+        for j in range(_RECENT):
+            product *= own.times[k] - own.times[j] if j != k else 1.0
+        weight = 1 / product
+        difference, square = difference + weight * (own.values[k] - own.values[0]), square + weight**2
+    return difference / math.sqrt(square), weight / math.sqrt(square)
+
+
+@njit(inline="always")
 def _noise_now(model: StateSpace, own: Any, time: float, value: float, innovation: float, variance: float) -> float:
     """Return the variance of the first source's noise, which is raised as soon as its readings turn rough."""
-    own.even = own.even + 1 if abs(time - own.heard_at - model.steps[0]) < 0.02 * model.steps[0] else 1
-    own.heard_at, difference = time, SIXTH_DIFFERENCE[0] * value
-    for k in range(len(SIXTH_DIFFERENCE) - 1, 0, -1):
-        own.recent[k] = own.recent[k - 1]
-        difference += SIXTH_DIFFERENCE[k] * own.recent[k]
-    own.recent[0], noise = value, model.noise[0]
-    limit, surprise = (
-        _BURST * max(model.roughness[0], noise),
-        innovation**2 / (variance + max(model.roughness[0], noise)),
-    )
-    if own.even >= len(SIXTH_DIFFERENCE):
-        is_abrupt = surprise > _STEP and own.surprise < _STEP / 3  # real motion builds up
-        if is_abrupt or difference**2 > 2 * max(limit, _BURST * own.roughness):
-            noise = max(noise, min(innovation**2, (difference / SIXTH_DIFFERENCE[0]) ** 2))
+    own.unbroken = own.unbroken + 1 if 0 < time - own.times[0] < _HOLE * model.steps[0] else 1
+    for k in range(_RECENT - 1, 0, -1):
+        own.times[k], own.values[k] = own.times[k - 1], own.values[k - 1]
+    own.times[0], own.values[0], noise = time, value, model.noise[0]
+    limit = _ROUGHER * noise + _BURST * max(model.roughness[0] - noise, 0.0)
+    if own.is_rough:  # risen noise has not passed until the readings are nearly as smooth as usual
+        limit = _ROUGHER / 2 * max(model.roughness[0], noise)
+    if own.unbroken >= _RECENT:
+        (difference, weight), usual = _sixth_difference(own), max(model.roughness[0], noise, own.roughness)
+        builds_up = 0 < innovation * own.innovation > innovation**2 / 3  # as real motion does
+        is_abrupt = innovation**2 > _BURST * (variance + usual) and not builds_up
+        if (is_abrupt or difference**2 > 2 * _BURST * usual) and model.steps[0] < _FAR_APART:
+            noise = max(noise, min(innovation**2, (difference / weight) ** 2))
+            own.roughness = max(own.roughness, min(noise, innovation**2) / 2)
         own.roughness += (difference**2 - own.roughness) / 20
-    own.surprise = surprise
-    return max(noise, own.roughness) if own.roughness > limit else noise
+    own.innovation, own.is_rough = innovation, own.roughness > limit
+    return max(noise, own.roughness) if own.is_rough else noise
 
 
 @njit(inline="always")
@@ -190,7 +209,7 @@ def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Float
         (innovation, variance), noise = _innovate(model, past, now, source, values[k]), model.noise[source]
         past.time[now], past.source[now], past.burst[now] = time[k], source, max(past.burst[before], 1.0)
         if source == 0:
-            follows_hole = time[k] - own.heard_at > 3.5 * model.steps[0]
+            follows_hole = time[k] - own.times[0] > _HOLE * model.steps[0]
             noise = _noise_now(model, own, time[k], values[k], innovation, variance)
             past.burst[now], least = noise / model.noise[0], max(model.roughness[0], own.most_grown * model.rounding[0])
             surprise = innovation**2 / (variance + max(noise, least, own.roughness))
@@ -199,7 +218,8 @@ def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Float
                 past.gain[now, model.mean] += innovation**2
                 variance += innovation**2
             else:
-                excess = math.log1p(_ADAPTATION * surprise) / _ADAPTATION - _SURPRISE
+                shortfall = innovation**2 / (variance + least) if surprise > _STEP else surprise
+                excess = math.log1p(_ADAPTATION * shortfall) / _ADAPTATION - _SURPRISE
                 if strayed and model.is_coarse:
                     excess = max(excess, min(strayed, 20.0) * model.steps[0])
                 own.growth = min(max(growth + _ADAPTATION * excess, 0.0), model.most_growth)
@@ -304,7 +324,7 @@ def smooth(
         while until < len(time) and time[until] <= horizons[first]:
             until += 1
         _filter(model, past, own, time[taken:until], values[taken:until], sources[taken:until])
-        follows = at[first] - last[0] < 3.5 * model.steps[0]
+        follows = at[first] - last[0] < _HOLE * model.steps[0]
         found = _smooth_back(model, past, own.count, last[0] if follows else at[first], at[end - 1], knots, adjoint)
         since, dx, dv, da = at[first], 0.0, 0.0, 0.0
         if found and follows:

@@ -21,7 +21,7 @@ _SLOW = 1.0 * (FREQUENCY < 0.01)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Series(Stack):
+class SourceSeries(Stack):
     """One source's readings: their `time` [s] and their `values`, none of them missing."""
 
     time: Floats
@@ -48,7 +48,7 @@ class Smoother:
     def __init__(
         self,
         errors: Sequence[ErrorModel],
-        window: Sequence[Series],
+        window: Sequence[SourceSeries],
         *,
         lever: float,
         start: float,
@@ -65,7 +65,7 @@ class Smoother:
             start - (math.inf if is_coarse else _WARM_UP),
             np.zeros(1, kernel.PROGRESS),
         )
-        self._progress["heard_at"] = -math.inf
+        self._progress["times"] = -math.inf
         self._last: Floats = (
             previous._last + np.array([0, previous._level - self._level, 0, 0]) if previous else np.full(4, np.nan)
         )
@@ -82,7 +82,7 @@ class Smoother:
         )
         self._unforeseen = self._lack_of_hindsight(start, window) if is_coarse else 0.0
 
-    def _lack_of_hindsight(self, start: float, window: Sequence[Series]) -> float:
+    def _lack_of_hindsight(self, start: float, window: Sequence[SourceSeries]) -> float:
         """Return the variance that a short look-ahead leaves in the slow motion, beyond what all the future would."""
         last, self._last = self._last, np.full(4, np.nan)
         self.at(np.array([start]), np.array([start - 1e-3]), window)
@@ -94,7 +94,7 @@ class Smoother:
         )
         return max(float(variance - error_density(self.errors, self.density) @ BANDWIDTH), 0.0)
 
-    def at(self, time: Floats, horizons: Floats, series: Sequence[Series]) -> tuple[Floats, Floats]:
+    def at(self, time: Floats, horizons: Floats, series: Sequence[SourceSeries]) -> tuple[Floats, Floats]:
         """Estimate the motion at the next times [s], each from the readings up to its horizon [s].
 
         Also return the variance of the first source's noise there, over the usual.
@@ -106,8 +106,8 @@ class Smoother:
             near = readings[max(first - 2 * neighbours(one.source.step) - 3, 0) : end + 3]
             new = near[own_samples(near.time, near.values, one.source.step, one.spectrum.resampling)]
             new = new.between(self._taken_until, horizons[-1])
-            parts.append(Series(time=new.time, values=new.values - has_mean * self._level))
-        new, sources = Series.joined(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))
+            parts.append(SourceSeries(time=new.time, values=new.values - has_mean * self._level))
+        new, sources = SourceSeries.joined(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))
         order, self._taken_until = np.argsort(new.time, kind="stable"), horizons[-1]
         taken = new.time[order], new.values[order], sources[order]
         motion, bursts = kernel.smooth(self._model, self._past, self._progress, taken, time, horizons, self._last)

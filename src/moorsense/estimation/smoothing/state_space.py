@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from moorsense.arrays import Complexes, Floats, Integers
-from moorsense.estimation.smoothing.identification import TAIL, ErrorModel, Source
+from moorsense.estimation.smoothing.identification import TAIL, ErrorModel, MotionSource
 from moorsense.estimation.smoothing.spectra import BANDWIDTH, FREQUENCY
 from moorsense.sensors.description import WANDER_TIME
 
@@ -120,7 +120,7 @@ def _real_form(poles: Complexes, drivers: Integers, residues: Complexes) -> tupl
     )
 
 
-def _own_filter(source: Source) -> tuple[Complexes, Floats, float]:
+def _own_filter(source: MotionSource) -> tuple[Complexes, Floats, float]:
     """Return the poles, the zeros and the gain of a source's transfer function from the motion."""
     poles, zeros = -1 / np.array(source.time_constants, complex), np.zeros(source.derivative)
     gain = float(np.prod(-poles.real))

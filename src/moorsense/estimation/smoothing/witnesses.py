@@ -13,8 +13,8 @@ import numpy as np
 from scipy import signal
 
 from moorsense.arrays import Floats
-from moorsense.estimation.smoothing.identification import ErrorModel, Source
-from moorsense.estimation.smoothing.smoother import Series
+from moorsense.estimation.smoothing.identification import ErrorModel, MotionSource
+from moorsense.estimation.smoothing.smoother import SourceSeries
 from moorsense.estimation.smoothing.spectra import BANDWIDTH, FREQUENCY, Resampling, Spectrum, spectrum_of
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
 
@@ -38,7 +38,7 @@ _SIGNIFICANT = 250.0
 """[s]. Chance gives a squared correlation of about a third of this over the window's length."""
 
 
-def _low_passed(series: Series, states: list[Floats]) -> Floats:
+def _low_passed(series: SourceSeries, states: list[Floats]) -> Floats:
     """Return the values after the two running means, which carry on from their states."""
     values = series.values[:, np.newaxis]
     for time_constant, state in zip(_TIME_CONSTANTS, states, strict=True):
@@ -52,7 +52,7 @@ def _density(time: Floats, values: Floats) -> Floats:
     return np.append(density, density[-1] * (FREQUENCY[len(density) - 1] / FREQUENCY[len(density) :]) ** 2)
 
 
-def _errors(source: Source, *, white: float, wander: float, coloured: Floats) -> ErrorModel:
+def _errors(source: MotionSource, *, white: float, wander: float, coloured: Floats) -> ErrorModel:
     """Make the error model of a source that says nothing of the motion's own spectrum."""
     nothing = Spectrum(density=np.empty(0), step=1.0, duration=0, roughness=0, resampling=Resampling.NONE)
     own = {"white": white, "wander": wander, "possible_wander": wander}
@@ -63,29 +63,29 @@ class Witness(ABC):
     """Turns the readings of the source with the index `of` into readings of surge or sway, once a second."""
 
     def __init__(self, of: int) -> None:
-        self.of, self._until, self._series = of, -math.inf, Series.of(np.empty(0), np.empty(0))
+        self.of, self._until, self._series = of, -math.inf, SourceSeries.of(np.empty(0), np.empty(0))
         self._ratio, self._offset = 1.0, 0.0
 
-    def readings(self, own: Series) -> Series:
+    def readings(self, own: SourceSeries) -> SourceSeries:
         """Take whatever is new in its source's readings, and return all those of the position [m] so far."""
         if len(new := own.between(self._until, math.inf)):
             is_first_in_second = np.diff(np.floor(new.time + 1e-4), prepend=np.floor(self._until + 1e-4)) > 0
-            filtered = Series(time=new.time, values=self._filtered(new))
-            self._series, self._until = Series.joined([self._series, filtered[is_first_in_second]]), new.time[-1]
+            filtered = SourceSeries(time=new.time, values=self._filtered(new))
+            self._series, self._until = SourceSeries.joined([self._series, filtered[is_first_in_second]]), new.time[-1]
         settled = self._series.between(self._series.time[:1].sum() + _SETTLED, math.inf)
-        return Series(time=settled.time, values=settled.values / self._ratio - self._offset)
+        return SourceSeries(time=settled.time, values=settled.values / self._ratio - self._offset)
 
-    def identify(self, own: Series, position: Series, gnss: ErrorModel) -> ErrorModel | None:
+    def identify(self, own: SourceSeries, position: SourceSeries, gnss: ErrorModel) -> ErrorModel | None:
         """Identify its errors from a window of its source's readings and the position's. None is no help."""
         readings = self.readings(own).between(position.time[0] + _SETTLED, position.time[-1])
         return self._identify(readings, position, gnss) if len(readings) >= _SHORTEST else None
 
     @abstractmethod
-    def _filtered(self, new: Series) -> Floats:
+    def _filtered(self, new: SourceSeries) -> Floats:
         """Return the next values after its causal filters."""
 
     @abstractmethod
-    def _identify(self, readings: Series, position: Series, gnss: ErrorModel) -> ErrorModel | None:
+    def _identify(self, readings: SourceSeries, position: SourceSeries, gnss: ErrorModel) -> ErrorModel | None:
         """Set the ratio and the offset, and return the errors."""
 
 
@@ -100,10 +100,10 @@ class TiltWitness(Witness):
             [fresh_state(1), fresh_state(1)],
         )
 
-    def _filtered(self, new: Series) -> Floats:
+    def _filtered(self, new: SourceSeries) -> Floats:
         return _low_passed(new, self._states)
 
-    def _identify(self, readings: Series, position: Series, gnss: ErrorModel) -> ErrorModel | None:
+    def _identify(self, readings: SourceSeries, position: SourceSeries, gnss: ErrorModel) -> ErrorModel | None:
         slow = _low_passed(position, [fresh_state(1), fresh_state(1)])
         difference = readings.values - np.interp(readings.time, position.time, slow)
         self._offset, density = float(difference.mean()), _density(readings.time, difference)
@@ -113,7 +113,9 @@ class TiltWitness(Witness):
         if wander > _WINDY * gnss.wander:
             return None
         density[:edge] = density[edge] * np.maximum((FREQUENCY[:edge] / _EDGE) ** 4, 0.01)
-        source = Source(motion=gnss.source.motion, step=1.0, time_constants=_TIME_CONSTANTS, bias=math.sqrt(wander))
+        source = MotionSource(
+            motion=gnss.source.motion, step=1.0, time_constants=_TIME_CONSTANTS, bias=math.sqrt(wander)
+        )
         return _errors(source, white=1e-3 * density.max(), wander=wander, coloured=density)
 
 
@@ -130,13 +132,13 @@ class DriftWitness(Witness):
         self._hull = signal.tf2sos(*signal.bilinear([natural**2], [1, 2 * _DAMPING * natural, natural**2], 1 / step))
         self._in_hull: Floats | None = None
 
-    def _filtered(self, new: Series) -> Floats:
+    def _filtered(self, new: SourceSeries) -> Floats:
         waves, self._in_band = signal.sosfilt(self._band, new.values, zi=self._in_band)
         state = signal.sosfilt_zi(self._hull) * np.mean(waves**2) if self._in_hull is None else self._in_hull
         response, self._in_hull = signal.sosfilt(self._hull, waves**2, zi=state)
         return np.asarray(response)
 
-    def _identify(self, readings: Series, position: Series, gnss: ErrorModel) -> ErrorModel | None:
+    def _identify(self, readings: SourceSeries, position: SourceSeries, gnss: ErrorModel) -> ErrorModel | None:
         measured = np.interp(readings.time, position.time, position.values)
         slow = np.convolve(measured - measured.mean(), np.hanning(25) / 12, "same")
         (own, shared), (_, whole) = np.cov(readings.values, slow)
@@ -147,6 +149,6 @@ class DriftWitness(Witness):
         self._ratio = math.copysign(math.sqrt(coherence * own / variance), shared)
         self._offset = float(readings.values.mean() / self._ratio - measured.mean())
         density = (1 - coherence) * _density(readings.time, readings.values / self._ratio)
-        source = Source(motion=gnss.source.motion, step=1.0, bias=math.sqrt(variance))
+        source = MotionSource(motion=gnss.source.motion, step=1.0, bias=math.sqrt(variance))
         floor = 1e-3 * density.max() / (1 + (FREQUENCY / 0.05) ** 2)
         return _errors(source, white=0.01 * density.max(), wander=0.1 * variance, coloured=density + floor)
