@@ -37,7 +37,6 @@ from moorsense.ocean.climate import campos
 from moorsense.records.channels import MOTIONS
 from moorsense.records.frames import hull_points
 from moorsense.records.options import ReadOptions
-from moorsense.tension.methods.ringing import ringing_filter
 from moorsense.tension.reference import measured_channels
 
 PEAK, DAMAGE, WIDEST = 0.015, 0.15, 3.0
@@ -240,15 +239,13 @@ def load_run(run, folder, seed, reference, detector):
 
 def figures(assessment, rows, tensions, breaks):
     """Return each line's estimate, low, high and truth at its fairlead: of the peak [N], and then of the damage."""
-    totals, mooring, time = assessment.cases[0].totals, assessment.methods.floater.mooring, rows["time [s]"].to_numpy()
-    has_tension, step, found = rows["tension_1 [kN]"].notna(), np.median(np.diff(time)), []
+    totals, time = assessment.cases[0].totals, rows["time [s]"].to_numpy()
+    has_tension, found = rows["tension_1 [kN]"].notna(), []
     is_counted = (has_tension & ~rows["flag"].fillna("").str.contains("start")).to_numpy(bool)
     for index, line in enumerate(assessment.lines):
         counts = is_counted & (time < breaks.get(line.line, np.inf))
-        true = filtered = tensions[line.line](time)
-        if not mooring.lines[index].segments_from_anchor[0].elements:
-            filtered = true[0] + signal.sosfilt(ringing_filter(mooring.water, step), true - true[0])
-        (truth := DamageAccumulator(totals.stations[index].curve)).push(filtered[counts])
+        true = tensions[line.line](time)
+        (truth := DamageAccumulator(totals.stations[index].curve)).push(true[counts])
         if line.max_tension_kN:
             peak = 1e3 * np.array([line.max_tension_kN, *line.max_tension_interval_kN])
             damage = np.array([line.damage, *line.damage_interval]) * totals.damage[index].damage / line.damage

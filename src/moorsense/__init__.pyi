@@ -56,6 +56,7 @@ from .seastate.fitting import SeaStateFit as SeaStateFit, fit_seastate as fit_se
 from .seastate.model import SeaStateModel as SeaStateModel, load_seastate_model as load_seastate_model
 from .seastate.prediction import predict_seastate as predict_seastate
 from .seastate.scores import SeaStateScore as SeaStateScore, seastate_scores as seastate_scores
+from .sensors.current_tables import read_current as read_current, with_current as with_current
 from .sensors.level_tables import read_levels as read_levels, with_levels as with_levels
 from .simulation.response import LinearResponse as LinearResponse, linear_response as linear_response
 from .simulation.sensor_log import sensor_log as sensor_log

@@ -13,7 +13,7 @@ import pytest
 
 from moorsense import InputError, load_floater, load_monitor_config
 from moorsense.hydro.wamit import read_wamit
-from moorsense.mooring.statics.catenary import pretensions
+from moorsense.mooring.statics.lines import pretensions
 from moorsense.ocean.water import Water
 
 pytestmark = pytest.mark.usefixtures("cases")

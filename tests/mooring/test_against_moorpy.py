@@ -8,7 +8,8 @@ from moorpy.helpers import SolveError
 from support import CHAIN, ROPE, WIRE, one_line
 
 from moorsense.mooring.description import Attachment, Seabed, Segment
-from moorsense.mooring.statics.catenary import Catenary, pretensions
+from moorsense.mooring.statics.catenary import Catenary
+from moorsense.mooring.statics.lines import pretensions
 
 TOLERANCE = 1e-3
 
@@ -32,7 +33,8 @@ def moorpy_tensions(mooring):
     line, water = mooring.lines[0], mooring.water
     system = moorpy.System(depth=water.depth, rho=water.density, g=water.gravity)
     # A start near the answer, but far outside the tolerance. From a straight line MoorPy often gives up.
-    guess = Catenary.of(line, mooring).joints(np.array(line.fairlead)) + np.array([0.5, 0, 0.5])
+    catenary = Catenary(line.segments_from_anchor, mooring, np.array(line.anchor))
+    guess = catenary.solve(np.array([line.fairlead]), catenary.edges).positions[0] + np.array([0.5, 0, 0.5])
     system.addPoint(1, line.anchor)
     for number, segment in enumerate(line.segments_from_anchor, 1):
         if number < len(line.segments_from_anchor):

@@ -6,7 +6,7 @@ from support import changed
 
 from moorsense import Current, InputError, SeaState, Wind, linear_response, load_floater, simulate
 from moorsense.floater.body import Member
-from moorsense.mooring.statics.catenary import Catenary
+from moorsense.mooring.statics.lines import static_mooring
 from moorsense.ocean.spectra import wind_at_height
 from moorsense.records.record import motions_of
 from moorsense.simulation.hull_model import hull_model
@@ -19,7 +19,7 @@ def restoring_force(floater, record):
     """The horizontal force [N] of the lines' catenaries at the last pose."""
     mooring = floater.mooring
     fairleads = mooring.fairleads(motions_of(record)[-1:])
-    return sum(Catenary.of(line, mooring).forces(fairleads[:, i])[0, :2] for i, line in enumerate(mooring.lines))
+    return static_mooring(mooring).forces(fairleads)[0, :, :2].sum(axis=0)
 
 
 @pytest.mark.parametrize("mooring", MOORINGS)

@@ -17,7 +17,7 @@ from moorsense.checks.windows import CheckedWindow
 from moorsense.checks.wording import Wording
 from moorsense.floater.body import matrix
 from moorsense.mooring.description import Mooring
-from moorsense.mooring.statics.catenary import Catenary
+from moorsense.mooring.statics.lines import static_mooring
 from moorsense.records.channels import MOTIONS
 from moorsense.records.frames import LEVERS
 from moorsense.simulation.response import LinearResponse
@@ -41,7 +41,7 @@ class StaticLines:
     """The quasi-static lines of a mooring."""
 
     def __init__(self, mooring: Mooring) -> None:
-        self.mooring, self._catenaries = mooring, [Catenary.of(line, mooring) for line in mooring.lines]
+        self.mooring = mooring
         self.slopes: Floats = np.diag(LEVERS * 1.0)
         """(lines, 6) [m/m, m/rad]: how far each motion draws the fairlead along its line, at rest."""
         if mooring.lines:
@@ -52,8 +52,7 @@ class StaticLines:
 
     def pulls(self, poses: Floats) -> Floats:
         """Return the lines' forces (poses, lines, 3) [N] on the hull at poses (poses, 6) [m, rad], in earth axes."""
-        fairleads = self.mooring.fairleads(poses)
-        return np.stack([line.forces(fairleads[:, i]) for i, line in enumerate(self._catenaries)], axis=1)
+        return static_mooring(self.mooring).forces(self.mooring.fairleads(poses))
 
     def tensions(self, poses: Floats) -> Floats:
         """Return the fairlead tensions (poses, lines) [N]."""

@@ -63,6 +63,7 @@ def assess(
     floater: options.FloaterOption,
     output: options.Folder,
     reading: options.Reading,
+    water: options.Water,
     model: Annotated[list[Path] | None, option(_MODEL)] = None,
     curves: Annotated[Literal["api", "dnv"], option(_CURVES, case_sensitive=False)] = "api",
     safety_factor: Annotated[float, option("The safety factor on peak tension against the MBL.")] = 1,
@@ -72,8 +73,6 @@ def assess(
     weight: Annotated[list[str] | None, option(_WEIGHT, "FILE=P")] = None,
     lost_line: Annotated[list[int] | None, option(_LOST_LINE, "N")] = None,
     load_cells: Annotated[bool, option("Use measured tension wherever the load cell is healthy.")] = True,
-    draft: options.AnyDraft = None,
-    water_level: options.WaterLevel = None,
     hydro: options.Hydro = None,
     scheduler: options.Scheduler = None,
     workers: Annotated[int | None, option("Spread the work over this many local Dask workers.")] = None,
@@ -91,9 +90,9 @@ def assess(
     weights = _named_numbers("--weight", "FILE=P", weight or [])
     criteria = moorsense.AssessOptions(curves=curves, **limits, **history, weights=weights, load_cells=load_cells)
     loaded = moorsense.load_floater(floater, hydro=hydro)
-    options.check_outputs(*(output / name for name in OUTPUTS), inputs=[floater, draft, water_level], floater=loaded)
+    options.check_outputs(*(output / name for name in OUTPUTS), inputs=[floater, *water.given], floater=loaded)
     settings: dict[str, Any] = {"options": criteria, "reading": reading, "scheduler": scheduler, "workers": workers}
-    prepare = options.levels(draft, water_level, reading)
+    prepare = water.adding(reading, loaded)
     with progress_bars() as progress:
         assessment = moorsense.assess(
             records, loaded, output, models=model or (), prepare=prepare, progress=progress, **settings

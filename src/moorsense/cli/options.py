@@ -1,9 +1,11 @@
 """The options that several commands share, and the functions that read and check what those options name."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TextIO
 
@@ -15,7 +17,8 @@ if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
 
-    from moorsense import Floater, ReadOptions
+    from moorsense import Current, Floater, ReadOptions
+    from moorsense.tension.models import TensionModel
 
 _MAP = "The column that holds a channel, by name or by position from 1: time=1,surge=X. Use commas or repeat it."
 _UNIT = "The unit of a channel, as in roll=deg. It overrides the unit in the file."
@@ -32,6 +35,8 @@ _GRID_POINT = "The point [deg] to read from gridded metocean data, such as ERA5.
 _FLOATER = "The floater: a built-in name, a YAML file or a MoorDyn file."
 _DRAFT = "The draft for records that have no draft channel: a fixed value [m], or a table over time."
 _WATER_LEVEL = "The water level, above that of the floater's stated depth: a fixed value [m], or a table over time."
+_CURRENT = "The current at the surface: a steady speed [m/s], or a table of current_speed and current_to over time."
+_EXPONENT = "The current goes as this power of the height above the seabed. The default is 1/7, and 0 is uniform."
 _ADJUST = "The quantity to fit: the lines' lengths, the anchors' positions, or the datum of the logged positions."
 _RETENSIONED = "Line N was re-tensioned at this time [s] or ISO timestamp, by an amount to be fitted."
 _DRIFT = "The model of wave drift loads. The default is the QTF where one applies, and else Newman's approximation."
@@ -45,6 +50,8 @@ FloaterName = Annotated[str | None, option(_FLOATER, "FLOATER", "--floater")]
 Draft = Annotated[float | None, option("Use this one of the floater's drafts. The default is its first.", "M")]
 AnyDraft = Annotated[str | None, option(_DRAFT, "M|TABLE")]
 WaterLevel = Annotated[str | None, option(_WATER_LEVEL, "M|TABLE")]
+CurrentTo = Annotated[float | None, option("The compass bearing that the current flows to.", "DEG")]
+CurrentExponent = Annotated[float | None, option(_EXPONENT, "POWER")]
 Until = Annotated[float, option("Use each record only up to this time.", "S", show_default=False)]
 Adjusted = Annotated[Literal["length", "anchor", "datum"], option(_ADJUST, "", "--adjust")]
 Retensioned = Annotated[list[str] | None, option(_RETENSIONED, "N@WHEN")]
@@ -151,15 +158,73 @@ WaveReading = Annotated["ReadOptions", OptionGroup(read_options, without=_OF_THE
 """The options for reading records of waves."""
 
 
-def levels(draft: str | None, water_level: str | None, reading: "ReadOptions") -> Callable[..., "xr.Dataset"]:
-    """Return a function that adds --draft and --water-level to a record. Each is a number [m] or a table's path."""
+def _added(record: "xr.Dataset", steps: Sequence[Callable[..., "xr.Dataset"]]) -> "xr.Dataset":
+    return reduce(lambda done, step: step(done), steps, record)
 
-    def level(text: str | None) -> "float | xr.Dataset | None":
-        with suppress(ValueError):
-            return None if text is None else float(text)
-        return moorsense.read_levels(str(text), date_order=reading.date_order, time_zone=reading.time_zone)
 
-    return partial(moorsense.with_levels, draft=level(draft), water_level=level(water_level))
+@dataclass(frozen=True, kw_only=True)
+class GivenWater:
+    """The options that give a record its draft, water level and current. The first three are numbers or tables."""
+
+    draft: str | None
+    water_level: str | None
+    current: str | None
+    current_to: float | None
+    current_exponent: float | None
+
+    @property
+    def given(self) -> list[str]:
+        """Those that are given, any of which may be a file."""
+        return [text for text in (self.draft, self.water_level, self.current) if text]
+
+    def _current(self, reading: "ReadOptions") -> "Current | xr.Dataset | None":
+        speed = _number(self.current)
+        if (self.current_to is None) != (speed is None) and speed != 0:
+            raise InputError("a steady current needs both --current M/S and --current-to DEG. A table has its own")
+        if self.current is None or speed is not None:
+            bearing = math.radians((self.current_to or 0) % 360)
+            return None if speed is None else moorsense.Current(speed=speed or 1e-9, current_to=bearing)
+        return moorsense.read_current(self.current, date_order=reading.date_order, time_zone=reading.time_zone)
+
+    def adding(self, reading: "ReadOptions", *users: "Floater | TensionModel | None") -> Callable[..., "xr.Dataset"]:
+        """Return a function that adds them to a record, for floaters or models that must then have a heading."""
+
+        def level(text: str | None) -> "float | xr.Dataset | None":
+            if text is None or _number(text) is not None:
+                return _number(text)
+            return moorsense.read_levels(text, date_order=reading.date_order, time_zone=reading.time_zone)
+
+        current = partial(moorsense.with_current, current=self._current(reading), exponent=self.current_exponent)
+        if self.current and not any(user and user.installation.heading is not None for user in users):
+            raise InputError(
+                "--current is a compass bearing, and needs a floater with a `heading`, the bearing of its x axis. "
+                "`moorsense floater init --like FILE` makes a floater file from a MoorDyn file"
+            )
+        levels = partial(moorsense.with_levels, draft=level(self.draft), water_level=level(self.water_level))
+        return partial(_added, steps=[levels, current])
+
+
+def _number(text: str | None) -> float | None:
+    with suppress(ValueError):
+        return None if text is None else float(text)
+    return None
+
+
+def water_options(
+    draft: AnyDraft = None,
+    water_level: WaterLevel = None,
+    current: Annotated[str | None, option(_CURRENT, "M/S|TABLE")] = None,
+    current_to: CurrentTo = None,
+    current_exponent: CurrentExponent = None,
+) -> GivenWater:
+    """Collect the options on the water. A command offers them all by a parameter of type `Water`."""
+    return GivenWater(
+        draft=draft, water_level=water_level, current=current, current_to=current_to, current_exponent=current_exponent
+    )
+
+
+Water = Annotated[GivenWater, OptionGroup(water_options)]
+Levels = Annotated[GivenWater, OptionGroup(water_options, without=["current", "current_to", "current_exponent"])]
 
 
 def with_retensioning(floater: "Floater", texts: Sequence[str] | None) -> "Floater":

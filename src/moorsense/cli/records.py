@@ -89,8 +89,7 @@ def fuse(
     floater: options.FloaterOption,
     output: options.Table,
     reading: options.SensorReading,
-    draft: options.AnyDraft = None,
-    water_level: options.WaterLevel = None,
+    water: options.Levels,
 ) -> None:
     """Fuse sensor logs into a record of the six motions.
 
@@ -103,9 +102,9 @@ def fuse(
     from moorsense.records.record import has_values, make_record, values_or_nan
     from moorsense.records.writing import check_table_name
 
-    options.check_outputs(output, inputs=[*logs, floater, draft, water_level])
+    options.check_outputs(output, inputs=[*logs, floater, *water.given])
     check_table_name(output)
-    loaded, with_levels = moorsense.load_floater(floater), options.levels(draft, water_level, reading)
+    loaded, with_levels = moorsense.load_floater(floater), water.adding(reading)
     record = read_as_one(logs, reading)
     with step("Fusing and writing"):
         motions = moorsense.fuse(with_levels(record), loaded)

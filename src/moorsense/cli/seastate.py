@@ -118,7 +118,7 @@ def predict(
     fitted = moorsense.load_seastate_model(model) if model else None
     options.check_outputs(output, spectra, report, inputs=[*record, floater, model, draft], floater=loaded)
     check_table_name(output)
-    motion = options.levels(draft, None, reading)(options.motion_record(record, reading))
+    motion = options.water_options(draft).adding(reading)(options.motion_record(record, reading))
     with progress_bars() as bars:
         result = moorsense.predict_seastate(
             motion, loaded, model=fitted, method=method, spectra=bool(spectra or report), reading=reading, progress=bars

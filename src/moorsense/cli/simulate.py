@@ -76,11 +76,13 @@ def simulate(
     wind_from: Annotated[float | None, option("The compass bearing that the wind comes from.", "DEG")] = None,
     gusts: Annotated[Literal["npd", "none"], option("The gust spectrum: NPD, or none for a steady wind.")] = "npd",
     current: Annotated[float | None, option("The current speed at the surface.", "M/S")] = None,
-    current_to: Annotated[float | None, option("The compass bearing that the current flows to.", "DEG")] = None,
+    current_to: options.CurrentTo = None,
+    current_exponent: options.CurrentExponent = None,
     duration: Annotated[float | None, option(_DURATION, "S")] = None,
     step: Annotated[float | None, option(_STEP, "S")] = None,
     seed: Annotated[int, option("The same seed and duration give the same waves and gusts.")] = 0,
     mooring: Annotated[Literal["dynamic", "quasi-static"], option("The model of the lines.")] = "dynamic",
+    waves_on_lines: Annotated[bool, option("Let dynamic lines feel the waves, as well as the current.")] = True,
     drift: options.Drift = None,
     initial: Annotated[Literal["equilibrium", "zero"], option(_INITIAL)] = "equilibrium",
     release: Annotated[list[str] | None, option(_RELEASE, "MOTION=VALUE")] = None,
@@ -107,8 +109,8 @@ def simulate(
         raise InputError("--hs and --tp go together, and --gamma, --spreading and --cutoffs need them")
     if hs is None and wave_from is not None and not (regular or elevation):
         raise InputError("--wave-from needs waves: --hs and --tp, --regular or --elevation")
-    if (wind is None and wind_from is not None) or (current is None and current_to is not None):
-        raise InputError("--wind-from needs --wind, and --current-to needs --current")
+    if (wind is None and wind_from is not None) or (current is None and (current_to, current_exponent) != (None, None)):
+        raise InputError("--wind-from needs --wind, and --current-to needs --current, as does --current-exponent")
     loaded = moorsense.load_floater(floater, draft=draft, hydro=hydro)
     for path in filter(None, (output, log)):
         check_table_name(path)
@@ -125,16 +127,20 @@ def simulate(
     if elevation:
         given = moorsense.read_record(elevation, reading, only=["elevation"])
         waves.append(RecordedWaves(record=given, wave_from=_bearing("--wave-from", wave_from)))
+    shape = {} if current_exponent is None else {"exponent": current_exponent}
     with progress_bars() as progress:
         record = moorsense.simulate(
             loaded,
             [*waves, *map(_swell, swell or ())],
             duration=duration,
             wind=Wind(speed=wind, wind_from=_bearing("--wind-from", wind_from), gusts=gusts) if wind else None,
-            current=Current(speed=current, current_to=_bearing("--current-to", current_to)) if current else None,
+            current=Current(speed=current, current_to=_bearing("--current-to", current_to), **shape)
+            if current
+            else None,
             step=step,
             seed=seed,
             mooring=mooring,
+            waves_on_lines=waves_on_lines,
             drift=drift,
             initial=initial,
             release=_release(release),

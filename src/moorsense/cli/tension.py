@@ -20,9 +20,8 @@ def predict(
     record: Annotated[list[Path], positional("The record of the six motions, or the sensors' logs.")],
     output: options.Table,
     reading: options.Reading,
+    water: options.Water,
     floater: options.FloaterName = None,
-    draft: options.AnyDraft = None,
-    water_level: options.WaterLevel = None,
     method: Annotated[str | None, option(_PREDICTED)] = None,
     model: Annotated[Path | None, option("Use this model file in place of --floater.")] = None,
     ends: Annotated[bool, option("Add the tension at anchors and segment ends.", "", "--ends")] = False,
@@ -37,12 +36,12 @@ def predict(
 
     if (floater is None) == (model is None):
         raise InputError("give either --floater or --model")
-    options.check_outputs(output, inputs=[*record, model, floater, draft, water_level])
+    options.check_outputs(output, inputs=[*record, model, floater, *water.given])
     check_table_name(output)
     source = moorsense.load_model(model) if model else moorsense.load_floater(str(floater))
-    if model and not source.installation.mooring.lines and (draft or water_level):
-        raise InputError("an LSTM knows only the levels that it was trained at. Use hybrid or physics")
-    motion = options.levels(draft, water_level, reading)(options.motion_record(record, reading))
+    if model and not source.installation.mooring.lines and water.given:
+        raise InputError("an LSTM knows only the levels and currents that it was trained at. Use hybrid or physics")
+    motion = water.adding(reading, source)(options.motion_record(record, reading))
     with display.progress_bars() as progress:
         result = moorsense.predict_tension(motion, source, method=method, ends=ends, reading=reading, progress=progress)
     with display.step("Writing"):
@@ -59,6 +58,8 @@ def predict(
     if settled.sizes["time"]:
         print()
         display.print_statistics("once settled", settled)
+    if "current_speed" in motion and source.installation.heading is None and source.installation.mooring.lines:
+        print("\nThe record's current was not used, since the floater has no `heading`. The intervals allow for one.")
     drafts = source.installation.drafts
     if len(drafts) > 1 and "draft" not in motion:
         print(f"\nThe draft was taken as {drafts[0]:g} m, and the prediction interval allows for any. Give --draft.")
@@ -69,11 +70,10 @@ def calibrate(
     floater: Annotated[str, option("The floater as it was designed.", "FLOATER", "--floater")],
     output: Annotated[Path, output_option("The floater file to write, with the mooring as installed.", "OUT.yaml")],
     reading: options.Reading,
+    water: options.Water,
     adjusted: options.Adjusted = "length",
     retensioned: options.Retensioned = None,
     until: options.Until = math.inf,
-    draft: options.AnyDraft = None,
-    water_level: options.WaterLevel = None,
     as_json: options.Json = False,
 ) -> None:
     """Fit the as-installed mooring to measured tension, and write its floater file.
@@ -83,10 +83,10 @@ def calibrate(
     from moorsense.floater.loading import check_floater_name
     from moorsense.report.tension_tables import findings_tables
 
-    options.check_outputs(output, inputs=[*records, floater, draft, water_level])
+    options.check_outputs(output, inputs=[*records, floater, *water.given])
     check_floater_name(output)
     design = options.with_retensioning(moorsense.load_floater(floater), retensioned)
-    data = list(map(options.levels(draft, water_level, reading), options.tension_records(records, reading)))
+    data = list(map(water.adding(reading, design), options.tension_records(records, reading)))
     with display.progress_bars() as progress:
         calibration = moorsense.calibrate(data, design, adjusted=adjusted, until=until, progress=progress)
     moorsense.write_floater(calibration.floater, output)
@@ -102,13 +102,12 @@ def fit(
     records: Annotated[list[Path], positional("The records of motion with tension, or campaigns, to fit on.")],
     output: options.ModelFile,
     reading: options.Reading,
+    water: options.Water,
     method: Annotated[Literal["hybrid", "lstm", "lstm-boxcox"], option(_FITTED)] = "hybrid",
     floater: options.FloaterName = None,
     until: options.Until = math.inf,
     adjusted: options.Adjusted = "length",
     retensioned: options.Retensioned = None,
-    draft: options.AnyDraft = None,
-    water_level: options.WaterLevel = None,
     seed: Annotated[int, option("The same seed and data give the same model.")] = 0,
     epochs: Annotated[int | None, option("Train an LSTM for so many epochs. The default is 150.")] = None,
 ) -> None:
@@ -121,9 +120,9 @@ def fit(
 
     if (retensioned or adjusted != "length") and not (floater and method == "hybrid"):
         raise InputError("--retensioned and --adjust are for hybrid, with a --floater")
-    options.check_outputs(output, inputs=[*records, floater, draft, water_level])
+    options.check_outputs(output, inputs=[*records, floater, *water.given])
     design = options.with_retensioning(moorsense.load_floater(floater), retensioned) if floater else None
-    data = list(map(options.levels(draft, water_level, reading), options.tension_records(records, reading)))
+    data = list(map(water.adding(reading, design), options.tension_records(records, reading)))
     with display.progress_bars() as bars:
         model = moorsense.fit_tension(
             data, method=method, floater=design, until=until, seed=seed, epochs=epochs, adjusted=adjusted, progress=bars
@@ -148,9 +147,8 @@ def fit(
 def evaluate(
     records: _Records,
     reading: options.Reading,
+    water: options.Water,
     floater: options.FloaterName = None,
-    draft: options.AnyDraft = None,
-    water_level: options.WaterLevel = None,
     method: Annotated[list[str] | None, option(_METHODS)] = None,
     model: Annotated[list[Path] | None, option("A model from `tension fit` to score. Repeat for several.")] = None,
     start: Annotated[float, option("Score only from this time on.", "S", "--from", show_default=False)] = -math.inf,
@@ -171,9 +169,9 @@ def evaluate(
     records = [path for path in records if path not in models]
     if not records:
         raise InputError("give a record to score the models on")
-    options.check_outputs(report, inputs=[*records, *models, floater, draft, water_level])
-    data = list(map(options.levels(draft, water_level, reading), options.tension_records(records, reading)))
+    options.check_outputs(report, inputs=[*records, *models, floater, *water.given])
     loaded, fitted = moorsense.load_floater(floater) if floater else None, list(map(moorsense.load_model, models))
+    data = list(map(water.adding(reading, loaded, *fitted), options.tension_records(records, reading)))
     with display.progress_bars() as progress:
         evaluation = moorsense.evaluate_tension(
             data, floater=loaded, models=fitted, methods=method or (), start=start, reading=reading, progress=progress

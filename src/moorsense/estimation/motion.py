@@ -12,7 +12,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from moorsense.arrays import Floats, Integers, Mask, Stack
+from moorsense.arrays import Complexes, Floats, Integers, Mask, Stack
 from moorsense.estimation import observability
 from moorsense.estimation.epochs import OPENING, SILENCE, Epochs
 from moorsense.estimation.fusion import Fusion, SixMotions
@@ -22,10 +22,12 @@ from moorsense.estimation.sampling import BLOCK, Sampling
 from moorsense.estimation.smoothing.smoother import SourceSeries
 from moorsense.estimation.tracking import NO_ERRORS, MotionErrors, Tracker
 from moorsense.floater.description import Installation
+from moorsense.mooring.flow import SurfaceCurrent
 from moorsense.records.channels import LEVELS, MOTIONS, UNCERTAINTIES
 from moorsense.records.flags import Flag
 from moorsense.records.frames import rotate
 from moorsense.records.record import MAX_TILT, check_time, complete_rows, times_of, values_or_nan
+from moorsense.sensors.current import Currents
 from moorsense.sensors.levels import LevelChange, Levels
 from moorsense.sensors.screening import Samples
 
@@ -58,11 +60,20 @@ class MotionEstimate(Stack):
     """[m] of the hull out of the water, from its described draft."""
     tide: Floats
     """[m] of the water above the level at which its depth is described."""
+    current_velocity: Complexes
+    current_exponent: Floats
+    """The fields of `current`."""
 
     @classmethod
     def none(cls) -> Self:
         """Make an estimate with no rows."""
-        kinds = {"errors": object, "observations": np.uint8, "flags": np.int64, "is_sampled": bool}
+        kinds = {
+            "errors": object,
+            "observations": np.uint8,
+            "flags": np.int64,
+            "is_sampled": bool,
+            "current_velocity": complex,
+        }
         sixes = ("motion", "measured", "uncertainty", "observations")
         return cls(**{f.name: np.empty((0, 6) if f.name in sixes else 0, kinds.get(f.name)) for f in fields(cls)})
 
@@ -79,6 +90,11 @@ class MotionEstimate(Stack):
             stored: dict[str, Any] = dict(file)
         errors = np.array([MotionErrors(density) for density in stored.pop("densities")], object)
         return cls(**stored | {"errors": errors[stored["errors"]]})
+
+    @property
+    def current(self) -> SurfaceCurrent:
+        """The current at the surface, where the record gives it."""
+        return SurfaceCurrent(velocity=self.current_velocity, exponent=self.current_exponent)
 
     def observed(self, parts: Part) -> Mask:
         """Tell for each row and motion (rows, 6) whether all of these parts were observed."""
@@ -121,6 +137,8 @@ class _Waiting(LevelChange):
 
     time: Floats
     position_uncertainty: Floats
+    current_velocity: Complexes
+    current_exponent: Floats
     is_sampled: Mask
     began: Floats
     epoch: Floats
@@ -169,6 +187,7 @@ class MotionEstimator:
             "roll" if sensors.motion_unit else "latitude",
         )
         self._levels = Levels(installation.drafts, sensors.unlogged, in_heave=not sampling.is_log)
+        self._currents = Currents(installation.heading)
         self._origin, self._looks_ahead = origin, looks_ahead
         self._waiting: _Waiting | None = None
         self._epochs: Epochs | None = None
@@ -200,6 +219,7 @@ class MotionEstimator:
         """Check a chunk, and work out its levels and the uncertainties that it states itself."""
         time = times_of(chunk)
         check_time(np.append([self._latest] if self._latest > -math.inf else [], time[:1]))
+        self._currents.check(chunk)
         levels = self._levels.push(chunk if self._uses_levels else chunk.drop_vars(LEVELS, errors="ignore"))
         position, heave = np.nan_to_num([values_or_nan(chunk, name) for name in UNCERTAINTIES])
         in_height = np.zeros(len(time)) if self._knows_height else np.hypot(levels.uncertainty, heave)
@@ -212,6 +232,7 @@ class MotionEstimator:
         block = epochs.origin + BLOCK * np.floor((time - epochs.origin) / BLOCK + 1e-3)
         horizon = block + self.sampling.delay - self.sampling.wait - 1e-3 if self.sampling.delay else time
         own = {"time": time, "position_uncertainty": position, "began": began, "epoch": epoch, "horizon": horizon}
+        own |= {f"current_{name}": values for name, values in vars(self._currents.push(chunk)).items()}
         return _Waiting(**vars(levels), **own, is_sampled=is_heard | (not self.sampling.is_log))
 
     def _read(self, until: float, rows: _Waiting) -> None:
@@ -278,4 +299,6 @@ class MotionEstimator:
             observations=np.tile(observations, (len(rows), 1)),
             flags=samples.flags | (0 if is_whole else int(Flag.UNOBSERVED) * complete_rows(motion)),
             **{name: getattr(rows, name) for name in ("time", "is_sampled", "draft", "rise", "tide")},
+            current_velocity=rows.current_velocity,
+            current_exponent=rows.current_exponent,
         )

@@ -9,7 +9,6 @@ from moorsense.floater.description import Floater
 from moorsense.floater.drafts import at_draft
 from moorsense.floater.importers.moordyn import parse_moordyn
 from moorsense.floater.yaml_file import as_yaml, parse_yaml
-from moorsense.mooring.dynamics.mesh import without_coarse_meshes
 from moorsense.mooring.limits import check_at_rest
 from moorsense.outputs import written_whole
 
@@ -96,12 +95,7 @@ def init_floater(path: Path | str, *, like: str | None = None) -> None:
 
 def _from_moordyn(path: Path) -> Floater:
     """Load a MoorDyn file, and say what was assumed for it."""
-    mooring, assumed = parse_moordyn(read_text(path))
-    check_at_rest(mooring)
-    mooring, coarse = without_coarse_meshes(mooring)
-    if coarse:
-        numbers = ", ".join(map(str, coarse))
-        assumed.append(f"NumSegs is too low to give the right tension, so line {numbers} has a finer mesh")
+    mooring, assumed = parse_moordyn(read_text(path), path.parent)
     for note in assumed:
         _log.warning("%s: %s.", path, note)
     return Floater(name=path.stem, mooring=mooring, assumed=tuple(assumed))

@@ -100,13 +100,9 @@ class Accumulators:
         self._after_slack: dict[int, Event] = {}  # by line: from its last slack row to the highest tension since
 
     def push(self, rows: StationRows) -> None:
-        """Add the next rows.
-
-        Cycles are counted in the estimate without its ringing (`tension.methods.ringing`), or in a sound load cell's
-        readings as they are.
-        """
+        """Add the next rows. Cycles are counted in the estimate, or in a sound load cell's readings."""
         rows = rows.assessed()
-        for damage, tension in zip(self.damage, rows.filtered.T, strict=True):
+        for damage, tension in zip(self.damage, rows.tension.T, strict=True):
             damage.push(tension)
         self.highest = np.fmax(self.highest, np.fmax.reduce(rows.tension))
         self.covered += rows.seconds @ np.isfinite(rows.tension)
@@ -177,7 +173,7 @@ class Accumulators:
         pretensions = np.array([station.pretension for station in self.stations])
         own = np.array([s.line == line for s in self.stations]) & (pretensions > SLACK * pretensions[line - 1])
         since = 0
-        for slack, start, end in runs(rows.time, (rows.filtered[:, own] < SLACK * pretensions[own]).any(axis=1)):
+        for slack, start, end in runs(rows.time, (rows.tension[:, own] < SLACK * pretensions[own]).any(axis=1)):
             self._watch_for_snap(rows[since : slack.start], line)
             yield from self._close_snap(line)
             yield (event := Event(kind="slack", start=start, end=end, line=line, text=_doubt(rows, slack, Claim.PEAK)))

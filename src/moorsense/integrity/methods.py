@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self, get_args
 
+import numpy as np
 import xarray as xr
 
 from moorsense.errors import InputError
@@ -21,14 +22,14 @@ from moorsense.integrity.options import Criteria
 from moorsense.learning.model_file import load_stored_model
 from moorsense.mooring.description import Mooring
 from moorsense.mooring.retensioning import event_times
-from moorsense.mooring.statics.catenary import pretensions
+from moorsense.mooring.statics.lines import static_mooring
+from moorsense.mooring.stations import segment_ends
 from moorsense.progress import Progress
-from moorsense.records.channels import tension_channel
 from moorsense.seastate.model import SeaStateModel
 from moorsense.seastate.prediction import floater_estimator, seastates_of
 from moorsense.tension.current import statics_of
 from moorsense.tension.estimator import TensionEstimator
-from moorsense.tension.methods.ringing import physics_for_counting
+from moorsense.tension.methods.physics import physics
 from moorsense.tension.models import TensionModel
 from moorsense.tension.prediction import make_estimator
 
@@ -69,24 +70,22 @@ class Station:
     limit: float
 
 
-def _stations(mooring: Mooring, number: int, criteria: Criteria) -> Iterator[Station]:
-    """Yield both ends of each segment of a line, from the anchor up."""
-    line, fairlead = mooring.lines[number - 1], tension_channel(number)
-    at_rest, top = pretensions(mooring.with_lines([line]))[0], len(line.segments_from_anchor)
-    line_ends = {(1, "bottom"): (f"{fairlead}_anchor", "anchor"), (top, "top"): (fairlead, "fairlead")}
-    for index, segment in enumerate(line.segments_from_anchor, 1):
-        for end, pretension in zip(("bottom", "top"), at_rest[index - 1], strict=True):
-            channel, name = line_ends.get((index, end), (f"{fairlead}_segment_{index}_{end}", end))
-            yield Station(
-                channel=channel,
-                line=number,
-                segment=index,
-                name=name,
-                pretension=float(pretension),
-                curve=fatigue_curve(segment.type, criteria.curves),
-                breaking_load=breaking_load(segment.type),
-                limit=(breaking_load(segment.type) or math.nan) / criteria.safety_factor,
-            )
+def _stations(mooring: Mooring, criteria: Criteria) -> Iterator[Station]:
+    """Yield both ends of each segment: the fairleads first, and then each line's from its anchor up."""
+    parts = static_mooring(mooring).networks
+    at_rest = [one.follow(one.network.at_rest[np.newaxis]).tensions[0] for one in parts]
+    for end in segment_ends([one.network for one in parts]):
+        kind = parts[end.network].network.segments[end.index].type
+        yield Station(
+            channel=end.channel,
+            line=end.line,
+            segment=end.segment,
+            name=end.name,
+            pretension=float(at_rest[end.network][end.index, end.side]),
+            curve=fatigue_curve(kind, criteria.curves),
+            breaking_load=breaking_load(kind),
+            limit=(breaking_load(kind) or math.nan) / criteria.safety_factor,
+        )
 
 
 def load_any_model(path: Path | str) -> Model:
@@ -139,9 +138,8 @@ class Methods:
         if calibrated and not has_fairleads(floater, [line.fairlead for line in calibrated]):
             raise InputError(f"the tension model was fitted for other lines than those of {floater.name}. Fit it again")
         criteria.check_lines(floater)
-        every = (station for line in range(1, count + 1) for station in _stations(floater.mooring, line, criteria))
+        every = _stations(floater.mooring, criteria)
         stations = [station for station in every if station.name == "fairlead" or station.line not in modelled]
-        stations.sort(key=lambda station: station.name != "fairlead")
         return cls(floater, tension, modelled, seastate, failure, stations)
 
     @property
@@ -191,7 +189,7 @@ class Methods:
         estimators = [TensionEstimator(model.installation, sampling, model.method)] if model and not failed else []
         if rest := [line for line in self.lines if line not in (failed or self.modelled)]:
             mooring = installation.mooring.with_lines(installation.mooring.lines[line - 1] for line in rest)
-            method = partial(physics_for_counting, numbers=rest)
+            method = partial(physics, ends=True, numbers=rest)
             own = installation.model_copy(update={"mooring": mooring})
             statics = None if model or failed else statics_of(self.floater)
             estimators.append(TensionEstimator(own, sampling, method, statics))

@@ -49,9 +49,6 @@ class StationRows(Stack):
     position_uncertainty: Floats
     tension: Floats
     """(rows, stations), the fairleads first. It is NaN in a line that has failed."""
-    filtered: Floats
-    """(rows, stations): the tension whose cycles are counted. `tension.methods.ringing` low-passes that of `physics`.
-    """
     low: Floats
     high: Floats
     """(rows, lines): the 90 % prediction interval at each fairlead."""
@@ -82,7 +79,7 @@ class StationRows(Stack):
     def assessed(self) -> Self:
         """Return the rows as they count: without estimates that are settling, and with any measured tension."""
         is_measured, series = np.isfinite(self.measured), {}
-        for name in ("tension", "filtered", "low", "high"):
+        for name in ("tension", "low", "high"):
             series[name] = np.where(self.is_settling[:, np.newaxis], np.nan, getattr(self, name))
             series[name][:, : is_measured.shape[1]][is_measured] = self.measured[is_measured]
         errors, readings = self.errors.copy(), self.measured[is_measured]
@@ -181,7 +178,7 @@ class TensionStage:
             flags=motion.flags | int(flag) | int(Flag.DAMAGED) * bool(self.failed),
             position=np.where(motion.is_plausible()[:, np.newaxis], position, np.nan),
             position_uncertainty=motion.position_uncertainty,
-            **{name: np.full((count, len(self._stations)), np.nan) for name in ("tension", "filtered")},
+            tension=np.full((count, len(self._stations)), np.nan),
             **{name: np.full((count, len(lines)), np.nan) for name in ("low", "high", "measured")},
             has_failed=np.tile(np.isin(lines, list(self.failed)), (count, 1)),
             errors=no_errors(count, len(lines)),
@@ -206,7 +203,6 @@ class TensionStage:
         stations = [self._stations[channels[column]] for column in columns]
         rows.flags[:] |= own.flags
         rows.tension[:, stations] = own.tension[:, columns]
-        rows.filtered[:, stations] = (own.filtered if own.filtered.size else own.tension)[:, columns]
         if estimator.has_intervals:
             lines = np.subtract(estimator.declaration.lines, 1)
             rows.low[:, lines], rows.high[:, lines] = own.low, own.high

@@ -1,10 +1,11 @@
 """What a mooring is made of. Values are SI; docs/floater-file.md describes each field."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, Strict, model_validator
 
 from moorsense.arrays import Floats
@@ -17,7 +18,9 @@ MAX_LINES = 100
 MAX_SEGMENTS = 100
 """The most segments of a line. This project's own limit, to bound memory and time."""
 MAX_ELEMENTS = 1000
-"""The most elements of a line. The dynamic kernel's arrays are sized for it."""
+"""The most elements of a line, or of all lines that are joined. The dynamic kernel's arrays are sized for it."""
+MAX_TABLE_ROWS = 64
+"""The most rows in a table of tension against strain. The dynamic kernel's arrays are sized for it."""
 MAX_RETENSIONINGS = 200
 """The most re-tensionings of a line. This project's own limit, to bound memory and time."""
 THICKEST_BAR = 0.3
@@ -28,6 +31,9 @@ _VOLUME_PER_NOMINAL_DIAMETER = {"studless": 1.80, "studlink": 1.89}
 """The volume-equivalent diameter of chain over its nominal one, as in MoorDyn's input files."""
 
 Force = Annotated[float, measured_in("N", example="2400 kN"), Field(ge=0, le=1e12)]
+SignedForce = Annotated[float, measured_in("N", example="500 kN"), Field(ge=-1e12, le=1e12)]
+Velocity = Annotated[float, measured_in("m/s"), Field(ge=-10, le=10)]
+Strain = Annotated[float, Field(gt=0, le=100)]
 Name = Annotated[str, Field(min_length=1, max_length=100, coerce_numbers_to_str=True)]
 Stiffness = Annotated[float, measured_in("N", example="3270 MN"), Field(ge=1e-3, le=1e13)]
 
@@ -100,29 +106,36 @@ class LineType(Description):
     Attributes
     ----------
     material : str, optional
-        Without it, steel is told from fibre rope by the density.
+        Without it, steel is told from fibre rope by the density. A `spring` may stretch by any amount.
     nominal_diameter, volume_diameter : float, optional
         The diameter [m] of a chain's bar, and that of the cylinder that displaces as much as the line.
     mass : float
         The mass in air [kg/m].
     stiffness, dynamic_stiffness : float
         The static axial stiffness EA [N] and, optionally, a rope's EA at wave frequencies.
+    dynamic_stiffness_per_load : float
+        What that dynamic EA gains for each newton of mean tension.
+    tension_strain : tuple of (float, float)
+        Strains and their static tensions [N], for a nonlinear rope. `stiffness` is then the table's steepest slope.
     relaxation_time : float
         The time constant [s] in which a rope relaxes from the dynamic to the static stiffness.
     damping, damping_ratio : float
-        The internal damping, as force over strain rate [N s] or as a share of an element's critical damping.
+        The internal damping, as force over strain rate [N s] or as a share of the critical damping of an element of
+        `Line.nominal_element`, or of the `elements` where those are given.
     drag, axial_drag, added_mass, axial_added_mass : float
         The Morison coefficients across and along the line, on the volume diameter. Axial drag acts on the surface area.
     strength : Strength
         The MBL and the fatigue curve.
     """
 
-    material: Literal["studless", "studlink", "wire", "rope"] | None = None
+    material: Literal["studless", "studlink", "wire", "rope", "spring"] | None = None
     nominal_diameter: Length | None = None
     volume_diameter: Length | None = None
     mass: Annotated[float, measured_in("kg/m", example="685 kg/m"), Field(ge=1e-6, le=1e6)]
     stiffness: Stiffness
     dynamic_stiffness: Stiffness | None = None
+    dynamic_stiffness_per_load: Coefficient = 0.0
+    tension_strain: Annotated[tuple[tuple[Strain, Force], ...], Field(max_length=MAX_TABLE_ROWS)] = ()
     relaxation_time: Annotated[float, measured_in("s"), Field(gt=0)] = 600.0
     damping: Annotated[float, measured_in("N*s", example="25 MN*s"), Field(ge=0, le=1e15)] | None = None
     damping_ratio: Coefficient = 1.0
@@ -131,6 +144,23 @@ class LineType(Description):
     added_mass: Coefficient = 1.0
     axial_added_mass: Coefficient = 0.0
     strength: Strength = Strength()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _with_table(cls, fields: Any, validated: Callable[[Any], Self]) -> Self:
+        """Take the stiffness from a table of tension against strain, which must rise."""
+        is_derived = isinstance(fields, dict) and fields.get("tension_strain") and "stiffness" not in fields
+        kind = validated(fields | {"stiffness": "1 N"} if is_derived else fields)
+        if not kind.tension_strain:
+            return kind
+        strains, tensions = np.diff(kind.static_curve, axis=1)
+        if (strains <= 0).any() or (tensions <= 0).any():
+            raise ValueError("in tension_strain, strain and tension must both rise from row to row")
+        steepest = float((tensions / strains).max())
+        if not (is_derived or math.isclose(kind.stiffness, steepest, rel_tol=1e-6)):
+            raise ValueError("give stiffness or tension_strain, not both")
+        vars(kind)["stiffness"] = steepest
+        return kind
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -144,7 +174,9 @@ class LineType(Description):
                 f"{self.mass:g} kg/m in a diameter of {self.diameter:g} m is {self.mass / self.area:.3g} "
                 "kg/m3, outside 10 to 100,000. Check the units of both"
             )
-        if self.dynamic_stiffness is not None and self.dynamic_stiffness < self.stiffness:
+        if self.dynamic_stiffness_per_load and not self.dynamic_stiffness:
+            raise ValueError("dynamic_stiffness_per_load needs the dynamic_stiffness at no load")
+        if self.wave_stiffness < self.stiffness and not (self.dynamic_stiffness_per_load or self.tension_strain):
             raise ValueError("dynamic_stiffness must not be below stiffness")
         if self.damping is not None and "damping_ratio" in self.model_fields_set:
             raise ValueError("give damping or damping_ratio, not both")
@@ -178,8 +210,25 @@ class LineType(Description):
 
     @property
     def wave_stiffness(self) -> float:
-        """Return the axial stiffness EA [N] at wave frequencies: the dynamic one, if there is one."""
+        """Return the axial stiffness EA [N] at wave frequencies: the dynamic one at no load, if there is one."""
         return self.dynamic_stiffness or self.stiffness
+
+    @property
+    def static_curve(self) -> Floats:
+        """Return the strains and the static tensions [N], (2, points), from 0. The last slope holds beyond them."""
+        return np.array([(0.0, 0.0), *(self.tension_strain or [(1.0, self.stiffness)])]).T
+
+    def strain_under(self, tension: float) -> tuple[float, float]:
+        """Return the strain under a lasting tension [N], and the static EA [N] there."""
+        strains, tensions = self.static_curve
+        row = min(max(int(np.searchsorted(tensions, tension)), 1), len(tensions) - 1)
+        slope = float((tensions[row] - tensions[row - 1]) / (strains[row] - strains[row - 1]))
+        return float(strains[row] + (tension - tensions[row]) / slope), slope
+
+    def wave_stiffness_under(self, tension: float) -> float:
+        """Return the EA [N] at wave frequencies about a mean tension [N]. It is never below the static one."""
+        dynamic = (self.dynamic_stiffness or 0) + self.dynamic_stiffness_per_load * tension
+        return max(dynamic, self.strain_under(tension)[1])
 
     @property
     def area(self) -> float:
@@ -189,7 +238,7 @@ class LineType(Description):
     @property
     def is_steel(self) -> bool:
         """Tell steel from fibre rope by the material or else by the density, which for rope is under 1,500 kg/m3."""
-        return self.material != "rope" if self.material else self.mass > 3000 * self.area
+        return self.material not in ("rope", "spring") if self.material else self.mass > 3000 * self.area
 
     def wet_weight(self, water: Water) -> float:
         """Return the weight in water [N/m] of an unstretched metre. It is negative where the line floats."""
@@ -197,7 +246,7 @@ class LineType(Description):
 
 
 class Attachment(Description):
-    """A clump weight or a submerged buoy.
+    """A clump weight, a buoy or a constant force.
 
     Attributes
     ----------
@@ -205,16 +254,27 @@ class Attachment(Description):
         The mass in air [kg], and the displaced volume [m3].
     drag_area, added_mass : float
         The drag coefficient times the area [m2], and the coefficient of added mass.
+    height : float, optional
+        The height [m] of a buoy, an upright prism about its point on the line. By default it is that of a cube.
+    force : (float, float, float)
+        A constant force [N] in earth axes.
     """
 
     mass: Annotated[float, measured_in("kg", example="12 t"), Field(ge=0, le=1e9)] = 0.0
     volume: Annotated[float, measured_in("m^3"), Field(ge=0, le=1e6)] = 0.0
     drag_area: Annotated[float, measured_in("m^2"), Field(ge=0, le=1e6)] = 0.0
     added_mass: Coefficient = 0.0
+    height: Length | None = None
+    force: tuple[SignedForce, SignedForce, SignedForce] = (0.0, 0.0, 0.0)
+
+    @property
+    def vertical_extent(self) -> float:
+        """Return the height [m] over which it loses its buoyancy as it leaves the water."""
+        return self.height or max(math.cbrt(self.volume), 1e-6)
 
     def wet_weight(self, water: Water) -> float:
-        """Return the weight in water [N], which is negative for a buoy."""
-        return (self.mass - water.density * self.volume) * water.gravity
+        """Return the downward load [N] under water, with that of `force`. It is negative for a buoy."""
+        return (self.mass - water.density * self.volume) * water.gravity - self.force[2]
 
 
 class Segment(Description):
@@ -225,15 +285,44 @@ class Segment(Description):
     type, length : LineType and float
         The chain, wire or rope, and its unstretched length [m].
     elements : int, optional
-        The number of lumped-mass elements, in place of the automatic one.
+        The number of equal elements, in place of the mesh that the solver would choose.
     attachment : Attachment
-        A clump weight or buoy at the end nearer the fairlead.
+        A clump weight, buoy or force at the end nearer the fairlead.
+    joint : str, optional
+        A name for that end. Lines that name the same joint meet there, and share all segments below it.
     """
 
     type: LineType
     length: Length
     elements: Annotated[int, Field(ge=1, le=MAX_ELEMENTS)] | None = None
     attachment: Attachment = Attachment()
+    joint: Name | None = None
+
+
+class Branch(Description):
+    """Segments that lead to no fairlead of their own: to a second anchor, to another joint, or to a free end.
+
+    Attributes
+    ----------
+    joint : str
+        The name of the joint at which it starts.
+    segments_from_joint : tuple of Segment
+        The segments. Each has its attachment and its own `joint` at its far end. If the last names a joint that is
+        named elsewhere, the branch ends there.
+    anchor : (float, float, float), optional
+        The anchor [m] at which it ends, in earth axes.
+    """
+
+    joint: Name
+    segments_from_joint: Annotated[tuple[Segment, ...], Field(min_length=1, max_length=MAX_SEGMENTS)]
+    anchor: Point | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        last = self.segments_from_joint[-1]
+        if self.anchor and (last.joint or last.attachment != Attachment()):
+            raise ValueError("the last segment ends at the anchor, so it cannot have a joint or an attachment")
+        return self
 
 
 class Retensioning(Description):
@@ -315,9 +404,10 @@ class Line(Description):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.segments_from_anchor[-1].attachment != Attachment():
-            raise ValueError("the last segment ends at the fairlead, so it cannot have an attachment")
-        if (elements := sum(self.element_counts)) > MAX_ELEMENTS:
+        last = self.segments_from_anchor[-1]
+        if last.attachment != Attachment() or last.joint:
+            raise ValueError("the last segment ends at the fairlead, so it cannot have an attachment or a joint")
+        if (elements := sum(segment.elements or 1 for segment in self.segments_from_anchor)) > MAX_ELEMENTS:
             raise ValueError(f"the line has {elements} elements and the limit is {MAX_ELEMENTS}")
         return self
 
@@ -327,11 +417,10 @@ class Line(Description):
         return sum(segment.length for segment in self.segments_from_anchor)
 
     @property
-    def element_counts(self) -> list[int]:
-        """Return the elements in each segment. Unless given, they are short enough to resolve the touchdown."""
+    def nominal_element(self) -> float:
+        """Return the length [m] of element that a `damping_ratio` refers to, whatever mesh the solver chooses."""
         height = self.fairlead[2] - self.anchor[2]
-        size = min(max(height / 18, self.length / 200), self.length / 40)
-        return [s.elements or max(1, round(s.length / size)) for s in self.segments_from_anchor]
+        return min(max(height / 18, self.length / 200), self.length / 40)
 
 
 class Mooring(Description):
@@ -344,13 +433,20 @@ class Mooring(Description):
     turret : (float, float, float), optional
         The hull point [m] that a chain table follows. The fairleads then do not yaw with the hull.
     lines : tuple of Line
-        The lines, which are numbered from 1.
+        The lines, which are numbered from 1. Each leg of a bridle is a line, from the anchor to its own fairlead.
+    branches : tuple of Branch
+        Any further segments that are joined to the lines.
+    current_profile : tuple of (float, float, float)
+        A steady current that the lines stand in: levels z [m], each with its velocity [m/s] along x and y. A current
+        that is given or measured at the surface scales and turns it.
     """
 
     water: Water
     seabed: Seabed = Seabed()
     turret: Point | None = None
     lines: Annotated[tuple[Line, ...], Field(max_length=MAX_LINES)]
+    branches: Annotated[tuple[Branch, ...], Field(max_length=MAX_LINES)] = ()
+    current_profile: Annotated[tuple[tuple[Coordinate, Velocity, Velocity], ...], Field(max_length=1000)] = ()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -365,7 +461,26 @@ class Mooring(Description):
                 raise ValueError(f"line {number}: the anchor is above the water. z is up, so depths are negative")
             if line.fairlead[2] <= bottom:
                 raise ValueError(f"line {number}: the fairlead is not above the seabed at z = {bottom:g} m")
+        self._check_joints()
         return self
+
+    def _check_joints(self) -> None:
+        below: dict[str, object] = {}
+        for number, line in enumerate(self.lines, 1):
+            for count, segment in enumerate(line.segments_from_anchor, 1):
+                shared = line.anchor, line.segments_from_anchor[:count]
+                if segment.joint and below.setdefault(segment.joint, shared) != shared:
+                    raise ValueError(
+                        f"line {number}: the joint '{segment.joint}' is also named with another anchor or other "
+                        "segments below it. Describe a second way down from a joint under `branches`"
+                    )
+        known = set(below)
+        for number, branch in enumerate(self.branches, 1):
+            if branch.joint not in known:
+                raise ValueError(f"branch {number}: no line or earlier branch has the joint '{branch.joint}'")
+            if branch.anchor and not -1.001 * self.water.depth <= branch.anchor[2] <= 0:
+                raise ValueError(f"branch {number}: the anchor is not between the seabed and the surface")
+            known |= {segment.joint for segment in branch.segments_from_joint if segment.joint}
 
     @property
     def moordyn_lines(self) -> dict[int, int | None]:

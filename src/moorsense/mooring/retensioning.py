@@ -40,9 +40,8 @@ def epochs(times: dict[Event, float], time: Floats) -> list[tuple[slice, frozens
 
 
 def lengthened(line: Line, segment: int, metres: float) -> Line:
-    """Return the line with one segment longer by `metres`, and with the same number of elements."""
-    counted = zip(line.segments_from_anchor, line.element_counts, strict=True)
-    segments = [one.model_copy(update={"elements": count}) for one, count in counted]
+    """Return the line with one segment longer by `metres`."""
+    segments = list(line.segments_from_anchor)
     length = segments[segment].length + metres
     if length < 0.1 * segments[segment].length:
         raise InputError(f"{-metres:g} m cannot be taken out of a segment of {segments[segment].length:g} m")

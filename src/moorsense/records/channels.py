@@ -42,6 +42,8 @@ QUALITIES = ("fix_quality", "position_accuracy", "mru_status")
 """The channels in which the sensors of a log report their own quality."""
 WIND = ("wind_speed", "wind_from", "wind_angle")
 """The channels of the wind. `wind_angle` is the direction that it comes from, clockwise from the bow."""
+CURRENT = ("current_speed", "current_to", "current_exponent")
+"""The current at the surface, the compass bearing that it flows to, and the exponent of its power law."""
 _OF_AN_ANTENNA = ("latitude", "longitude", "altitude")
 MAX_ANTENNAS = 4
 """The number of GNSS antennas that a log may hold. Our own limit: three already fix a rigid hull."""
@@ -80,6 +82,9 @@ _TABLE: dict[str, tuple[Quantity, tuple[str, ...]]] = {
     "wind_speed": (SPEED, ("windspeed",)),
     "wind_from": (ANGLE, ("windfrom",)),
     "wind_angle": (ANGLE, ("windangle",)),
+    "current_speed": (SPEED, ("currentspeed",)),
+    "current_to": (ANGLE, ("currentto",)),
+    "current_exponent": (CODE, ("currentexponent",)),
     "elevation": (LENGTH, ("elevation", "waveelevation", "wave1elev", "waveelev", "eta")),
     "tension_#": (FORCE, _TOP_ALIASES),
     "tension_#_anchor": (FORCE, ("tension#anchor", "anchortension#", "anch#ten", "anchten#")),
@@ -126,7 +131,7 @@ def antenna_channels(antenna: int) -> tuple[str, ...]:
 
 
 _OF_ALL_ANTENNAS = tuple(name for number in range(MAX_ANTENNAS) for name in antenna_channels(number + 1))
-MOTION_INPUTS = (*MOTIONS, *ACCELERATIONS, *LEVELS, *UNCERTAINTIES, *QUALITIES, "heading", *_OF_ALL_ANTENNAS)
+MOTION_INPUTS = (*MOTIONS, *ACCELERATIONS, *LEVELS, *CURRENT, *UNCERTAINTIES, *QUALITIES, "heading", *_OF_ALL_ANTENNAS)
 """All the channels that a motion estimate may use."""
 
 

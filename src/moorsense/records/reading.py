@@ -97,7 +97,7 @@ def _record(
             own = {name: table.columns[at] for name, at in found.items() if table.columns[at] in part.columns}
             chosen = {name: part.columns.index(column) for name, column in own.items()} | {"time": 0}
         chosen = {name: at for name, at in chosen.items() if only is None or name in (*only, "time")}
-        for name in (*WIND, *QUALITIES, *channels.ACCELERATIONS):
+        for name in (*WIND, *channels.CURRENT, *QUALITIES, *channels.ACCELERATIONS):
             if name in chosen and name not in options.columns and not _is_readable(name, part, chosen[name], options):
                 del found[name], chosen[name]
         records.append(_convert(part, chosen, options, is_alone=is_alone and not table.parts))
@@ -177,7 +177,7 @@ def _find_channels(columns: Sequence[Column], options: ReadOptions) -> dict[str,
         (rank, position), *others = sorted(ranked)
         if not others or others[0][0] != rank:
             found[name] = position
-        elif name not in (*WIND, *channels.ACCELERATIONS):
+        elif name not in (*WIND, *channels.CURRENT, *channels.ACCELERATIONS):
             choice = argument("columns", "POSITION", key=name)
             raise InputError(f"columns {position + 1} and {others[0][1] + 1} are both {name}. Choose with {choice}")
     if not found:

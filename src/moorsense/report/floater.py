@@ -15,7 +15,10 @@ from moorsense.hydro.coefficients import Transfer
 from moorsense.hydro.meshing import hull_panels
 from moorsense.hydro.panels import area_vectors
 from moorsense.mooring.description import Mooring
-from moorsense.mooring.statics.catenary import hanging_shape, pretensions
+from moorsense.mooring.dynamics.mesh import graded_mesh
+from moorsense.mooring.flow import Flow
+from moorsense.mooring.statics.lines import pretensions, static_mooring
+from moorsense.mooring.topology import joined_lines
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import MOTIONS, quantity
 from moorsense.records.frames import rotate
@@ -33,14 +36,17 @@ def _point(coordinates: tuple[float, ...]) -> str:
 
 
 def _mooring_table(floater: Floater) -> TextTable:
-    mooring = floater.mooring
+    mooring, elements = floater.mooring, dict[int, int]()
+    for statics in static_mooring(mooring).networks:
+        network, counts = statics.network, np.array(graded_mesh(statics).counts)
+        elements |= {index: counts[path,].sum() for index, path in zip(network.indices, network.paths, strict=True)}
     rows = [
         {
             "line": str(number),
             "fairlead [m]": _point(line.fairlead),
             "anchor [m]": _point(line.anchor),
             "segments [m]": " + ".join(f"{segment.length:g}" for segment in line.segments_from_anchor),
-            "elements": str(sum(line.element_counts)),
+            "elements": str(elements[number - 1]),
             "pretension [kN]": f"{tension[-1, 1] / 1e3:.5g}",
             "at anchor [kN]": f"{tension[0, 0] / 1e3:.5g}",
         }
@@ -48,6 +54,14 @@ def _mooring_table(floater: Floater) -> TextTable:
     ]
     turret = f", turret at {_point(mooring.turret)} m" if mooring.turret else ""
     notes = ["Segments run from the anchor. The pretension is at the fairlead, with the hull undisplaced."]
+    for lines in (lines for lines in joined_lines(mooring) if len(lines) > 1):
+        notes.append(f"Lines {', '.join(str(index + 1) for index in lines)} are joined, and are solved together.")
+    for branch in mooring.branches:
+        lengths = " + ".join(f"{segment.length:g}" for segment in branch.segments_from_joint)
+        end = f"an anchor at {_point(branch.anchor)} m" if branch.anchor else branch.segments_from_joint[-1].joint
+        notes.append(f"A branch of {lengths} m runs from {branch.joint} to {end or 'a free end'}.")
+    if speed := abs(Flow(mooring).steady):
+        notes.append(f"The lines stand in a current of {speed:.2g} m/s. The pretension is that in still water.")
     return tabulate(f"{floater.name}: {mooring.water.depth:g} m of water{turret}", rows, notes, text_columns=4)
 
 
@@ -89,12 +103,18 @@ def _hull_drawing(corners: Floats) -> dict[str, Any]:
 def _mooring_figures(mooring: Mooring) -> tuple[Figure, Figure]:
     """Plot the lines at rest, from above and from the side."""
     plans, profiles = [], []
-    for number, line in enumerate(mooring.lines, 1):
-        x, y = np.array([line.fairlead, line.anchor])[:, :2].T
-        label = {"mode": "lines+text", "text": ["", str(number)], "textposition": "top center", "cliponaxis": False}
-        plans.append(curve(x, y, f"line {number}", COLOURS[0]) | label)
-        nodes = hanging_shape(line, mooring, np.array(line.fairlead))
-        profiles.append(curve(np.hypot(*(nodes - line.fairlead)[:, :2].T), nodes[:, 2], f"line {number}", COLOURS[0]))
+    for statics in static_mooring(mooring).networks:
+        network, gap = statics.network, np.full((1, 3), np.nan)
+        shapes = statics.shape(network.at_rest, [np.linspace(0, 1, 41)] * len(network.segments))
+        for own, (index, line) in enumerate(zip(network.indices, network.mooring.lines, strict=True)):
+            nodes, name = (
+                np.vstack([part for i in network.segments_of(own) for part in (shapes[i], gap)]),
+                f"line {index + 1}",
+            )
+            labels = [", ".join(str(one + 1) for one in network.indices), *[""] * (len(nodes) - 1)]
+            label = {"mode": "lines+text", "text": labels, "textposition": "top center", "cliponaxis": False}
+            plans.append(curve(nodes[:, 0], nodes[:, 1], name, COLOURS[0]) | label)
+            profiles.append(curve(np.hypot(*(nodes - line.fairlead)[:, :2].T), nodes[:, 2], name, COLOURS[0]))
     plan = plot(plans, x="x, to the bow [m]", y="y, to port [m]", height=420, legend=False, y_axis={"scaleanchor": "x"})
     return plan, plot(profiles, x="Distance from the fairlead [m]", y="z [m]", height=420, legend=False)
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -37,16 +38,24 @@ def read_levels(path: Path | str, *, date_order: DateOrder | None = None, time_z
     xarray.Dataset
         The levels [m], for `with_levels`.
     """
+    return read_table(path, LEVELS, "'draft [m]' or 'water_level [m]'", date_order, time_zone)
+
+
+def read_table(
+    path: Path | str, channels: Sequence[str], heads: str, date_order: DateOrder | None, time_zone: str | None
+) -> xr.Dataset:
+    """Read a dated table of slow channels. `heads` shows a user how to name their columns."""
     try:
-        return read_record(path, ReadOptions(date_order=date_order, time_zone=time_zone), only=LEVELS)
+        return read_record(path, ReadOptions(date_order=date_order, time_zone=time_zone), only=channels)
     except InputError as error:
-        if not re.search("--unit|--map|`units|`columns", str(error)):  # levels have no such options
+        if not re.search("--unit|--map|`units|`columns", str(error)):  # such tables have no such options
             raise
-        headings = "Head its columns 'timestamp' or 'time [s]', and 'draft [m]' or 'water_level [m]'"
+        headings = f"Head its columns 'timestamp' or 'time [s]', and {heads}"
         raise InputError(f"{str(error).rpartition('. ')[0]}. {headings}") from None
 
 
-def _times_on(record: xr.Dataset, table: xr.Dataset) -> Floats:
+def times_on(record: xr.Dataset, table: xr.Dataset) -> Floats:
+    """Return the times [s] of a table's rows on a record's clock."""
     if "timestamp" in table.coords:
         stamps = pd.Series(pd.to_datetime(table["timestamp"].values, utc="zone" in table["timestamp"].attrs))
         return seconds_on(record, stamps)
@@ -59,7 +68,7 @@ def _from_table(record: xr.Dataset, name: str, table: xr.Dataset) -> tuple[Float
     """Return the level [m] in each row of the record, and its standard deviation."""
     if name not in table or not (known := np.isfinite(table[name].values)).any():
         raise InputError(f"the table has no column '{name} [m]'")
-    at, values, time = _times_on(record, table)[known], table[name].values[known], times_of(record)
+    at, values, time = times_on(record, table)[known], table[name].values[known], times_of(record)
     usual = np.median(np.diff(at)) if len(at) > 1 else 0
     if max(at[0] - time[-1], time[0] - at[-1]) > max(usual, _DAY):
         raise InputError(

@@ -1,7 +1,7 @@
 """Put a hull, its lines and their forcing together as the arrays of the coupled kernel."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,16 +13,21 @@ from moorsense.arrays import Floats
 from moorsense.errors import InputError, concerning
 from moorsense.floater.body import matrix
 from moorsense.hydro.radiation import radiation_memory
-from moorsense.mooring.dynamics import lumped_kernel
-from moorsense.mooring.dynamics.lumped import LumpedLine, empty_lines
-from moorsense.mooring.dynamics.mesh import check_mesh
+from moorsense.mooring.description import Mooring
+from moorsense.mooring.dynamics.lumped import LumpedLines, mesh_of
+from moorsense.mooring.dynamics.state import empty_networks
+from moorsense.mooring.flow import Flow
 from moorsense.mooring.limits import breaking_tensions, check_reach, reach
-from moorsense.mooring.statics.tables import catenary_tables, current_drag
+from moorsense.mooring.statics.lines import current_drags, static_mooring
+from moorsense.mooring.statics.tables import catenary_tables
+from moorsense.mooring.topology import networks
+from moorsense.ocean.synthesis import Timeline
 from moorsense.records.frames import lever_matrix
-from moorsense.simulation.coupled_kernel import LEG, CoupledSystem
-from moorsense.simulation.forcing import Forcing
-from moorsense.simulation.hull_kernel import HULL, hull_load
+from moorsense.simulation.coupled_kernel import LEG, CoupledSystem, DynamicLines
+from moorsense.simulation.forcing import Forcing, RunConditions
+from moorsense.simulation.hull_kernel import CURRENT, HULL, hull_load
 from moorsense.simulation.hull_model import HullModel
+from moorsense.simulation.line_waves import NO_WAVES, line_waves
 from moorsense.simulation.statics import displacement, equilibrium, line_load
 
 _RADIANS_PER_STEP = 0.45
@@ -57,23 +62,27 @@ class RunSetup:
     ----------
     step, start : float
         The hull's time step [s], and the time [s] of its first step.
-    is_dynamic, from_equilibrium : bool
-        Whether the lines are lumped masses, and whether the hull starts in balance with the mean loads.
+    from_equilibrium, has_waves_on_lines : bool
+        Whether the hull starts in balance with the mean loads, and whether dynamic lines feel the waves.
     release : ndarray, shape (6,)
         The offset [m, rad] that is added to the starting pose.
     line_breaks : mapping
         The time [s] at which a line fails, by its number.
-    current : callable or None
-        The current's velocities (levels, 3) [m/s] at levels z [m].
+    conditions, timeline : RunConditions and Timeline
+        The waves, wind and current, and the period over which they are made.
+    ramp_start : float
+        The time [s] from which their variation builds up.
     """
 
     step: float
     start: float
-    is_dynamic: bool
     from_equilibrium: bool
+    has_waves_on_lines: bool
     release: Floats
     line_breaks: Mapping[int, float]
-    current: Callable[[Floats], Floats] | None
+    conditions: RunConditions
+    timeline: Timeline
+    ramp_start: float
 
 
 def longest_step(model: HullModel, *, is_dynamic: bool) -> float:
@@ -90,8 +99,10 @@ def longest_step(model: HullModel, *, is_dynamic: bool) -> float:
             damping = damping + math.sqrt(top.wave_stiffness * top.mass) * np.outer(along, along)
     inertia = model.mass + model.member_added_mass + coefficients.added_mass[-1]
     square, decay = (np.abs(np.linalg.eigvals(np.linalg.solve(inertia, m))).max() for m in (stiffness, damping))
-    for_waves = _RADIANS_PER_STEP / coefficients.highest_frequency / (2 if is_dynamic else 1)
-    step = min(for_waves, _STIFFEST_PER_STEP / max(math.sqrt(square), decay))
+    step = min(_RADIANS_PER_STEP / coefficients.highest_frequency, _STIFFEST_PER_STEP / max(math.sqrt(square), decay))
+    for network in networks(model.floater.mooring) if is_dynamic else ():
+        with concerning(f"line {network.indices[0] + 1}"):
+            step = min(step, max(step / 2, mesh_of(network).step))
     if step < _SHORTEST_STEP:
         raise InputError(
             f"the hull needs a time step of {step:.1e} s and the limit is {_SHORTEST_STEP:g} s. "
@@ -111,24 +122,58 @@ def _hull(model: HullModel, added_mass: Floats) -> NDArray[Any]:
 
 
 class _CoupledLines:
-    """The lumped-mass lines of a run, with their states in one array. There are none in a quasi-static run."""
+    """The lumped-mass lines of a run, with their states in one array. `surface` [m/s] is the run's first current."""
 
-    def __init__(self, model: HullModel, setup: RunSetup) -> None:
-        self._mooring, self._current = model.floater.mooring, setup.current
-        self.states, self.lines = empty_lines(len(self._mooring.lines) if setup.is_dynamic else 0), []
-        for i, line in enumerate(self._mooring.lines[: len(self.states)]):
-            with concerning(f"line {i + 1}"):
-                check_mesh(line, self._mooring)
-                self.lines.append(LumpedLine(line, self._mooring, interval=setup.step, state=self.states[i : i + 1]))
-        self.tops = np.array([line.segments[-1] for line in self.lines], lumped_kernel.SEGMENT)
+    def __init__(self, mooring: Mooring, setup: RunSetup, surface: complex) -> None:
+        self._mooring, self._setup, parts, current = mooring, setup, networks(mooring), setup.conditions.first_current
+        self._states, flow = empty_networks(len(parts)), Flow(mooring, current.exponent if current else None)
+        self._lines = [
+            LumpedLines(one, interval=setup.step, state=self._states[i : i + 1]) for i, one in enumerate(parts)
+        ]
+        for lines in self._lines:
+            lines.set_flow(flow)
+        self._steady = 0j if current else flow.steady
+        self._current = self._steady + surface
 
     def settle(self, pose: Floats) -> Floats:
         """Bring the lines to rest under a hull at a pose (6,), and return their fairlead forces (lines, 3) [N]."""
-        for line, fairlead in zip(self.lines, self._mooring.fairleads(pose[np.newaxis])[0], strict=False):
-            line.start(fairlead, np.zeros(3), self._current)
-        self.states["age"] = np.inf  # rope has crept for good, where a record's past would be unknown
-        ends = zip(self.states, self.tops, strict=True)
-        return np.array([lumped_kernel.end_force(line, top, top["last"], top["last"] + 1) for line, top in ends])
+        fairleads = self._mooring.fairleads(pose[np.newaxis])[0]
+        forces = np.empty(fairleads.shape)
+        for lines in self._lines:
+            lines.settle(fairleads[lines.network.indices,], self._current)
+            forces[lines.network.indices,] = lines.end_forces()[lines.network.tops, 1]
+        return forces
+
+    def for_kernel(self) -> DynamicLines:
+        """Return the lines as the kernel takes them."""
+        setup, waves = self._setup, NO_WAVES
+        if setup.has_waves_on_lines:
+            waves = line_waves(self._lines, setup.conditions, setup.timeline, setup.ramp_start)
+        return DynamicLines(
+            networks=self._states,
+            steps=np.array([lines.steps for lines in self._lines]),
+            junctions=any(lines.network.junctions for lines in self._lines) or None,
+            steady_current=self._steady,
+            wave_nodes=waves.nodes,
+            waves=waves.rows,
+            waves_start=float(waves.timeline.start),
+            waves_step=waves.timeline.step,
+            wave_row=np.empty(waves.rows.shape[1]),
+        )
+
+
+def _legs(mooring: Mooring, setup: RunSetup) -> NDArray[Any]:
+    """Return the kernel's LEG of each line."""
+    legs = np.zeros(len(mooring.lines), LEG)
+    legs["bed"], legs["overloaded_at"] = -mooring.water.depth, np.inf
+    for which, network in enumerate(networks(mooring)):
+        for own, (index, line) in enumerate(zip(network.indices, network.mooring.lines, strict=True)):
+            leg = legs[index]
+            leg["fairlead"], leg["anchor"], leg["reach"] = line.fairlead, line.anchor, reach(line)
+            leg["breaks_at"] = setup.line_breaks.get(index + 1, np.inf) - setup.step / 2
+            leg["strength"] = breaking_tensions(network)[network.paths[own],].min()
+            leg["network"], leg["index"] = which, own
+    return legs
 
 
 def steady_load(model: HullModel, forcing: Forcing, poses: Floats, line_forces: Floats) -> Floats:
@@ -148,33 +193,29 @@ def mean_yaw(model: HullModel, mean: Forcing) -> float:
 def assemble(model: HullModel, forcing: Forcing, setup: RunSetup) -> CoupledSystem:
     """Build the kernel's arrays at the starting pose. From equilibrium, the forcing's first row must be its mean.
 
-    A line of straight elements hangs a little differently from the catenary, so the equilibrium of dynamic lines takes
-    three more Newton steps.
+    A current bows dynamic lines, so their equilibrium takes three more Newton steps.
     """
     mooring = model.floater.mooring
     stride = max(int(_RADIANS_PER_TAP / model.coefficients.highest_frequency / setup.step), 1)
     memory = radiation_memory(model.coefficients, stride * setup.step)
-    dynamic, drags = _CoupledLines(model, setup), np.zeros((len(mooring.lines), 3))
-    if setup.current:
-        drags[:] = [current_drag(line, mooring, np.array(line.fairlead), setup.current) for line in mooring.lines]
+    conditions, surface, dynamic = setup.conditions, complex(*forcing.rows[0, CURRENT : CURRENT + 2]), None
+    if conditions.has_dynamic_lines:
+        dynamic = _CoupledLines(mooring, setup, surface)
+    drags: Floats = np.zeros((len(mooring.lines), 3))
+    if conditions.current:
+        drags = current_drags(mooring, conditions.current, conditions.heading)
     mean: Floats = np.zeros(6)
     if setup.from_equilibrium:
         mean, stiffness = equilibrium(model, partial(steady_load, model, forcing, line_forces=drags))
         longest = 0.01 * mooring.water.depth
-        for _ in range(3 if setup.is_dynamic else 0):
-            unbalanced = steady_load(model, forcing, mean[np.newaxis], dynamic.settle(mean))[0]
+        for lines in [dynamic] * 3 if dynamic else ():
+            unbalanced = steady_load(model, forcing, mean[np.newaxis], lines.settle(mean))[0]
             mean = mean + displacement(model, stiffness, unbalanced).clip(-longest, longest)
     pose = mean + setup.release
     fairleads = mooring.fairleads(pose[np.newaxis])
     check_reach(mooring, fairleads, np.array([setup.start]))
-    dynamic.settle(pose)
-
-    legs = np.zeros(len(mooring.lines), LEG)
-    for number, (leg, line) in enumerate(zip(legs, mooring.lines, strict=True), 1):
-        leg["fairlead"], leg["anchor"], leg["reach"] = line.fairlead, line.anchor, reach(line)
-        leg["bed"], leg["breaks_at"] = -mooring.water.depth, setup.line_breaks.get(number, np.inf) - setup.step / 2
-        leg["strength"], leg["overloaded_at"] = breaking_tensions(line).min(), np.inf
-        leg["steps"] = dynamic.lines[number - 1].steps if setup.is_dynamic else 0
+    if dynamic:
+        dynamic.settle(pose)
     return CoupledSystem(
         step=setup.step,
         start=setup.start,
@@ -188,8 +229,7 @@ def assemble(model: HullModel, forcing: Forcing, setup: RunSetup) -> CoupledSyst
         forcing_step=forcing.timeline.step,
         memory=np.ascontiguousarray(memory.weights[::-1].swapaxes(0, 1).reshape(6, -1), np.float32),
         history=np.zeros((stride, 12 * len(memory.weights)), np.float32),
-        legs=legs,
-        lines=dynamic.states,
-        tops=dynamic.tops,
-        **catenary_tables(mooring, fairleads[0, :0] if setup.is_dynamic else fairleads[0], drags)._asdict(),
+        legs=_legs(mooring, setup),
+        dynamic=dynamic.for_kernel() if dynamic else None,
+        tables=None if dynamic else catenary_tables(static_mooring(mooring).networks, fairleads[0], drags),
     )

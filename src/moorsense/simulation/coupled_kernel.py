@@ -21,30 +21,54 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from moorsense.arrays import Floats
-from moorsense.mooring.dynamics.lumped_kernel import Vector, compiled, end_force, inlined, move_fairlead, vector
+from moorsense.arrays import Floats, Integers
+from moorsense.mooring.compiling import Vector, compiled, inlined
+from moorsense.mooring.dynamics.lumped_kernel import advance, set_current
+from moorsense.mooring.dynamics.points_kernel import end_force
 from moorsense.mooring.statics.table_kernel import catenary_force
+from moorsense.mooring.statics.tables import CatenaryTables
 from moorsense.records.record import MAX_TILT
-from moorsense.simulation.hull_kernel import cross, hull_load, turned
+from moorsense.simulation.hull_kernel import CURRENT, cross, hull_load, turned
+from moorsense.simulation.lines_kernel import add_waves, part_leg
 
 POSE, RATE, ACCELERATION, EARLIER_ACCELERATION = range(4)
 """The rows of the hull's state (4, 6), in earth axes and Euler angles."""
 RUNNING, RAN_AWAY, CAPSIZED, OVERSTRETCHED, GROUNDED = range(5)
 """The outcomes of a time step."""
 LEG = np.dtype(
-    [(name, np.float64, (3,)) for name in ("fairlead", "anchor", "velocity")]
+    [(name, np.float64, (3,)) for name in ("fairlead", "anchor", "arm", "force")]
     + [(name, np.float64) for name in ("reach", "bed", "breaks_at", "tension", "strength", "overloaded_at")]
-    + [("steps", np.int64)]
+    + [(name, np.int64) for name in ("network", "index", "has_parted")]
 )
 """One line as the hull sees it, in SI units.
 
-`velocity` is its fairlead's, and it takes `steps` in one of the hull's.
+`arm` is its fairlead in level axes that yaw with the hull. It is the fairlead with this `index` in its `network`.
 """
+_CURRENT_EVERY = 8
+"""The hull's steps between updates of the current at the lines' nodes."""
 Outcome = tuple[int, int, float]
 
 
+class DynamicLines(NamedTuple):
+    """The lumped-mass lines of a run, and the water that they stand in."""
+
+    networks: NDArray[Any]
+    steps: Integers
+    """(networks,): the time steps of each in one of the hull's, or 0 once all its legs have parted."""
+    junctions: bool | None
+    """As in `lumped_kernel`."""
+    steady_current: complex
+    """[m/s], for a run that has no current of its own."""
+    wave_nodes: NDArray[Any]
+    waves: NDArray[np.float32]
+    waves_start: float
+    waves_step: float
+    wave_row: Floats
+    """The fields of `LineWaves`, and room for one row."""
+
+
 class CoupledSystem(NamedTuple):
-    """The arrays of one run. Either the dynamic lines or the catenary tables are empty.
+    """The arrays of one run. It has either dynamic lines or catenary tables, and None for the other.
 
     Attributes
     ----------
@@ -62,10 +86,8 @@ class CoupledSystem(NamedTuple):
         The weights of the radiation memory, oldest first.
     history : ndarray, shape (stride, 2 * taps * 6)
         Rings of past velocities, each stored twice so that every window is contiguous.
-    lines, tops : ndarray
-        The state of each dynamic line, and its top segment.
-    tables, pieces, lifted, workspaces : ndarray
-        The `CatenaryTables` of the quasi-static lines.
+    dynamic, tables : DynamicLines or None, and CatenaryTables or None
+        The lines. Numba compiles only the code for the kind that is there.
     """
 
     step: float
@@ -81,12 +103,8 @@ class CoupledSystem(NamedTuple):
     memory: Floats
     history: Floats
     legs: NDArray[Any]
-    lines: NDArray[Any]
-    tops: NDArray[Any]
-    tables: NDArray[Any]
-    pieces: Floats
-    lifted: Floats
-    workspaces: Floats
+    dynamic: DynamicLines | None
+    tables: CatenaryTables | None
 
 
 @compiled
@@ -126,50 +144,92 @@ def _fault(leg: Any, at: Vector) -> int:
 
 
 @compiled
-def _add_lines(load: Floats, system: CoupledSystem, velocity: Floats, time: float, path: Floats) -> tuple[int, int]:
-    """Bring each line to the hull's new pose, and add its load. Return RUNNING or the fault, and the line's index."""
-    pose, legs, lines, tops, tables = system.state[POSE], system.legs, system.lines, system.tops, system.tables
-    pieces, lifted, workspaces = system.pieces, system.lifted, system.workspaces
+def _lead_fairleads(
+    system: CoupledSystem, dynamic: DynamicLines | None, tables: CatenaryTables | None, velocity: Floats, time: float
+) -> tuple[int, int]:
+    """Bring each fairlead to the hull's new pose. Return RUNNING or the fault, and the line's index.
+
+    A quasi-static line has its force at once. A dynamic one only gets its target.
+    """
+    pose, legs = system.state[POSE], system.legs
     roll, pitch = (math.cos(pose[3]), math.sin(pose[3])), (math.cos(pose[4]), math.sin(pose[4]))
     cosine, sine = math.cos(pose[5]), math.sin(pose[5])
-    frame = math.cos(system.filtered_yaw[1]), math.sin(system.filtered_yaw[1])
-    origin = turned(velocity[0], velocity[1], frame[0], frame[1])
+    origin = turned(velocity[0], velocity[1], math.cos(system.filtered_yaw[1]), math.sin(system.filtered_yaw[1]))
     spin = velocity[3] * pitch[0], velocity[4], velocity[5] - velocity[3] * pitch[1]
-    step = system.step if time > system.start else 0.0
     for index in range(len(legs)):
         leg = legs[index]
         if time >= leg.breaks_at:
-            leg.tension = 0.0
             continue
         y, z = turned(leg.fairlead[1], leg.fairlead[2], roll[0], roll[1])
         z, x = turned(z, leg.fairlead[0], pitch[0], pitch[1])
+        leg.arm[0], leg.arm[1], leg.arm[2] = x, y, z
         earth_x, earth_y = turned(x, y, cosine, sine)
         at = pose[0] + earth_x, pose[1] + earth_y, pose[2] + z
         fault = _fault(leg, at)
         if fault:
             return fault, index
-        if len(lines):
+        if dynamic is not None:
             tangential = cross(spin, (x, y, z))
             vx, vy = turned(tangential[0], tangential[1], cosine, sine)
-            line, moving = lines[index], (origin[0] + vx, origin[1] + vy, velocity[2] + tangential[2])
-            if step:
-                move_fairlead(line, at, vector(leg.velocity), moving, path[: leg.steps])
-            leg.velocity[0], leg.velocity[1], leg.velocity[2] = moving
-            force = end_force(line, tops[index], line.elements - 1, line.elements)
-            leg.tension = math.sqrt(force[0] ** 2 + force[1] ** 2 + force[2] ** 2)
-        else:
-            force, leg.tension = catenary_force(tables, index, at, step, pieces, lifted, workspaces)
+            moving, own = (origin[0] + vx, origin[1] + vy, velocity[2] + tangential[2]), dynamic.networks[leg.network]
+            for axis in range(3):
+                own.fairleads[leg.index].target[axis] = at[axis]
+                own.fairleads[leg.index].target_velocity[axis] = moving[axis]
+        if tables is not None:
+            step = system.step if time > system.start else 0.0
+            force, leg.tension = catenary_force(tables[0], index, at, step, tables[1], tables[2], tables[3])
+            leg.force[0], leg.force[1], leg.force[2] = force
+    return RUNNING, -1
+
+
+@compiled
+def _advance_lines(system: CoupledSystem, dynamic: DynamicLines | None, row: Floats, number: int) -> None:
+    """Take any dynamic lines through the hull's step with this number, and find the forces on their fairleads."""
+    if dynamic is None:
+        return
+    networks, legs, time = dynamic.networks, system.legs, system.start + number * system.step
+    current, is_fresh = dynamic.steady_current + complex(row[CURRENT], row[CURRENT + 1]), number % _CURRENT_EVERY == 0
+    for network in range(len(networks) if is_fresh else 0):
+        set_current(networks[network], current)
+    if len(dynamic.wave_nodes):
+        _cubic_interpolation(dynamic.waves, (time - dynamic.waves_start) / dynamic.waves_step, dynamic.wave_row)
+        add_waves(networks, dynamic.wave_nodes, dynamic.wave_row, system.step if number else 0.0, is_fresh)
+    for leg in legs:
+        if time >= leg.breaks_at and not leg.has_parted:
+            leg.has_parted = True
+            part_leg(networks[leg.network], leg.index)
+            dynamic.steps[leg.network] *= networks[leg.network].count_of_fairleads > 1
+    for network in range(len(networks) if number else 0):
+        if dynamic.steps[network]:
+            advance(networks[network], dynamic.junctions, dynamic.steps[network])
+    for leg in legs:
+        line = networks[leg.network]
+        fx, fy, fz = end_force(line, line.ends[line.fairleads[leg.index].end], 1.0)
+        leg.force[0], leg.force[1], leg.force[2], leg.tension = fx, fy, fz, math.sqrt(fx * fx + fy * fy + fz * fz)
+
+
+@compiled
+def _add_lines(load: Floats, system: CoupledSystem, time: float) -> int:
+    """Add the lines' load on the hull. Return the index of a line that has become unstable, or -1."""
+    yaw, frame = system.state[POSE, 5], system.filtered_yaw[1]
+    cosine, sine, frame_cosine, frame_sine = math.cos(yaw), math.sin(yaw), math.cos(frame), math.sin(frame)
+    for index in range(len(system.legs)):
+        leg = system.legs[index]
+        if time >= leg.breaks_at:
+            leg.tension = 0.0
+            continue
         if not leg.tension < 1e15:
-            return RAN_AWAY, index
+            return index
         if leg.tension > leg.strength:
             leg.overloaded_at = min(leg.overloaded_at, time)
-        along, across = turned(force[0], force[1], cosine, -sine)
-        moment = cross((x, y, z), (along, across, force[2]))
-        along, across = turned(force[0], force[1], frame[0], -frame[1])
-        for axis, part in enumerate((along, across, force[2])):
-            load[axis] += part
+        along, across = turned(leg.force[0], leg.force[1], cosine, -sine)
+        moment = cross((leg.arm[0], leg.arm[1], leg.arm[2]), (along, across, leg.force[2]))
+        along, across = turned(leg.force[0], leg.force[1], frame_cosine, -frame_sine)
+        force = along, across, leg.force[2]
+        for axis in range(3):
+            load[axis] += force[axis]
             load[3 + axis] += moment[axis]
-    return RUNNING, -1
+    return -1
 
 
 @inlined
@@ -208,7 +268,6 @@ def run(system: CoupledSystem, first: int, last: int, every: int, motion: Floats
     state, filtered_yaw, legs, time = system.state, system.filtered_yaw, system.legs, system.start
     pose, row = state[POSE], np.empty(system.forcing.shape[1])
     velocity, load, spare = np.empty(6), np.empty(6), np.empty(6)
-    path = np.empty((max([leg.steps for leg in legs]), 3))
     for number in range(first, last):
         time, step = system.start + number * system.step, system.step if number else 0.0
         _beeman_predictor(state, step, filtered_yaw, system.yaw_lag, velocity)
@@ -219,9 +278,13 @@ def run(system: CoupledSystem, first: int, last: int, every: int, motion: Floats
         _cubic_interpolation(system.forcing, (time - system.forcing_start) / system.forcing_step, row)
         hull_load(system.hull, system.drags, row, pose, filtered_yaw[1], velocity, load)
         _add_radiation_memory(load, velocity, system.memory, system.history, number)
-        fault, line = _add_lines(load, system, velocity, time, path)
+        fault, line = _lead_fairleads(system, system.dynamic, system.tables, velocity, time)
         if fault:
             return fault, line, time
+        _advance_lines(system, system.dynamic, row, number)
+        line = _add_lines(load, system, time)
+        if line >= 0:
+            return RAN_AWAY, line, time
         _beeman_corrector(state, step, filtered_yaw[1], system.hull[0].inverse_mass, load, spare)
         if number % every == 0:
             for i in range(6):

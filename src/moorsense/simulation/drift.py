@@ -11,7 +11,7 @@ from scipy import fft
 from moorsense.arrays import Complexes, Floats
 from moorsense.errors import InputError, argument
 from moorsense.hydro.coefficients import Coefficients, Qtf, Transfer
-from moorsense.mooring.statics.catenary import Catenary
+from moorsense.mooring.statics.lines import static_mooring
 from moorsense.ocean.synthesis import Timeline, WaveTrain
 from moorsense.simulation.hull_model import HullModel
 from moorsense.simulation.statics import moored_load, stiffness_at, still_water_load
@@ -31,8 +31,8 @@ def with_mean_drift(model: HullModel) -> HullModel:
     coefficients, mooring = model.coefficients, model.floater.mooring
     if coefficients.drift_form is None:
         return model
-    catenaries, grid = [Catenary.of(line, mooring) for line in mooring.lines], coefficients.excitation
-    load = partial(moored_load, model, partial(still_water_load, model), catenaries)
+    grid = coefficients.excitation
+    load = partial(moored_load, model, partial(still_water_load, model), static_mooring(mooring))
     raos = partial(model.raos, stiffness=stiffness_at(model, load, np.zeros(6)), least_damping=_LEAST_DAMPING)
     drift = coefficients.drift_form.mean_drift(Transfer.tabulated(grid.frequency, grid.direction, raos).values)
     return replace(model, coefficients=replace(coefficients, drift=replace(grid, values=drift), drift_form=None))

@@ -17,7 +17,7 @@ from moorsense.arrays import Floats
 from moorsense.errors import InputError
 from moorsense.floater.body import DragArea, Rotor
 from moorsense.hydro.coefficients import EXCITATION_FADE
-from moorsense.mooring.statics.tables import current_drag
+from moorsense.mooring.statics.lines import current_drags
 from moorsense.ocean.conditions import Change, Current, Wind, wave_relative
 from moorsense.ocean.spectra import wind_at_height
 from moorsense.ocean.synthesis import LEAD_IN, Timeline, WaveTrain, wind_speeds
@@ -68,6 +68,8 @@ class RunConditions:
         The drift model that was asked for.
     changes, later_trains : sequence
         The changes, and for each of them the new wave systems or None.
+    has_dynamic_lines : bool
+        Whether the lines are lumped masses, which feel the water themselves.
     """
 
     heading: float
@@ -77,6 +79,7 @@ class RunConditions:
     drift: DriftMethod | None
     changes: Sequence[Change] = ()
     later_trains: Sequence[Sequence[WaveTrain] | None] = ()
+    has_dynamic_lines: bool = False
 
     def windows(
         self, first: Condition | None, later: Sequence[Condition | None], time: Floats
@@ -90,9 +93,20 @@ class RunConditions:
         return windows
 
     @property
+    def first_current(self) -> Current | None:
+        """The first current of the run, if it has any."""
+        return next(filter(None, [self.current, *(change.current for change in self.changes)]), None)
+
+    @property
     def has_wind(self) -> bool:
         """Tell whether there is wind at any time of the run."""
         return bool(self.wind) or any(change.wind for change in self.changes)
+
+
+def ramp(time: Floats, start: float) -> Floats:
+    """Return the share of the loads' variation at times [s], which grows smoothly from `start` [s]."""
+    share = np.clip((time - start) / _RAMP, 0, 1)
+    return share**3 * (10 - 15 * share + 6 * share**2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,13 +136,12 @@ class Forcing:
         The mean ends at `first_change`.
         """
         early = self.rows[: np.searchsorted(self.timeline.times, start + _RAMP)]
-        share = np.clip((self.timeline.times[: len(early)] - start) / _RAMP, 0, 1)
         mean = self.rows.mean(axis=0, dtype=float)
         if first_change is not None:
             steady = self.rows[: np.searchsorted(self.timeline.times, first_change)]
             mean = np.average(steady, axis=0, weights=np.hanning(len(steady)))
         mean[THRUST] = early[:, THRUST].mean(dtype=float)  # the rotor may stop later
-        early[:] = mean + (share**3 * (10 - 15 * share + 6 * share**2))[:, np.newaxis] * (early - mean)
+        early[:] = mean + ramp(self.timeline.times[: len(early)], start)[:, np.newaxis] * (early - mean)
 
 
 def _check_conditions(model: HullModel, conditions: RunConditions) -> None:
@@ -150,8 +163,9 @@ def _check_conditions(model: HullModel, conditions: RunConditions) -> None:
     body = model.body
     if conditions.has_wind and not (body.windage or body.rotor):
         raise InputError("wind cannot act: the body has neither windage nor a rotor")
-    has_current = conditions.current or any(change.current for change in conditions.changes)
-    if has_current and not (body.current_areas or model.strips or body.quadratic_damping_si.keys() & {11, 22}):
+    if conditions.first_current and not (
+        body.current_areas or model.strips or body.quadratic_damping_si.keys() & {11, 22}
+    ):
         raise InputError("current cannot act: the body has no current_areas, members or quadratic damping")
 
 
@@ -205,7 +219,7 @@ def _add_waves(
 def _add_currents(rows: Floats, model: HullModel, conditions: RunConditions, time: Floats, points: Floats) -> None:
     """Add the currents at times [s], at the surface and at the submerged points of drag (points, 3) [m].
 
-    The lines stay in the first current, so what a later one adds to their drag acts on the hull.
+    Quasi-static lines stay in the first current, so what a later one adds to their drag acts on the hull.
     """
     mooring, later = model.floater.mooring, [change.current for change in conditions.changes]
     for current, share in conditions.windows(conditions.current, later, time):
@@ -213,8 +227,8 @@ def _add_currents(rows: Floats, model: HullModel, conditions: RunConditions, tim
         surface, *below = velocity(np.append(0, points[:, 2]))
         rows[:, CURRENT : CURRENT + 2] += np.outer(share, surface[:2])
         rows[:, FLOWS : FLOWS + 3 * len(below)] += np.outer(share, below)
-        if any(later):
-            forces = [current_drag(line, mooring, np.array(line.fairlead), velocity) for line in mooring.lines]
+        if any(later) and not conditions.has_dynamic_lines:
+            forces = current_drags(mooring, current, conditions.heading)
             _add_load(rows, np.outer(share - share[0], line_load(model, np.zeros((1, 6)), np.array([forces]))))
 
 

@@ -21,7 +21,7 @@ from moorsense.floater.description import Floater
 from moorsense.floater.hydrodynamics import build_floater
 from moorsense.hydro.coefficients import Coefficients
 from moorsense.hydro.raos import motion_raos
-from moorsense.mooring.statics.catenary import Catenary
+from moorsense.mooring.statics.lines import static_mooring
 from moorsense.ocean.water import Water, orbital_velocity
 from moorsense.progress import Progress, silent
 from moorsense.records.frames import lever_matrix, rigid_body_mass
@@ -202,7 +202,7 @@ def hull_model(floater: Floater, progress: Progress = silent) -> HullModel:
     specific_weight = water.density * water.gravity
     with concerning(floater.name):
         parts = _strips(body.members, water, longest=2 * water.gravity / coefficients.highest_frequency**2)
-        pulls = np.vstack([Catenary.of(line, mooring).forces(np.array([line.fairlead])) for line in mooring.lines])
+        pulls = static_mooring(mooring).forces(mooring.fairleads(np.zeros((1, 6))))[0]
         lines = np.append(pulls.sum(axis=0), np.cross([line.fairlead for line in mooring.lines], pulls).sum(axis=0))
         members = sum(specific_weight * part.volume * _unit_lift(part.point) for part in parts) + np.zeros(6)
         volume, mass = _volume_and_mass(floater, body, coefficients, -(lines + members)[2] / water.gravity)

@@ -12,8 +12,7 @@ from moorsense.estimation.inference import DIRECTIONS, WAVES, HullPrior
 from moorsense.estimation.smoothing.spectra import FREQUENCY
 from moorsense.floater.description import Floater
 from moorsense.floater.hydrodynamics import has_coefficients
-from moorsense.mooring.statics.catenary import Catenary
-from moorsense.mooring.statics.tables import current_drag
+from moorsense.mooring.statics.lines import current_drags, static_mooring
 from moorsense.ocean.conditions import Current, Wind
 from moorsense.ocean.spectra import wind_at_height
 from moorsense.records.frames import lever_matrix
@@ -41,8 +40,7 @@ def unit_loads(model: HullModel) -> Floats:
     mooring, loads, rest = model.floater.mooring, np.zeros((2, 2, 6)), np.zeros((1, 6))
     for axis, towards in enumerate((0, 1.5 * math.pi)):
         wind, current = Wind(speed=1, wind_from=(towards + math.pi) % math.tau), Current(speed=1, current_to=towards)
-        flow = partial(current.velocity, depth=mooring.water.depth, heading=0)
-        on_lines = np.array([current_drag(line, mooring, np.array(line.fairlead), flow) for line in mooring.lines])
+        on_lines = current_drags(mooring, current, 0)
         for kind, (own_wind, own_current) in enumerate(((wind, None), (None, current))):
             with suppress(InputError):  # the body gives it nothing to act on
                 forcing = mean_forcing(
@@ -65,10 +63,10 @@ def _poses(response: LinearResponse) -> Floats:
         speeds, thrusts = np.transpose(rotor.thrust)
         thrust = np.interp(speed * wind_at_height(1, rotor.hub[2]), speeds, thrusts, left=0, right=0)
         loads += thrust * wind / speed @ lever_matrix(rotor.hub)[:2]
-    catenaries, poses = [Catenary.of(line, mooring) for line in mooring.lines], np.tile(response.rest, (_DRAWS, 1))
+    lines, poses = static_mooring(mooring), np.tile(response.rest, (_DRAWS, 1))
     longest = np.array([0.02 * mooring.water.depth] * 3 + [0.05] * 3)
     for _ in range(_ITERATIONS):
-        unbalanced = loads + moored_load(model, partial(still_water_load, model), catenaries, poses)
+        unbalanced = loads + moored_load(model, partial(still_water_load, model), lines, poses)
         change = _RELAXATION * displacement(model, response.stiffness, unbalanced.T).T
         poses += change / np.abs(change / longest).max(axis=1, keepdims=True).clip(min=1)
     return poses

@@ -12,6 +12,7 @@ from scipy.interpolate import CubicSpline
 from moorsense.arrays import Floats
 from moorsense.errors import InputError, argument, concerning
 from moorsense.floater.description import Floater
+from moorsense.mooring.statics.lines import static_mooring
 from moorsense.ocean.conditions import Change, Current, RecordedWaves, SeaState, Waves, Wind
 from moorsense.ocean.recorded import recorded_elevation
 from moorsense.ocean.synthesis import LEAD_IN, Timeline, synthesise
@@ -152,6 +153,7 @@ def simulate(
     step: float | None = None,
     seed: int = 0,
     mooring: MooringModel = "dynamic",
+    waves_on_lines: bool = True,
     drift: DriftMethod | None = None,
     initial: Initial = "equilibrium",
     release: Mapping[str, float] | None = None,
@@ -179,7 +181,10 @@ def simulate(
     seed : int
         The seed of the waves' phases and directions, and of the gusts.
     mooring : {"dynamic", "quasi-static"}
-        Whether the lines are lumped masses or catenaries.
+        Whether the lines are lumped masses or catenaries. A mooring with a bridle, a branch, a sideways force or a buoy
+        at the surface is always dynamic.
+    waves_on_lines : bool
+        Whether dynamic lines feel the waves, as well as the current.
     drift : {"qtf", "newman", "none"}, optional
         The drift model. By default it is the QTF where one covers the waves, and otherwise Newman's approximation.
     initial : {"equilibrium", "zero"}
@@ -214,6 +219,8 @@ def simulate(
     heading = model.check_heading() if has_loads else 0.0
     with concerning(floater.name):
         _check_events(floater, time, line_breaks, shutdown)
+    if any(network.joints for network in static_mooring(floater.mooring).networks):
+        mooring = "dynamic"
     job = f"Simulating {floater.name}"
     progress(job, 0)
 
@@ -223,7 +230,14 @@ def simulate(
     trains, remaining = all_trains[: len(waves)], iter(all_trains[len(waves) :])
     later = [None if change.waves is None else [next(remaining) for _ in change.waves] for change in changes]
     conditions = RunConditions(
-        heading=heading, trains=trains, wind=wind, current=current, drift=drift, changes=changes, later_trains=later
+        heading=heading,
+        trains=trains,
+        wind=wind,
+        current=current,
+        drift=drift,
+        changes=changes,
+        later_trains=later,
+        has_dynamic_lines=mooring == "dynamic",
     )
     elevation = _elevation(waves, conditions, timeline, time)
     from_equilibrium = initial == "equilibrium"
@@ -237,14 +251,16 @@ def simulate(
         setup = RunSetup(
             step=interval / every,
             start=float(time[0] - lead_in * interval),
-            is_dynamic=mooring == "dynamic",
             from_equilibrium=from_equilibrium,
+            has_waves_on_lines=waves_on_lines,
             release=offset,
             line_breaks=line_breaks,
-            current=partial(current.velocity, depth=floater.mooring.water.depth, heading=heading) if current else None,
+            conditions=conditions,
+            timeline=timeline,
+            ramp_start=time[0] - LEAD_IN if from_equilibrium else -math.inf,
         )
         if from_equilibrium:
-            loads.ramp_up(time[0] - LEAD_IN, changes[0].at if changes else None)
+            loads.ramp_up(setup.ramp_start, changes[0].at if changes else None)
         system = assemble(model, loads, setup)
         motion, tension = _run(system, time, lead_in, every, partial(progress, job))
 

@@ -1,7 +1,7 @@
 """The static equilibrium of a moored hull, and its stiffness there."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,8 +9,7 @@ import numpy as np
 from moorsense.arrays import Floats
 from moorsense.errors import InputError
 from moorsense.floater.body import matrix
-from moorsense.mooring.statics.catenary import Catenary
-from moorsense.mooring.statics.tables import crept_catenary
+from moorsense.mooring.statics.lines import StaticMooring, static_mooring
 from moorsense.records.channels import MOTIONS
 from moorsense.records.frames import rotate
 from moorsense.simulation.hull_model import HullModel
@@ -39,11 +38,9 @@ def line_load(model: HullModel, poses: Floats, forces: Floats) -> Floats:
     return np.hstack([forces.sum(axis=1), np.cross(arms, forces).sum(axis=1)])
 
 
-def moored_load(model: HullModel, steady_load: LoadFunction, catenaries: Sequence[Catenary], poses: Floats) -> Floats:
+def moored_load(model: HullModel, steady_load: LoadFunction, lines: StaticMooring, poses: Floats) -> Floats:
     """Return `steady_load` plus the load of the quasi-static lines (samples, 6) [N, N m], at poses (samples, 6)."""
-    fairleads = model.floater.mooring.fairleads(poses)
-    forces = np.stack([catenary.forces(fairleads[:, i]) for i, catenary in enumerate(catenaries)], axis=1)
-    return steady_load(poses) + line_load(model, poses, forces)
+    return steady_load(poses) + line_load(model, poses, lines.forces(model.floater.mooring.fairleads(poses)))
 
 
 def still_water_load(model: HullModel, poses: Floats) -> Floats:
@@ -85,7 +82,7 @@ def equilibrium(model: HullModel, steady_load: LoadFunction) -> tuple[Floats, Fl
         The total stiffness that waves meet there, with any rope at its dynamic stiffness.
     """
     mooring, radii, pose = model.floater.mooring, _radii(model), np.zeros(6)
-    load = partial(moored_load, model, steady_load, [Catenary.of(line, mooring) for line in mooring.lines])
+    load = partial(moored_load, model, steady_load, static_mooring(mooring))
     stiffness = stiffness_at(model, load, pose)
     for mode in (mode for mode in (2, 3, 4) if stiffness[mode, mode] <= 0):
         raise InputError(f"the hull is not stable in {MOTIONS[mode]}. Check its centre of gravity, where z is up")
@@ -99,8 +96,7 @@ def equilibrium(model: HullModel, steady_load: LoadFunction) -> tuple[Floats, Fl
                 "its centre of gravity lies over its centre of buoyancy"
             )
         if np.abs(change * radii).max() < 1e-6 * radii.max():
-            fairleads = mooring.fairleads(pose[np.newaxis])[0]
-            crept = [crept_catenary(line, mooring, at) for line, at in zip(mooring.lines, fairleads, strict=True)]
+            crept = static_mooring(mooring).crept(mooring.fairleads(pose[np.newaxis])[0])
             return pose, stiffness_at(model, partial(moored_load, model, steady_load, crept), pose)
         stiffness = stiffness_at(model, load, pose)
     raise InputError("the lines find no equilibrium with the steady loads. Check that they hold on all sides")

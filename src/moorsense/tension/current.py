@@ -2,7 +2,7 @@
 
 The lines, the buoyancy and the hull's inertia give the low-frequency load of the weather. A current's part of its mean
 is found by linear Gaussian estimation, beside the wind, which tilt tells apart, and the waves' drift, whose mean is
-about as large as its fluctuation. The result only narrows the intervals: the tension is still that of still water.
+about as large as its fluctuation. The result only narrows the intervals: it puts no current on the lines.
 The sizes are this project's own choices, tried on simulated runs in varied weather.
 """
 
@@ -15,9 +15,10 @@ from moorsense.arrays import Floats, Mask
 from moorsense.errors import InputError
 from moorsense.floater.description import Floater, Installation
 from moorsense.floater.hydrodynamics import has_coefficients
-from moorsense.mooring.description import UNKNOWN_CURRENT
+from moorsense.mooring.description import UNKNOWN_CURRENT, Mooring
 from moorsense.mooring.dynamics.sensitivity import line_axes
-from moorsense.mooring.statics.catenary import Catenary
+from moorsense.mooring.flow import Flow, SurfaceCurrent
+from moorsense.mooring.statics.lines import static_mooring
 from moorsense.records.frames import lever_matrix
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
 from moorsense.simulation.prior import unit_loads
@@ -46,6 +47,8 @@ _REACH = 1.645
 """The standard deviations from the likeliest current up to which others are allowed for."""
 _STRONGEST = 1.5**2
 """[m2/s2]: the most that is allowed for. A larger load may be a parted line's, and so rules out less and less."""
+_PROFILE_ERROR, _METER_ERROR = 0.5, 0.15
+"""What is allowed for beside a known current: a share of its drag, for its shape over the depth, and a speed [m/s]."""
 _AROUND = np.exp(2j * np.pi * np.arange(16) / 16)
 """The points that are taken on that ellipse."""
 
@@ -83,11 +86,13 @@ class CurrentBounds:
 
     def __init__(self, statics: Statics, installation: Installation) -> None:
         lines, self._statics = installation.mooring.lines, statics
-        self._catenaries = [Catenary.of(line, installation.mooring) for line in lines]
+        self._lines = static_mooring(installation.mooring)
         self._bearings = np.array([line_axes(line, np.array(line.fairlead))[0, :2] @ [1, 1j] for line in lines])
         self._scatter = statics.scatter.copy()
-        for line, catenary in zip(lines, self._catenaries, strict=True):
-            pull = (catenary.forces(np.array([line.fairlead]))[0] @ lever_matrix(line.fairlead)[:3])[MODES]
+        for line, force in zip(
+            lines, self._lines.forces(installation.mooring.fairleads(np.zeros((1, 6))))[0], strict=True
+        ):
+            pull = (force @ lever_matrix(line.fairlead)[:3])[MODES]
             self._scatter += (line.tolerance or installation.tolerance).mean ** 2 * np.outer(pull, pull)
         stated = np.array([[stated_current(line, installation.tolerance)] for line in lines], float) ** 2
         self._usual, self._most = np.nan_to_num(stated, nan=UNKNOWN_CURRENT**2), np.nan_to_num(stated, nan=_STRONGEST)
@@ -119,7 +124,7 @@ class CurrentBounds:
         """Return the bounds at the next samples, from the last three stages of the smoothed pose."""
         statics, pose = self._statics, stages[-1]
         acceleration = (stages[0] - 2 * stages[1] + pose)[:, MODES] / _SMOOTHING**2
-        restoring = moored_load(statics.model, partial(_without_heave, statics), self._catenaries, pose)
+        restoring = moored_load(statics.model, partial(_without_heave, statics), self._lines, pose)
         load = acceleration @ statics.inertia.T - restoring[:, MODES]
         products = np.hstack([load, _outer(load).reshape(len(load), -1)])
         mean, square = np.split(running_mean(time, products, _MEMORY, self._moments), [len(MODES)], axis=1)
@@ -145,6 +150,16 @@ class CurrentBounds:
         bounds = (np.abs(points)[:, np.newaxis, :, np.newaxis] * shares).max(axis=2)
         ceiling = np.fmin(np.fmax((1 + _REACH * _DRAG_ERROR) * size, self._usual), self._most)
         return np.fmin(np.maximum(bounds, np.minimum(size - _STRONGEST, self._usual)), ceiling)
+
+
+def with_known_current(bounds: Floats | None, current: SurfaceCurrent, mooring: Mooring) -> Floats | None:
+    """Return the bounds (rows, lines, DIRECTIONS) [m2/s2] with only the error of a current left, where one is known."""
+    steady = Flow(mooring).steady if mooring.current_profile else np.nan
+    speed = np.abs(np.where(np.isnan(current.velocity), steady, current.velocity)).reshape(-1, 1, 1)
+    if np.isnan(speed).all():
+        return bounds
+    unknown = np.full((len(speed), len(mooring.lines), len(DIRECTIONS)), np.nan) if bounds is None else bounds
+    return np.where(np.isnan(speed), unknown, _PROFILE_ERROR * speed**2 + _METER_ERROR**2)
 
 
 def _without_heave(statics: Statics, poses: Floats) -> Floats:

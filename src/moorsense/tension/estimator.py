@@ -16,13 +16,14 @@ from moorsense.estimation.observability import Part
 from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import Installation
 from moorsense.mooring import retensioning
+from moorsense.mooring.flow import SurfaceCurrent
 from moorsense.records.channels import line_of
 from moorsense.records.flags import Flag, labels
 from moorsense.records.record import check_tilt, make_record
-from moorsense.tension.current import MODES, CurrentBounds, Statics
+from moorsense.tension.current import MODES, CurrentBounds, Statics, with_known_current
 from moorsense.tension.intervals import PredictionIntervals, tension_gains
 
-_SERIES = ("tension", "filtered", "motion_error", "wave_error", "low", "high", "currents")
+_SERIES = ("tension", "motion_error", "wave_error", "low", "high", "currents")
 _UNSOUND = Flag.START | Flag.RESTART | Flag.JUMP | Flag.DEGRADED | Flag.INCONSISTENT | Flag.OVERLOAD
 """The flags of rows whose pose tells nothing of the current."""
 
@@ -35,8 +36,6 @@ class TensionRows(Stack):
     flags: Integers
     tension: Floats
     """(rows, channels), in the order of the method's declaration."""
-    filtered: Floats
-    """(rows, channels): the same without the ringing of the line's elements, for counting cycles."""
     motion_error: Floats
     """(rows, lines): the standard deviation of the error that sensor noise would leave in a line at rest."""
     wave_error: Floats
@@ -91,8 +90,8 @@ class TensionMethod(ABC):
         self.declaration, self.intervals = declaration, intervals
 
     @abstractmethod
-    def estimate(self, time: Floats, motion: Floats) -> TensionRows:
-        """Take the next times [s] and motions (rows, 6), which may hold NaN, and return the rows that are complete."""
+    def estimate(self, time: Floats, motion: Floats, current: SurfaceCurrent) -> TensionRows:
+        """Take the next times [s], motions (rows, 6) and currents, any of them NaN, and return the complete rows."""
 
     def flush(self) -> TensionRows:
         """Return the rows that still wait for later motion."""
@@ -138,7 +137,9 @@ class TensionEstimator:
                 changed = self.installation.model_copy(update={"mooring": retensioning.after(mooring, past)})
                 self._method, self._past = self._make_method(changed, self.sampling), past
                 self._bounds = CurrentBounds(self._statics, changed) if self._statics else None
-            parts.append(self._completed(self._method.estimate(estimate.time[rows], motion[rows])))
+            parts.append(
+                self._completed(self._method.estimate(estimate.time[rows], motion[rows], estimate.current[rows]))
+            )
         return TensionRows.joined(parts)
 
     def finish(self) -> TensionRows:
@@ -155,6 +156,7 @@ class TensionEstimator:
         is_sound = motion.observed(Part.MEAN)[:, MODES].all(axis=1) & (rows.flags & _UNSOUND == 0)
         pose = motion.hull_motion(self.installation)
         currents = self._bounds.push(rows.time, pose, is_sound) if self._bounds else None
+        currents = with_known_current(currents, motion.current, self.installation.mooring)
         loading = intervals.loading(rows.time, fairleads, rows.motion_error, motion.uncertainty, currents)
         low, high, is_outside = intervals.around(fairleads, loading)
         flags = rows.flags | is_outside * int(Flag.OUT_OF_RANGE)

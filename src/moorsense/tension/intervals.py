@@ -10,7 +10,7 @@ independent parts are added as squares:
                          mean pose leaves open (`tension.current`)
     model uncertainty    shares of the mean tension and of the wave-frequency tension's standard deviation
     extrapolation        a share of however far those two loads are outside the range of the calibration
-    touchdown ripple     from whole elements of the lumped-mass line landing on the seabed
+    line solver          what the mesh leaves of the difference from a converged line
 
 `PredictionIntervals.around` puts them together. `tension.calibration.model_uncertainty` fits the shares to load cells,
 and `uncertainty.intervals` has what all of moorsense's intervals have in common. In a floater file, the model
@@ -27,7 +27,7 @@ from moorsense.arrays import Floats, Mask, Stack
 from moorsense.descriptions import Point
 from moorsense.mooring.description import UNKNOWN_CURRENT, Line, ModelUncertainty, Mooring
 from moorsense.mooring.dynamics import sensitivity
-from moorsense.mooring.statics.catenary import pretensions
+from moorsense.mooring.statics.lines import StaticLine, pretensions
 from moorsense.records.frames import lever_matrix
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
 from moorsense.tension.gains import Gains, tension_gain
@@ -39,8 +39,8 @@ _AVERAGING_TIME = 30.0
 """The time constant [s] of the running mean and variance of tension: a few waves, by this project's own choice."""
 _HIGH_PASS_TIME = 4.0
 """The time constant [s] of the mean that is taken off to leave wave-frequency tension. It is this project's own."""
-_RIPPLE_AT_REST, _RIPPLE_IN_WAVES = 0.015, 0.3
-"""The touchdown ripple, as shares of an element's weight. They were fitted to lines with four times the elements."""
+_SOLVER_ERROR = 0.03
+"""The solver's error, as a share of the wave-frequency tension's standard deviation. docs/validation.md has it."""
 _RANGE_MARGIN = 0.25
 """How far a load may leave the calibrated range unflagged, as a share of the largest wave-frequency standard
 deviation in the calibration. It is this project's own choice."""
@@ -76,15 +76,23 @@ def _fairlead_travel(mooring: Mooring, pivot: Point) -> Floats:
 def tension_gains(mooring: Mooring, pivot: Point = (0, 0, 0)) -> Gains:
     """Compute the squared transfer functions from the six motions [m, rad] to each fairlead tension [N], at rest.
 
-    Lines that hang alike share one computation of their dynamic stiffness.
+    A plain line feels only its fairlead's travel in its own plane, and those that hang alike share one computation.
     """
     stiffness, squared = {}, []
-    for line, travel in zip(mooring.lines, _fairlead_travel(mooring, pivot), strict=True):
-        x, y, z = np.subtract(line.fairlead, line.anchor)
-        shape = (line.segments_from_anchor, *np.round([np.hypot(x, y), line.fairlead[2], z], 1))
-        if shape not in stiffness:
-            stiffness[shape] = sensitivity.dynamic_stiffness(line, mooring, tension_gain)
-        power = np.abs(travel.T @ stiffness[shape]) ** 2
+    rest, *moved = mooring.fairleads(np.vstack([np.zeros(6), 1e-6 * np.eye(6)]))
+    moves = (moved - rest) / 1e-6
+    moves[3:5] -= np.tensordot(lever_matrix(pivot)[:2, 3:5].T, moves[:2], 1)
+    for index, line in enumerate(mooring.lines):
+        static, (x, y, z) = StaticLine(mooring, index), np.subtract(line.fairlead, line.anchor)
+        if static.statics.joints:
+            gains = sensitivity.dynamic_stiffness(static, moves[:, static.network.indices], tension_gain)
+        else:
+            axes = sensitivity.line_axes(line, static.fairlead)[[0, 2]]
+            shape = (line.segments_from_anchor, *np.round([np.hypot(x, y), line.fairlead[2], z], 1))
+            if shape not in stiffness:
+                stiffness[shape] = sensitivity.dynamic_stiffness(static, axes[:, np.newaxis], tension_gain)
+            gains = moves[:, index] @ axes.T @ stiffness[shape]
+        power = np.abs(gains) ** 2
         squared.append(np.hstack([power[:, :1], ndimage.uniform_filter1d(power[:, 1:], 3, mode="nearest")]))
     return Gains(frequency=sensitivity.FREQUENCY, squared=np.array(squared))
 
@@ -122,7 +130,7 @@ class LineLoading(Stack):
 
 
 def error_std(model: ModelUncertainty, loading: LineLoading) -> Floats:
-    """Return the standard deviation [N] of the error in tension, from all its parts but the touchdown ripple.
+    """Return the standard deviation [N] of the error in tension, from all its parts but the solver's.
 
     The fields of `model` have the floater file's names. `mean` and `swing` are the shares of the mean tension and of
     the wave-frequency tension, `beyond` the share of any extrapolation, and `sensors` a factor on the noise.
@@ -144,17 +152,6 @@ def _is_out_of_range(model: ModelUncertainty, loading: LineLoading) -> Mask:
     largest, (low, high) = model.largest_swing or np.inf, model.mean_range or (-np.inf, np.inf)
     means, waves = TrainingRange(low, high, _RANGE_MARGIN * largest), TrainingRange(0, largest, _RANGE_MARGIN * largest)
     return means.is_outside(loading.mean) | waves.is_outside(loading.wave_std)
-
-
-def _element_weight(line: Line, mooring: Mooring) -> float:
-    """Return the weight in water [N] of an element on the seabed, which sets the touchdown ripple.
-
-    It counts as 0 where the elements are part of the description, or calibration has measured the whole error.
-    """
-    first = line.segments_from_anchor[0]
-    if first.elements or line.tolerance:
-        return 0.0
-    return abs(first.type.wet_weight(mooring.water)) * first.length / line.element_counts[0]
 
 
 def stated_current(line: Line, default: ModelUncertainty) -> float | None:
@@ -192,9 +189,9 @@ class PredictionIntervals:
         self._trials = line_trials(mooring, tuple(current_allowed(line, default) for line in mooring.lines))
         self._is_calibrated = np.array([bool((line.tolerance or default).mean_range) for line in mooring.lines])
         self._travel, self._by_tilt = _fairlead_travel(mooring, pivot), lever_matrix(pivot)[:2, 3:5]
-        self._element_weights = np.array([_element_weight(line, mooring) for line in mooring.lines])
         self._means, self._low_frequency, self._variances = (fresh_state(len(mooring.lines)) for _ in range(3))
-        self._stiffness = [sensitivity.static_stiffness(line, mooring) for line in mooring.lines]
+        of_lines = {index: trials.stiffness for trials, lines in self._trials.items() for index in lines}
+        self._stiffness = [of_lines[index] for index in range(len(mooring.lines))]
         rests = zip(self._stiffness, pretensions(mooring), strict=True)
         self._at_pretension = [np.linalg.norm(stiffness.at(tension[-1, 1])) + 1e-9 for stiffness, tension in rests]
 
@@ -279,12 +276,11 @@ class PredictionIntervals:
             own = loading[:, lines]
             std[:, lines] = error_std(model, replace(own, uncertainty=own.of_levels))
             of_model[:, lines] = np.hypot(model.mean * own.mean, model.swing * own.wave_std)
-        wave_share = loading.wave_std / (loading.mean + loading.wave_std + 1)  # 1 N, for a line that is slack
-        ripple = self._element_weights * np.sqrt(_RIPPLE_AT_REST**2 + _RIPPLE_IN_WAVES**2 * wave_share)
+        of_solver = _SOLVER_ERROR * loading.wave_std * ~self._is_calibrated
         current = _unseen(self._of_current(loading, scatters), half_width(of_model) * self._is_calibrated)
         change, growth = self.of_position(loading)
         position = (change + growth * (tension - loading.mean)).clip(min=0)
-        return np.sqrt(half_width(np.hypot(std, ripple)) ** 2 + current**2 + position**2)
+        return np.sqrt(half_width(np.hypot(std, of_solver)) ** 2 + current**2 + position**2)
 
     def range_shares(self, loading: LineLoading, period: Floats) -> Floats:
         """Return the shares (2, rows, lines) by which the line model and the current may make ranges smaller or larger.

@@ -11,11 +11,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from moorsense.arrays import Floats
-from moorsense.mooring.description import Line, Mooring
-from moorsense.mooring.dynamics.lumped import LumpedLine
+from moorsense.arrays import Complexes, Floats
+from moorsense.mooring.description import Mooring
+from moorsense.mooring.dynamics.lumped import LumpedLines
 from moorsense.mooring.dynamics.sensitivity import line_axes, static_stiffness
-from moorsense.mooring.statics.catenary import Catenary
+from moorsense.mooring.flow import USUAL_EXPONENT, Flow
+from moorsense.mooring.statics.lines import StaticLine
 
 _LEVELS = np.array([0.7, 1.0, 1.5, 2.5])
 """The mean tensions of the trials, over the pretension."""
@@ -24,17 +25,15 @@ _AMPLITUDES = np.array([2.0, 0.7, 0.2])
 _SAMPLES, _WAVES, _PERIOD = 120, 3, 10.0
 """The samples and the waves in a group, and their period [s] at full scale."""
 _HIGHEST_HARMONIC = 9
-"""Of a group's period. Above it, the tension has little but the ripple of elements that land on the seabed."""
+"""Of a group's period. Above it, the tension has little but the line's own vibration."""
 _FULL_SCALE = 30.0
 """The depth [m] below which the trials shrink by Froude's law."""
-_DRIFTING = 2
-"""The groups' time for which the line first drifts with the current."""
 DIRECTIONS = np.radians([0, 45, 90, 135, 180])
 """Of the current, from the way from the anchor to the fairlead. The other side is their mirror image."""
 _DAMPING_POWER = 0.7
 """The power of the squared speed that its damping goes with: 0.5 in large waves, and 1 in small ones."""
-_PROFILE, _AT_THE_SEABED = 1 / 7, 0.75
-"""The current goes as this power of the height above the seabed, as is usual, but keeps this share of its speed there.
+_AT_THE_SEABED = 0.75
+"""The current follows the usual power law of the height above the seabed, but keeps this share of its speed there.
 
 Nearly all of a cross-current's effect comes from sweeping grounded chain sideways, which a boundary layer weakens.
 """
@@ -61,13 +60,20 @@ class CurrentEffect:
     growth: Floats
 
 
+class _TrialFlow(Flow):
+    """The shape of the trials' current over the depth."""
+
+    def shape(self, z: Floats) -> Complexes:
+        return np.maximum(np.clip(1 + z / self.mooring.water.depth, 0, 1) ** USUAL_EXPONENT, _AT_THE_SEABED) + 0j
+
+
 class LineTrials:
     """The static curve of a line, and its trials in a current of surface `speed` [m/s], run when first needed."""
 
-    def __init__(self, line: Line, mooring: Mooring, speed: float) -> None:
-        self._line, self._mooring, self._speed = line, mooring, speed
-        self._catenary, stiffness = Catenary.of(line, mooring), static_stiffness(line, mooring)
-        pretension, ends = self._catenary.tensions(line.fairlead)[-1, 1], stiffness.tension[[0, -1]] + [1e-6, 2e-6]
+    def __init__(self, static: StaticLine, speed: float) -> None:
+        self._static, self._speed = static, speed
+        self.stiffness = stiffness = static_stiffness(static)
+        pretension, ends = static.pretension, stiffness.tension[[0, -1]] + [1e-6, 2e-6]
         self._tension = np.geomspace(ends[0], ends[1], 2000)
         slopes = stiffness.at(np.convolve(self._tension, [0.5, 0.5], "valid"))[0]
         travel = np.append(0, np.cumsum(np.diff(self._tension) / slopes.clip(min=1e-9)))
@@ -79,24 +85,29 @@ class LineTrials:
         here = np.interp(tension, self._tension, self._travel)
         return np.interp(here + distance, self._travel, self._tension) - np.interp(here, self._travel, self._tension)
 
-    def _run(self, level: float, flow: tuple[float, float]) -> Floats:
-        """Return the tension (groups, samples) [N], the smallest group first. `flow` [m/s] is along and across."""
-        line, scale = self._line, min(self._mooring.water.depth / _FULL_SCALE, 1)
-        axes, step = line_axes(line, np.array(line.fairlead)), math.sqrt(scale) * _WAVES * _PERIOD / _SAMPLES
-        rest = line.fairlead + np.interp(level, self._tension, self._travel) * axes[0]
-        pull, phase = self._catenary.forces(rest[np.newaxis])[0], math.tau * np.arange(_SAMPLES) / _SAMPLES
-        group = np.sin(phase / 2) ** 2 * np.sin(_WAVES * phase)
-        travel = scale * np.outer(np.append(np.zeros(_DRIFTING), _AMPLITUDES), group).ravel()
-        path = rest - np.outer(travel, pull / (np.linalg.norm(pull) + 1e-30))
-        lumped = LumpedLine(line, self._mooring, interval=step)
-        lumped.start(rest, np.zeros(3), lambda z: np.outer(_profile(z / self._mooring.water.depth), flow @ axes[:2]))
-        tension = lumped.follow(path, np.gradient(path, step, axis=0)).tensions[:, -1, 1].reshape(-1, _SAMPLES)
-        return np.fft.irfft(np.fft.rfft(np.nan_to_num(tension[_DRIFTING:][::-1]))[:, : _HIGHEST_HARMONIC + 1], _SAMPLES)
+    def _run(self, level: float, current: complex) -> Floats:
+        """Return the tension (groups, samples) [N], the smallest group first. `current` [m/s] is along + i across."""
+        static, depth = self._static, self._static.network.mooring.water.depth
+        away, scale = line_axes(static.line, static.fairlead)[0], min(depth / _FULL_SCALE, 1)
+        rest, step = (
+            static.fairlead + np.interp(level, self._tension, self._travel) * away,
+            math.sqrt(scale) * _WAVES * _PERIOD / _SAMPLES,
+        )
+        pull, phase = static.forces(rest[np.newaxis])[0], math.tau * np.arange(_SAMPLES) / _SAMPLES
+        travel = scale * np.outer(_AMPLITUDES, np.sin(phase / 2) ** 2 * np.sin(_WAVES * phase)).ravel()
+        path = static.fairleads(rest - np.outer(travel, pull / (np.linalg.norm(pull) + 1e-30)))
+        lumped, current = LumpedLines(static.network, interval=step), current * complex(*away[:2])
+        lumped.set_flow(_TrialFlow(static.network.mooring))
+        lumped.start(path[0], 0 * path[0], current)
+        tension = lumped.follow(path, np.gradient(path, step, axis=0), current).tensions[:, static.network.tops[0], 1]
+        return np.fft.irfft(
+            np.fft.rfft(np.nan_to_num(tension.reshape(-1, _SAMPLES)[::-1]))[:, : _HIGHEST_HARMONIC + 1], _SAMPLES
+        )
 
     @cached_property
     def _still(self) -> Floats:
         """The tension (levels, groups, samples) [N] in still water."""
-        return np.array([self._run(level, (0, 0)) for level in self._levels])
+        return np.array([self._run(level, 0j) for level in self._levels])
 
     @cached_property
     def _log_waves(self) -> Floats:
@@ -106,7 +117,7 @@ class LineTrials:
     @cached_property
     def _effects(self) -> Floats:
         """The fields of `CurrentEffect`, as (levels, groups, 3, directions)."""
-        flows = [(self._speed * math.cos(angle), self._speed * math.sin(angle)) for angle in DIRECTIONS]
+        flows = self._speed * np.exp(1j * DIRECTIONS)
         tension = np.array([[self._run(level, flow) for level in self._levels] for flow in flows])
         change, waves = tension - self._still, np.exp(self._log_waves)
         effects = [change.mean(axis=3), change.std(axis=3) / waves, tension.std(axis=3) / waves - 1]
@@ -146,11 +157,6 @@ class LineTrials:
         return np.expm1(there - here)
 
 
-def _profile(level: Floats) -> Floats:
-    """Return the current's speed over that at the surface, at levels z over the depth."""
-    return np.maximum(np.clip(1 + level, 0, 1) ** _PROFILE, _AT_THE_SEABED)
-
-
 def _interpolated(table: Floats, level: Floats, group: Floats) -> Floats:
     """Interpolate a table (levels, groups, ...) linearly, at fractional indices."""
     levels = (1 - np.abs(level.reshape(-1, 1, 1) - np.arange(len(_LEVELS))[:, np.newaxis])).clip(min=0)
@@ -158,10 +164,10 @@ def _interpolated(table: Floats, level: Floats, group: Floats) -> Floats:
     return np.tensordot(levels * groups, table).reshape(*level.shape, *table.shape[2:])
 
 
-def _make_up(line: Line, mooring: Mooring) -> list[float]:
+def _make_up(static: StaticLine) -> list[float]:
     """List what decides a line's trials, in SI units."""
-    sizes = [line.fairlead[2] - line.anchor[2], Catenary.of(line, mooring).tensions(line.fairlead)[-1, 1]]
-    for segment in line.segments_from_anchor:
+    mooring, sizes = static.network.mooring, [static.line.fairlead[2] - static.line.anchor[2], static.pretension]
+    for segment in static.network.segments:
         kind, body = segment.type, segment.attachment
         sizes += [segment.length, kind.wet_weight(mooring.water), kind.stiffness, kind.wave_stiffness]
         sizes += [kind.drag * kind.diameter, body.wet_weight(mooring.water), body.drag_area]
@@ -171,9 +177,10 @@ def _make_up(line: Line, mooring: Mooring) -> list[float]:
 @lru_cache(maxsize=4)
 def line_trials(mooring: Mooring, speeds: tuple[float, ...]) -> dict[LineTrials, list[int]]:
     """Return a mooring's trials, for each line's current [m/s], with the indices of the lines that share them."""
-    sizes = [[speed, *_make_up(line, mooring)] for line, speed in zip(mooring.lines, speeds, strict=True)]
+    statics = [StaticLine(mooring, index) for index in range(len(mooring.lines))]
+    sizes = [[speed, *_make_up(static)] for static, speed in zip(statics, speeds, strict=True)]
     groups: dict[int, list[int]] = {}
     for index, own in enumerate(sizes):
         alike = (first for first in groups if len(sizes[first]) == len(own) and np.allclose(sizes[first], own, _ALIKE))
         groups.setdefault(next(alike, index), []).append(index)
-    return {LineTrials(mooring.lines[first], mooring, speeds[first]): lines for first, lines in groups.items()}
+    return {LineTrials(statics[first], speeds[first]): lines for first, lines in groups.items()}

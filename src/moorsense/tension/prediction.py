@@ -1,5 +1,6 @@
 """Choose the estimator for a floater or a model, and run it on a whole record."""
 
+from collections.abc import Callable
 from functools import partial
 
 import xarray as xr
@@ -17,12 +18,12 @@ from moorsense.records.options import ReadOptions
 from moorsense.records.record import check_measured, chunks_of, motions_of, name_of, times_of
 from moorsense.simulation.prior import hull_prior
 from moorsense.tension.current import statics_of
-from moorsense.tension.estimator import Estimator, MethodFactory, TensionEstimator
+from moorsense.tension.estimator import Estimator, MethodFactory, TensionEstimator, TensionMethod
 from moorsense.tension.methods.physics import physics
 from moorsense.tension.methods.quasi_static import QuasiStatic
 from moorsense.tension.models import TensionModel
 
-FLOATER_METHODS = {"physics": physics, "quasi-static": QuasiStatic}
+FLOATER_METHODS: dict[str, Callable[..., TensionMethod]] = {"physics": physics, "quasi-static": QuasiStatic}
 """The methods that need only a mooring. The first is the default."""
 
 

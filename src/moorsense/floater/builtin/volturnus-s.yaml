@@ -67,7 +67,7 @@ mooring:
     - fairlead: [-58, 0, -14]
       anchor: [-837.6, 0]
       segments_from_anchor: &leg
-        - {type: chain, length: 850 m, elements: 50}
+        - {type: chain, length: 850 m}
     - fairlead: [29, 50.229, -14]
       anchor: [418.8, 725.383]
       segments_from_anchor: *leg

@@ -2,16 +2,20 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import takewhile
-from typing import Any, Literal
+from pathlib import Path
 
 import numpy as np
 
 from moorsense.descriptions import explained
 from moorsense.errors import InputError, concerning
+from moorsense.floater.importers.moordyn_materials import left_out_of_types, line_type, with_springs
+from moorsense.floater.importers.moordyn_network import Link, MoorDynPoint, Role, lines_and_branches
 from moorsense.floater.importers.moordyn_sections import MoorDynRow, as_number, split_sections
-from moorsense.mooring.description import Attachment, Line, LineType, Mooring, Segment
+from moorsense.floater.importers.moordyn_water import current_profile
+from moorsense.mooring.description import Attachment, Line, Mooring, Segment
+from moorsense.mooring.limits import check_at_rest
 from moorsense.records.frames import hull_points
 
 DEPTH_FROM_ANCHORS = "The water depth is not given, and is taken from the anchors"
@@ -21,8 +25,7 @@ _LEAST_SLOPE, _LEAST_RISE = 1 / 15, 0.5
 
 This project's own choice: a flatter line may well be a hawser in mid-water.
 """
-_Role = Literal["anchor", "fairlead", "joint"]
-_ROLES: dict[str, _Role] = {
+_ROLES: dict[str, Role] = {
     **dict.fromkeys(("fixed", "fix", "anchor"), "anchor"),
     **dict.fromkeys(("vessel", "ves", "coupled", "cpld", "fairlead", "turbine1", "t1", "body1", "b1"), "fairlead"),
     **dict.fromkeys(("free", "connect", "con", "point"), "joint"),
@@ -40,34 +43,17 @@ _SEABED_OPTIONS = {
     "mu_kt": ("lateral_friction",),
 }
 _REFUSED_OPTIONS = {
-    **dict.fromkeys(("wavekin", "waterkin"), ("wave kinematics on the lines", "0")),
-    "currents": ("current on the lines", "0"),
     "seafloorfile": ("a bathymetry file", "none"),
     **dict.fromkeys(("statdynfricscale", "mc"), ("static friction above sliding friction", "1")),
 }
 """The options that change the physics, each with what it switches on and the value at which it does not."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class _MoorDynPoint:
-    role: _Role
-    position: tuple[float, float, float]
-    attachment: Attachment
+def parse_moordyn(text: str, folder: Path = Path()) -> tuple[Mooring, list[str]]:
+    """Read the text of a MoorDyn input file. The files that it names are in its `folder`.
 
-
-@dataclass(frozen=True, kw_only=True)
-class _Link:
-    """What MoorDyn calls a line: one segment between two numbered points."""
-
-    number: int
-    ends: tuple[int, int]
-    segment: Segment
-
-
-def parse_moordyn(text: str) -> tuple[Mooring, list[str]]:
-    """Read the text of a MoorDyn input file.
-
-    MoorDyn lines that are joined by free points become one line. Lines are numbered from 1, in the order of the MoorDyn
+    Each way from a fairlead through free points to an anchor becomes one line.
+    Lines are numbered from 1, in the order of the MoorDyn
     lines that end at their fairleads.
 
     Returns
@@ -84,7 +70,7 @@ def parse_moordyn(text: str) -> tuple[Mooring, list[str]]:
                 f"the file has no {name.upper()} section with rows. A floater is a MoorDyn input file, "
                 "or a YAML file whose name ends in .yaml"
             )
-    for name in ("rods", "failure conditions", "control channels", "external loads"):
+    for name in ("rods", "failure conditions", "control channels"):
         if name in sections:
             raise InputError(f"{name} are not supported. Remove the {name.upper()} section if it does not matter")
     types = {row.word(0).casefold(): row for row in sections["line types"]}
@@ -99,16 +85,22 @@ def parse_moordyn(text: str) -> tuple[Mooring, list[str]]:
         water.setdefault("gravity", 9.80665)
 
     points = _points(sections["points"], water.get("depth"), _body_pose(sections.get("bodies", [])))
-    links = [_link(row, version, types, points) for row in sections["lines"]]
+    _add_external_loads(points, sections.get("external loads", []))
+    links = [_link(row, version, types, points, folder) for row in sections["lines"]]
     if len({link.number for link in links}) < len(links):
         raise InputError("two lines have the same ID")
-    lines = _legs(links, points)
-    assumed = []
+    assumed = with_springs(links, points)
+    lines, branches = lines_and_branches(links, points)
+    profile, of_water = current_profile(sections.get("options", []), folder)
+    assumed += of_water
     if "depth" not in water:
         water["depth"] = _depth_of_the_anchors(lines)
         assumed.append(f"{DEPTH_FROM_ANCHORS}: {water['depth']:g} m")
     with explained():
-        return Mooring.model_validate({"water": water, "seabed": seabed, "lines": lines}), assumed
+        parts = {"lines": lines, "branches": branches, "current_profile": profile}
+        mooring = Mooring.model_validate({"water": water, "seabed": seabed} | parts)
+    check_at_rest(mooring)
+    return mooring, [*assumed, *left_out_of_types(links, mooring)]
 
 
 def _depth_of_the_anchors(lines: list[Line]) -> float:
@@ -159,7 +151,7 @@ def _options(rows: list[MoorDynRow]) -> tuple[dict[str, float], dict[str, float]
     return water, seabed
 
 
-def _attachment(row: MoorDynRow, role: _Role) -> Attachment:
+def _attachment(row: MoorDynRow, role: Role) -> Attachment:
     """Read a point's properties. Their number tells the layout: CdA Ca, or FX FY FZ, or those and then CdA Ca."""
     words = takewhile(lambda word: as_number(word) is not None, row.words[7:])  # a comment may follow
     rest = [row.number(column) for column, _ in enumerate(words, 7)]
@@ -168,14 +160,31 @@ def _attachment(row: MoorDynRow, role: _Role) -> Attachment:
             f"{row.location} has {7 + len(rest)} columns. A point has 9 (ending in CdA and Ca), "
             "10 (ending in FX, FY and FZ) or 12 (with both)"
         )
-    if role != "anchor" and len(rest) > 2 and any(rest[:3]):
-        raise row.error("external forces on a point (FX, FY, FZ) are not supported")
+    force = rest[:3] if len(rest) > 2 else [0.0] * 3
+    if role == "fairlead" and any(force):
+        raise row.error("a force on a fairlead (FX, FY, FZ) acts on the hull, and not on its lines. Set it to 0")
     drag_area, added_mass = rest[-2:] if len(rest) in (2, 5) else (0.0, 0.0)
     with concerning(row.location), explained():
-        return Attachment(mass=row.number(5), volume=row.number(6), drag_area=drag_area, added_mass=added_mass)
+        body = {"mass": row.number(5), "volume": row.number(6), "drag_area": drag_area, "added_mass": added_mass}
+        return Attachment.model_validate(body | {"force": force})
 
 
-def _points(rows: list[MoorDynRow], depth: float | None, body_pose: list[float]) -> dict[int, _MoorDynPoint]:
+def _add_external_loads(points: dict[int, MoorDynPoint], rows: list[MoorDynRow]) -> None:
+    """Add the constant forces of the EXTERNAL LOADS section to the free points."""
+    for row in rows:
+        named = re.fullmatch(r"(?:P|Point)(\d+)", row.word(1), re.IGNORECASE)
+        force, *damping = ([as_number(part) for part in row.word(column).split("|")] for column in (2, 3, 4))
+        if any(part != 0 for parts in damping for part in parts):
+            raise row.error("external loads with damping are not supported. Give a point its drag as CdA")
+        if any(part != 0 for part in force):
+            point = points.get(int(named[1])) if named else None
+            if not point or point.role != "joint" or len(force) != 3 or None in force:
+                raise row.error("external loads are supported only as a force FX|FY|FZ on a free point")
+            total = tuple(own + (part or 0) for own, part in zip(point.attachment.force, force, strict=True))
+            points[point.number] = replace(point, attachment=point.attachment.model_copy(update={"force": total}))
+
+
+def _points(rows: list[MoorDynRow], depth: float | None, body_pose: list[float]) -> dict[int, MoorDynPoint]:
     points = {}
     for row in rows:
         kind = row.word(1).lower()
@@ -192,49 +201,10 @@ def _points(rows: list[MoorDynRow], depth: float | None, body_pose: list[float])
         position = (row.number(2), row.number(3), -depth if depth and on_seabed else row.number(4))
         if kind in ("body1", "b1"):
             position = tuple(hull_points(np.array([body_pose]), [position])[0, 0].round(9).tolist())
-        points[row.whole(0)] = _MoorDynPoint(role=_ROLES[kind], position=position, attachment=attachment)
-    return points
-
-
-def _elasticity(row: MoorDynRow, element_length: float) -> dict[str, float]:
-    """Return a line type's stiffness and damping from the EA and BA columns, which for a rope are 'static|dynamic'.
-
-    For a rope, MoorDyn puts two damped springs in series: k1 with the static BA c1, and the dynamic EA k2 with c2. That
-    is exactly one damper beside a standard linear solid. A negative BA is a damping ratio.
-    """
-    stiffnesses, dampings = ([as_number(part) for part in row.word(column).split("|")] for column in (3, 4))
-    if None in stiffnesses or None in dampings or len(stiffnesses) > 2:
-        raise row.error(
-            "nonlinear stiffness or damping, from a table or depending on the load, is not supported. "
-            "Give EA as one number, or as static|dynamic at the working load"
+        points[row.whole(0)] = MoorDynPoint(
+            number=row.whole(0), role=_ROLES[kind], position=position, attachment=attachment
         )
-    static, k2 = stiffnesses[0] or 0.0, stiffnesses[-1] or 0.0
-    c1, c2, *_ = (*(value or 0.0 for value in dampings), 0.0)
-    if k2 == static:
-        return {"stiffness": static} | ({"damping_ratio": -c1} if c1 < 0 else {"damping": c1})
-    if c1 < 0:
-        c1 *= -element_length * math.sqrt(abs(static * row.number(2)))
-    if k2 < static or c1 <= 0 or c2 < 0:
-        raise row.error("a rope needs a dynamic EA above its static EA, and a static BA above 0")
-    k1 = k2 * static / (k2 - static)
-    dynamic = max((k1 * c2**2 + k2 * c1**2) / (c1 + c2) ** 2, static)
-    relaxation, damping = (c1 + c2) / (k1 + k2), c1 * c2 / (c1 + c2)
-    return {"stiffness": static, "dynamic_stiffness": dynamic, "relaxation_time": relaxation, "damping": damping}
-
-
-def _line_type(row: MoorDynRow, version: int, element_length: float) -> LineType:
-    fields: dict[str, Any] = {"volume_diameter": row.number(1), "mass": row.number(2)}
-    if version == 1:
-        order = {"added_mass": 5, "axial_added_mass": 6, "drag": 7, "axial_drag": 8}
-    else:
-        order = {"drag": 6, "added_mass": 7, "axial_drag": 8, "axial_added_mass": 9}
-        if as_number(row.word(5)) != 0:
-            raise row.error("bending stiffness is not supported. Set EI to 0 to do without")
-        if len(row.words) > 10 and as_number(row.word(10)):
-            raise row.error("vortex-induced vibration is not supported. Set Cl to 0 to do without")
-    fields |= {name: row.number(column) for name, column in order.items()} | _elasticity(row, element_length)
-    with concerning(row.location), explained():
-        return LineType(**fields)
+    return points
 
 
 def _point_number(row: MoorDynRow, column: int) -> int:
@@ -242,7 +212,9 @@ def _point_number(row: MoorDynRow, column: int) -> int:
     return int(named[1]) if named else row.whole(column)
 
 
-def _link(row: MoorDynRow, version: int, types: dict[str, MoorDynRow], points: dict[int, _MoorDynPoint]) -> _Link:
+def _link(
+    row: MoorDynRow, version: int, types: dict[str, MoorDynRow], points: dict[int, MoorDynPoint], folder: Path
+) -> Link:
     """Read a row of the LINES section, whose columns stand in another order in each version."""
     ends, size = ((4, 5), 2) if version == 1 else ((2, 3), 4)
     if any(re.fullmatch(r"R(od)?\d+[AB]", row.word(end), re.IGNORECASE) for end in ends):
@@ -257,42 +229,10 @@ def _link(row: MoorDynRow, version: int, types: dict[str, MoorDynRow], points: d
     if row.word(1).casefold() not in types:
         raise row.error(f"the line type '{row.word(1)[:40]}' is not one of {', '.join(types)}")
     length, elements = row.number(size), row.whole(size + 1)
-    kind = _line_type(types[row.word(1).casefold()], version, length / max(elements, 1))
+    if elements < 1:
+        raise row.error("NumSegs must be at least 1")
+    of_type = types[row.word(1).casefold()]
+    kind = line_type(of_type, version, length / elements, folder)
     with concerning(row.location), explained():
-        segment = Segment(type=kind, length=length, elements=elements)
-    return _Link(number=row.whole(0), ends=(first, second), segment=segment)
-
-
-def _legs(links: list[_Link], points: dict[int, _MoorDynPoint]) -> list[Line]:
-    """Follow each MoorDyn line that leaves a fairlead, through free points, down to its anchor."""
-    meeting: dict[int, list[_Link]] = {number: [] for number in points}
-    for link in links:
-        for end in link.ends:
-            meeting[end].append(link)
-    for number, point in points.items():
-        if point.role == "joint" and len(meeting[number]) > 2:
-            raise InputError(f"point {number} joins {len(meeting[number])} lines: bridles are not supported")
-        if point.role == "joint" and len(meeting[number]) == 1:
-            raise InputError(f"point {number} ends a line in mid-water: a line needs an anchor and a fairlead")
-
-    legs, used = [], set[int]()
-    for top in sorted(links, key=lambda link: link.number):
-        fairlead = next((end for end in top.ends if points[end].role == "fairlead"), None)
-        if fairlead is None:
-            continue
-        link, at, segments = top, sum(top.ends) - fairlead, [top.segment]
-        while points[at].role == "joint":
-            link = next(other for other in meeting[at] if other is not link)
-            segments.append(link.segment.model_copy(update={"attachment": points[at].attachment}))
-            used.add(link.number)
-            at = sum(link.ends) - at
-        if points[at].role == "fairlead":
-            raise InputError(f"line {top.number} leads from one fairlead to another: shared lines are not supported")
-        used.add(top.number)
-        ends: dict[str, Any] = {"fairlead": points[fairlead].position, "anchor": points[at].position}
-        ends["moordyn_end"] = "B" if top.ends[1] == fairlead else "A"
-        with concerning(f"line {top.number}"), explained():
-            legs.append(Line(segments_from_anchor=tuple(reversed(segments)), moordyn_line=top.number, **ends))
-    if loose := [link.number for link in links if link.number not in used]:
-        raise InputError(f"line {loose[0]} leads to no fairlead. Make its upper point Vessel or Coupled, or remove it")
-    return legs
+        segment = Segment(type=kind, length=length)
+    return Link(number=row.whole(0), ends=(first, second), segment=segment, type_row=of_type if version == 2 else None)

@@ -3,8 +3,10 @@
 import math
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
-from moorsense.errors import InputError
+from moorsense.errors import InputError, concerning
+from moorsense.files import check_input, read_text
 
 _HEADINGS = {
     "line types": ("LINE TYPES", "LINE DICTIONARY"),
@@ -20,6 +22,8 @@ _HEADINGS = {
     "outputs": ("OUTPUT", "NEED THIS LINE"),
 }
 """The phrases that name each of MoorDyn's sections. The first found counts, so ROD TYPES comes before RODS."""
+_MAX_BYTES = 20_000_000
+"""The largest file [bytes] that a MoorDyn file may name. This project's own limit, to bound memory and time."""
 _COUNT = re.compile(r"N(?:Types|Connects|Points|Lines|Rods|Bodies)", re.IGNORECASE)
 """The name beside the number of rows with which version 1 begins a section."""
 
@@ -102,3 +106,19 @@ def split_sections(text: str) -> dict[str, list[MoorDynRow]]:
         if section == "options" or not is_caption:
             sections.setdefault(section, []).append(MoorDynRow(location=f"row {number} ({section})", words=words))
     return sections
+
+
+def named_text(row: MoorDynRow, path: Path, kind: str) -> str:
+    """Return the text of a file that a row names or implies. `kind` says in a refusal what the file is."""
+    if not path.is_file():
+        raise row.error(f"the {kind} '{path.name[:40]}' is not beside the MoorDyn file")
+    with concerning(path):
+        check_input(path, max_bytes=_MAX_BYTES)
+        return read_text(path)
+
+
+def named_rows(row: MoorDynRow, path: Path, kind: str) -> list[list[float]]:
+    """Return the rows of such a file that hold only numbers."""
+    lines = (re.split(r"[#!]", line)[0].replace(",", " ").split() for line in named_text(row, path, kind).split("\n"))
+    rows = ([as_number(word) for word in words] for words in lines)
+    return [[number or 0.0 for number in numbers] for numbers in rows if numbers and None not in numbers]

@@ -21,8 +21,10 @@ from moorsense.arrays import Floats, Mask
 from moorsense.descriptions import Description
 from moorsense.integrity.failure.low_frequency import NO_MOTION, STEP, InputQuality, LowFrequencyMotion
 from moorsense.mooring.description import Mooring
+from moorsense.mooring.statics.lines import static_mooring
 from moorsense.mooring.statics.table_kernel import catenary_force
-from moorsense.mooring.statics.tables import CatenaryTables, catenary_tables
+from moorsense.mooring.statics.tables import catenary_tables
+from moorsense.mooring.topology import joined_lines
 from moorsense.simulation.statics import unyawed
 
 Five = Annotated[tuple[float, ...], Field(min_length=5, max_length=5)]
@@ -50,7 +52,10 @@ class Loads(InputQuality):
     environmental: Floats
     """The load of wind, current and wave drift, (rows, 5)."""
     pulls: Floats
-    """The load of each line, (rows, lines, 5)."""
+    """(rows, columns, 5): the load that goes if each line fails. A plain line's is its own pull.
+
+    The other legs of a bridle take over most of a leg's. So each bridle has a further column, for the rest of its pull.
+    """
     held_environmental: Floats
     held_pulls: Floats
     """The same two, with the hull held at its origin."""
@@ -62,7 +67,7 @@ class Loads(InputQuality):
         return replace(self, environmental=self.held_environmental, pulls=self.held_pulls)
 
     def without_lines(self, is_failed: Mask) -> Self:
-        """Return the loads as they are if these lines (lines,) pull nothing."""
+        """Return the loads as they are if these columns of `pulls`, from `with_shared`, pull nothing."""
         return replace(
             self,
             environmental=self.environmental + self.pulls[:, is_failed].sum(axis=1),
@@ -81,22 +86,54 @@ def _line_forces(tables: Any, pieces: Floats, lifted: Floats, rooms: Floats, fai
     return forces
 
 
-def _tables(mooring: Mooring, pose: Floats) -> CatenaryTables:
-    return catenary_tables(mooring, mooring.fairleads(pose[np.newaxis])[0], np.zeros((len(mooring.lines), 3)))
+def with_shared(mooring: Mooring, is_failed: Mask) -> Mask:
+    """Return the columns of `Loads.pulls` that go when these lines (..., lines) fail."""
+    shared = [is_failed[..., lines].all(axis=-1, keepdims=True) for lines in joined_lines(mooring) if len(lines) > 1]
+    return np.concatenate([is_failed, *shared], axis=-1)
 
 
-def _pulls(mooring: Mooring, tables: CatenaryTables, poses: Floats, steps: Floats) -> Floats:
-    """Return the quasi-static pulls (rows, lines, 5). Rope creeps for each row's time step [s]."""
-    fairleads = mooring.fairleads(poses)
-    forces = unyawed(_line_forces(*tables, fairleads, steps), poses)
-    arms = unyawed(fairleads - poses[:, np.newaxis, :3], poses)
+def _on_the_hull(mooring: Mooring, poses: Floats, forces: Floats) -> Floats:
+    """Return the loads (rows, lines, 5) of earth-fixed forces (rows, lines, 3) [N] on a mooring's fairleads."""
+    forces, arms = unyawed(forces, poses), unyawed(mooring.fairleads(poses) - poses[:, np.newaxis, :3], poses)
     return np.concatenate([forces[..., :2], np.cross(arms, forces)], axis=2)
 
 
+def _whole_pull(mooring: Mooring, poses: Floats) -> Floats:
+    """Return the load (rows, 5) of all of a mooring's lines, with their static stiffness."""
+    return _on_the_hull(mooring, poses, static_mooring(mooring).forces(mooring.fairleads(poses))).sum(axis=1)
+
+
+class _Pulls:
+    """The quasi-static pulls of a mooring. Plain lines are tabulated about a first pose (6,), and their rope creeps."""
+
+    def __init__(self, mooring: Mooring, pose: Floats) -> None:
+        plain = [one for one in static_mooring(mooring).networks if not one.joints]
+        self._joined = [one.network for one in static_mooring(mooring).networks if one.joints]
+        self._count, self._indices = len(mooring.lines), [one.network.indices[0] for one in plain]
+        self._plain = mooring.with_lines(mooring.lines[index] for index in self._indices)
+        fairleads = mooring.fairleads(pose[np.newaxis])[0, self._indices]
+        self._tables = catenary_tables(plain, fairleads, np.zeros((len(plain), 3)))
+
+    def at(self, poses: Floats, steps: Floats) -> Floats:
+        """Return the columns of `Loads.pulls` at poses (rows, 6). Rope creeps for each row's time step [s]."""
+        pulls, shared = np.empty((len(poses), self._count, 5)), []
+        if self._indices:
+            forces = _line_forces(*self._tables, self._plain.fairleads(poses), steps)
+            pulls[:, self._indices] = _on_the_hull(self._plain, poses, forces)
+        for network in self._joined:
+            whole, legs = _whole_pull(network.mooring, poses), network.mooring.lines
+            for own, index in enumerate(network.indices):
+                others = network.mooring.with_lines(legs[:own] + legs[own + 1 :])
+                pulls[:, index] = whole - (_whole_pull(others, poses) if others.lines else 0)
+            if len(legs) > 1:
+                shared.append((whole - pulls[:, network.indices].sum(axis=1))[:, np.newaxis])
+        return np.concatenate([pulls, *shared], axis=1)
+
+
 def pull_slopes(mooring: Mooring) -> tuple[Floats, Floats]:
-    """Return each line's pull (lines, 5) at rest, and its derivative (6, lines, 5) with respect to each motion."""
+    """Return the `Loads.pulls` (columns, 5) at rest, and their derivative (6, columns, 5) with each motion."""
     increments = mooring.water.depth * 1e-3 * np.array([1, 1, 1, 0.01, 0.01, 0.01])
-    rest, *moved = _pulls(mooring, _tables(mooring, np.zeros(6)), increments * np.eye(7, 6, -1), np.zeros(7))
+    rest, *moved = _Pulls(mooring, np.zeros(6)).at(increments * np.eye(7, 6, -1), np.zeros(7))
     return rest, (np.array(moved) - rest) / increments[:, np.newaxis, np.newaxis]
 
 
@@ -105,7 +142,7 @@ class Balance:
 
     def __init__(self, mooring: Mooring, hulls: Sequence[LowFrequencyHull]) -> None:
         self._mooring, self._hulls = mooring, sorted(hulls, key=lambda hull: hull.rise)
-        self._tables: dict[str, CatenaryTables] = {}
+        self._pulls: dict[str, _Pulls] = {}
         self._origin = np.full(2, np.nan)
         self._recent, self._latest = NO_MOTION, np.inf
 
@@ -146,11 +183,11 @@ class Balance:
         Rope remembers its past, so each balance has its own tables, under its `name`.
         """
         before, now, after = poses
-        pulls: Floats = np.empty((0, len(self._mooring.lines), 5))
+        pulls: Floats = np.empty((0, with_shared(self._mooring, np.ones(len(self._mooring.lines), bool)).size, 5))
         if len(now):
-            if name not in self._tables:
-                self._tables[name] = _tables(self._mooring, now[0])
-            pulls = _pulls(self._mooring, self._tables[name], now, steps)
+            if name not in self._pulls:
+                self._pulls[name] = _Pulls(self._mooring, now[0])
+            pulls = self._pulls[name].at(now, steps)
         hull = self._hull_load(now, (after - before) / (2 * STEP), (after - 2 * now + before) / STEP**2)
         return hull - pulls.sum(axis=1), pulls
 

@@ -13,7 +13,7 @@ from moorsense.integrity.events import Event
 from moorsense.integrity.failure.detector import Failure
 from moorsense.integrity.failure.low_frequency import LowFrequencyMotion
 from moorsense.integrity.methods import Methods
-from moorsense.mooring.statics.catenary import pretensions
+from moorsense.mooring.statics.lines import pretensions
 from moorsense.records.channels import line_of, tension_channel
 from moorsense.records.merging.joining import LONGEST_LOAD_CELL_STEP
 

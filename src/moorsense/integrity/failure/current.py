@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from moorsense.floater.description import Floater
 from moorsense.integrity.failure.low_frequency import MODES
 from moorsense.integrity.failure.steps import outer
 from moorsense.mooring.description import Mooring
-from moorsense.mooring.statics.tables import current_drag
+from moorsense.mooring.statics.lines import current_drags
 from moorsense.ocean.conditions import Current
 from moorsense.records.frames import lever_matrix
 
@@ -44,8 +44,7 @@ def _hull_drags(body: Body, flow: Floats, density: float) -> Iterator[Floats]:
 @lru_cache(maxsize=16)
 def _line_drags(mooring: Mooring, bearing: float) -> Floats:
     """Return the loads (lines, 5) [N, N m] that the current towards a bearing [rad] puts on the hull by each line."""
-    velocity = partial(Current(speed=_SPEED, current_to=bearing).velocity, depth=mooring.water.depth, heading=0)
-    forces = [current_drag(line, mooring, np.array(line.fairlead), velocity) for line in mooring.lines]
+    forces = current_drags(mooring, Current(speed=_SPEED, current_to=bearing), 0)
     return np.hstack([forces, np.cross([line.fairlead for line in mooring.lines], forces)])[:, MODES]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from moorsense.arrays import Floats, Integers, Mask
 from moorsense.floater.description import Installation
-from moorsense.integrity.failure.balance import Balance, Loads
+from moorsense.integrity.failure.balance import Balance, Loads, with_shared
 from moorsense.integrity.failure.diagnosis import Failure as Failure, Trigger, diagnosis, is_withdrawn, onset
 from moorsense.integrity.failure.evidence import Evidence
 from moorsense.integrity.failure.low_frequency import NO_MOTION, REACH, STEP, LowFrequencyMotion
@@ -73,7 +73,7 @@ class FailureDetector:
         retensioned: Collection[float] = (),
     ) -> None:
         self._balance, self._evidence = Balance(installation.mooring, model.hulls), Evidence(installation, model)
-        self._model, self._retensioned = model, np.array(list(retensioned))
+        self._mooring, self._model, self._retensioned = installation.mooring, model, np.array(list(retensioned))
         self._watch, self._numbers = Watch(self._evidence), 1 + np.arange(len(installation.mooring.lines))
         self._is_failed = np.isin(self._numbers, list(failed))
         self._evidence.rule_out(self._is_failed)
@@ -139,7 +139,7 @@ class FailureDetector:
         """Test rows that all have the same defects, or none."""
         self._follow_outage(loads.defects[0])
         self._watch.note_rows(loads)
-        self._rows = Loads.joined([self._rows, loads.without_lines(self._is_failed)])
+        self._rows = Loads.joined([self._rows, loads.without_lines(with_shared(self._mooring, self._is_failed))])
         if self._began_intact is None and len(self._rows) >= LEVEL_TEST_ROWS:
             self._began_intact = self._test_edge(LEVEL_TEST_ROWS)
         self._test_new_rows()
@@ -211,7 +211,7 @@ class FailureDetector:
             is_new = np.isin(self._numbers, self._confirmed[-1].lines)
             self._is_failed, self._outage = self._is_failed | is_new, None
             self._evidence.rule_out(is_new)
-            self._restart(self._rows[after:].without_lines(is_new))
+            self._restart(self._rows[after:].without_lines(with_shared(self._mooring, self._is_failed)))
             if self._is_failed.all():
                 return
 

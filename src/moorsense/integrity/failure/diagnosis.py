@@ -76,7 +76,7 @@ def onset(evidence: Evidence, windows: Windows, end: int, horizon: int, hypothes
     """
     rows, step = windows.loads[max(end - 2 * horizon - SKIPPED, 0) : end], windows.steps(np.array([end]), horizon)
     rows, covariance = rows.without_position() if step.lacks_position[0] else rows, evidence.timing_covariance(step)
-    pull = rows.pulls[:, evidence.hypotheses[hypothesis]].sum(axis=1)
+    pull = rows.pulls[:, evidence.columns(evidence.hypotheses[hypothesis])].sum(axis=1)
     change = rows.environmental - np.median(rows.environmental[: -horizon - SKIPPED], axis=0)
     intact, failed = (np.log1p(squared_distance(load, covariance) / 5) for load in (change, change + pull))
     return float(rows.time[np.cumsum(np.append(0, intact - failed))[:-1].argmin()])

@@ -17,12 +17,13 @@ from scipy.special import gammaln, logsumexp
 
 from moorsense.arrays import Floats, Mask
 from moorsense.floater.description import Installation
-from moorsense.integrity.failure.balance import pull_slopes
+from moorsense.integrity.failure.balance import pull_slopes, with_shared
 from moorsense.integrity.failure.current import line_drag_covariance
 from moorsense.integrity.failure.low_frequency import MODES
 from moorsense.integrity.failure.model import FailureModel
 from moorsense.integrity.failure.steps import HORIZONS, Steps, Windows, outer
 from moorsense.mooring.description import Mooring
+from moorsense.mooring.topology import joined_lines
 
 _DEGREES_OF_FREEDOM = 6.0
 """The degrees of freedom of Student's t distribution of a step, whose heavy tails allow for unmodelled events."""
@@ -69,12 +70,18 @@ _SAME_GROUP = math.radians(35)
 
 
 def line_groups(mooring: Mooring) -> list[tuple[int, ...]]:
-    """Return for each line the numbers of those that leave the same part of the hull in much the same direction."""
+    """Return for each line the numbers of those that leave the same part of the hull in much the same direction.
+
+    The legs of a bridle are always of one group.
+    """
     fairleads = np.array([complex(*line.fairlead[:2]) for line in mooring.lines])
     headings = np.array([complex(*line.anchor[:2]) for line in mooring.lines]) - fairleads
     is_alike = np.abs(np.angle(headings[:, np.newaxis] * headings.conj())) < _SAME_GROUP
     is_near = np.abs(fairleads[:, np.newaxis] - fairleads) <= 0.5 * np.abs(fairleads).max()
-    labels = connected_components(is_alike & is_near)[1]
+    is_grouped = is_alike & is_near
+    for lines in joined_lines(mooring):
+        is_grouped[np.ix_(lines, lines)] = True
+    labels = connected_components(is_grouped)[1]
     return [tuple((1 + np.flatnonzero(labels == label)).tolist()) for label in labels]
 
 
@@ -109,7 +116,7 @@ class Evidence:
     Attributes
     ----------
     hypotheses : ndarray of bool, (hypotheses, lines)
-        The lines that fail under each hypothesis: each line in turn, then each pair within a group.
+        The lines that fail under each hypothesis: each line in turn, each bridle as a whole, and each pair in a group.
     priors : ndarray, (hypotheses,)
         Their prior log odds against a single line, or minus infinity once one of their lines has failed.
     groups : list of tuple of int
@@ -119,15 +126,20 @@ class Evidence:
     def __init__(self, installation: Installation, model: FailureModel) -> None:
         mooring, self._model, self.groups = installation.mooring, model, line_groups(installation.mooring)
         count = len(mooring.lines)
-        pairs = [(a, b) for a, b in combinations(range(count), 2) if self.groups[a] == self.groups[b]]
-        self.hypotheses = np.array([np.isin(range(count), failed) for failed in (*range(count), *pairs)])
-        self.priors = np.where(self.hypotheses.sum(axis=1) == 1, 0, math.log(_PAIR_ODDS * count / max(len(pairs), 1)))
+        bridles = [lines for lines in joined_lines(mooring) if len(lines) > 1]
+        pairs = [
+            two for two in combinations(range(count), 2) if two[1] + 1 in self.groups[two[0]] and two not in bridles
+        ]
+        self.hypotheses = np.array([np.isin(range(count), failed) for failed in (*range(count), *bridles, *pairs)])
+        is_pair = np.arange(len(self.hypotheses)) >= count + len(bridles)
+        self.priors, self._mooring = is_pair * math.log(_PAIR_ODDS * count / max(len(pairs), 1)), mooring
+        self._singles = self.hypotheses[~is_pair]
         self._mean_errors = np.array([(line.tolerance or installation.tolerance).mean for line in mooring.lines])
         self._at_rest, slopes = pull_slopes(mooring)
         self._stiffness = np.transpose(model.hulls[0].restoring) - slopes.sum(axis=1)[MODES]
         self._members = np.array([np.isin(range(1, count + 1), group) for group in dict.fromkeys(self.groups)])
         self._is_intact, is_taut = np.ones(count, bool), np.vstack([np.zeros(count), self._members])
-        self._slopes = np.einsum("gl,mla->gma", 1 + (_TAUT - 1) * is_taut, slopes[:2])
+        self._slopes = np.einsum("gl,mla->gma", 1 + (_TAUT - 1) * with_shared(mooring, is_taut > 0), slopes[:2])
         horizontal = np.hypot(*self._at_rest[:, :2].T).sum()
         self._share_per_heave = np.linalg.norm(slopes[2, :, :2], axis=1).sum() / (horizontal + 1)
         self._radius = float(np.mean([math.hypot(*line.fairlead[:2]) for line in mooring.lines]))
@@ -138,6 +150,11 @@ class Evidence:
         """Rule out the hypotheses that include one of these lines (lines,), which have already failed."""
         self.priors = np.where(self.hypotheses @ is_failed, -np.inf, self.priors)
         self._is_intact = self._is_intact & ~is_failed
+
+    def columns(self, hypotheses: Mask) -> Mask:
+        """Return the columns of the pulls that go under hypotheses (..., lines), given the lines that have failed."""
+        goes = with_shared(self._mooring, hypotheses | ~self._is_intact)
+        return goes & ~with_shared(self._mooring, ~self._is_intact)
 
     def _from_pose(self, error: Floats) -> Floats:
         """Return the covariance of the load from errors (..., 6) in the pose. That in heave does not change quickly."""
@@ -163,7 +180,7 @@ class Evidence:
 
     def _pull_error(self, steps: Steps, hypotheses: Mask) -> Floats:
         """Return the covariance (steps, hypotheses, 5, 5) of the pull that the failed lines had."""
-        pull, mean_error = hypotheses @ steps.before, self._mean_errors.mean()
+        pull, mean_error = self.columns(hypotheses) @ steps.before, self._mean_errors.mean()
         is_rough = steps.lacks_mean[:, :2].any(axis=1)
         size = np.where(is_rough, _ROUGH_SIZE_ERROR, _SIZE_ERROR) ** 2
         size += (2 * mean_error) ** 2 + (self._share_per_heave * steps.uncertainty[:, 2]) ** 2
@@ -183,7 +200,10 @@ class Evidence:
         """Tell quickly which steps are worth weighing: those that stand out, and that some line's failure reduces."""
         covariance = self._with_unobserved(steps, self._steady(steps, horizon) + 0.01 * self._squall)
         inverse, size = np.linalg.inv(covariance), steps.size[:, np.newaxis]
-        intact, failed = (np.sum(left @ inverse * left, axis=2).min(axis=1) for left in (size, size + steps.after))
+        intact, failed = (
+            np.sum(left @ inverse * left, axis=2).min(axis=1)
+            for left in (size, size + self.columns(self._singles) @ steps.after)
+        )
         return (intact > 15) & (failed < 0.7 * intact)
 
     def _causes(self, steps: Steps, horizon: int) -> tuple[Floats, Floats]:
@@ -200,7 +220,8 @@ class Evidence:
 
         Even the usual weather has a current that could give the mean force, so that such a current is never evidence.
         """
-        mooring = np.einsum("l,lab->ab", self._mean_errors**2, outer(self._at_rest))
+        errors = np.pad(self._mean_errors, (0, len(self._at_rest) - len(self._mean_errors)), mode="mean")
+        mooring = np.einsum("l,lab->ab", errors**2, outer(self._at_rest))
         usual = self._steady(levels, HORIZONS[0]) + self._climate + mooring + self._from_pose(_BIAS)
         usual += self._current_share(levels.size) * self._current
         storm = usual + _STORM * (self._climate + load_variability(levels, self._usual)) + self._squall
@@ -227,7 +248,7 @@ class Evidence:
     def variability_drop(self, windows: Windows, end: int, failed: Mask) -> float:
         """Return how far the variability before the row `end` falls without the `failed` lines, as `Windows` has it."""
         noise = _PRIOR_FLOOR * self._usual + self._from_pose(_WANDER)
-        return windows.variability_drop(end, failed, noise, self._slopes)
+        return windows.variability_drop(end, self.columns(failed), noise, self._slopes)
 
     def level_odds(self, levels: Steps, *, is_first: bool = False) -> Floats:
         """Return the log odds (levels, hypotheses) that lines were missing all along, from `Windows.levels`.
@@ -242,8 +263,12 @@ class Evidence:
         """Return the log odds (steps, lines) that each line would get, if the step were exactly its present pull."""
         lines, exact = self.hypotheses[: len(self.groups)], replace(steps, first_size=0 * steps.first_size)  # no drag
         views = (exact, exact.without_position())
-        measured, shifted = (self._likelihoods(s, lines, -s.after, *self._causes(s, horizon)) for s in views)
-        distance = np.linalg.norm(steps.after[..., :2] @ np.linalg.pinv(self._stiffness[:2, :2]), axis=2)
+        measured, shifted = (
+            self._likelihoods(s, lines, -(self.columns(lines) @ s.after), *self._causes(s, horizon)) for s in views
+        )
+        distance = np.linalg.norm(
+            (self.columns(lines) @ steps.after)[..., :2] @ np.linalg.pinv(self._stiffness[:2, :2]), axis=2
+        )
         intact, failed = np.logaddexp(measured, shifted + self._shift_odds(steps) + _shift_density(steps, distance))
         return np.where(self._is_unknowable(steps)[:, : len(lines)], -np.inf, failed - intact)
 
@@ -262,7 +287,10 @@ class Evidence:
     def _likelihoods(self, steps: Steps, hypotheses: Mask, sizes: Floats, causes: Floats, odds: Floats) -> Floats:
         """Return the log likelihoods (2, steps, hypotheses), intact and failed, summed over the other causes."""
         causes, odds = self._with_unobserved(steps, causes)[:, np.newaxis], odds[:, np.newaxis]
-        left, error = sizes + hypotheses @ steps.after, self._pull_error(steps, hypotheses)[:, :, np.newaxis]
+        left, error = (
+            sizes + self.columns(hypotheses) @ steps.after,
+            self._pull_error(steps, hypotheses)[:, :, np.newaxis],
+        )
         is_vague = steps.lacks_low_frequency[:, np.newaxis, np.newaxis]
         intact = logsumexp(_log_density(sizes[:, :, np.newaxis], causes, is_vague) + odds, axis=2)
         failed = logsumexp(_log_density(left[:, :, np.newaxis], causes + error, is_vague) + odds, axis=2)

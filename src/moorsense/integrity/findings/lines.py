@@ -13,6 +13,7 @@ from moorsense.integrity.findings.cases import CaseResult, Verdict, verdict_on
 from moorsense.integrity.findings.extremes import three_hour_extreme
 from moorsense.integrity.methods import Methods
 from moorsense.integrity.options import AssessOptions
+from moorsense.mooring.topology import all_segments
 
 YEAR = 365.25 * 86_400
 """The Julian year [s]."""
@@ -145,7 +146,8 @@ def _rate(results: _Results, station: int, totals: Sequence[float]) -> float:
 
 def _segments(results: _Results, methods: Methods, options: AssessOptions, line: int) -> Iterator[SegmentResult]:
     """Yield each segment's results. Fatigue leaves out the anchor, where the model is weakest and friction helps."""
-    for number, segment in enumerate(methods.floater.mooring.lines[line - 1].segments_from_anchor, 1):
+    mooring = methods.floater.mooring
+    for number, segment in enumerate(all_segments(mooring.lines[line - 1], mooring), 1):
         ends = [i for i, station in enumerate(methods.stations) if (station.line, station.segment) == (line, number)]
         sums = {i: _rate(results, i, [r.totals.damage[i].range_power_sum for r in results]) for i in ends}
         if not (known := [i for i in ends if np.isfinite(sums[i])]):

@@ -11,10 +11,10 @@ import xarray as xr
 
 from moorsense.arrays import Floats, Stack
 from moorsense.estimation.motion import MotionEstimate
-from moorsense.records.channels import ACCELERATIONS, LEVELS, QUALITIES, UNCERTAINTIES
+from moorsense.records.channels import ACCELERATIONS, CURRENT, LEVELS, QUALITIES, UNCERTAINTIES
 from moorsense.records.record import make_record
 
-OF_ANY_MOTION = (*LEVELS, *UNCERTAINTIES)
+OF_ANY_MOTION = (*LEVELS, *CURRENT, *UNCERTAINTIES)
 """The channels that may come with six motions."""
 OPTIONAL = (*OF_ANY_MOTION, *QUALITIES, "wind_speed", "wind_angle", *ACCELERATIONS)
 """The channels that a log may have beside those of its sensors."""

@@ -1,57 +1,100 @@
-"""Tell whether a line has enough elements for its lumped masses to hang as the line itself does."""
+"""Choose a network's elements and its time step.
 
-from dataclasses import replace
+Both follow from one time, that in which a transverse wave should cross an element. So elements are short where the
+tension is low, as at the touchdown point, and grow along the seabed, where the line lifts only under a high tension.
+The constants were set against converged lines, from basins to deep water. docs/validation.md has the accuracy.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from moorsense.arrays import Floats
 from moorsense.errors import InputError
-from moorsense.mooring.description import Line, Mooring
-from moorsense.mooring.statics.catenary import Catenary, in_elements
+from moorsense.mooring.description import MAX_ELEMENTS, Mooring, Segment
+from moorsense.mooring.dynamics.state import LANES
+from moorsense.mooring.statics.network import StaticNetwork
+from moorsense.ocean.water import Water
 
-_LARGEST_ERROR = 0.01
-"""The largest share by which a mesh may change the static tension.
-
-This project's own choice: the meshes of OpenFAST's VolturnUS-S and OC3 spar are off by about 0.1 %.
-"""
-_OFFSETS = np.linspace(-0.02, 0.02, 5)
-"""The offsets that are tried, as shares of the fairlead's height, so that no mesh passes by luck at one position."""
-
-
-def _static_error(line: Line, mooring: Mooring) -> float:
-    """Return the largest share by which lumping the line's weight changes its fairlead tension, around rest."""
-    divided = Catenary.of(in_elements(line), mooring)
-    weights = divided.weights * divided.lengths
-    loads = np.append((weights[:-1] + weights[1:]) / 2 + divided.loads[:-1], 0.0)
-    lumped = replace(divided, weights=0 * weights, loads=loads, friction=0.0)
-    reach = np.subtract(line.fairlead, line.anchor)
-    fairleads = line.fairlead + np.outer(_OFFSETS * abs(reach[2]) / max(np.hypot(*reach[:2]), 1), [*reach[:2], 0])
-    pulls = lumped.forces(fairleads) - [0, 0, weights[-1] / 2]
-    tension = np.linalg.norm(Catenary.of(line, mooring).forces(fairleads), axis=1)
-    return float(np.abs(np.linalg.norm(pulls, axis=1) - tension).max() / max(tension.max(), 1e-9))
+_CROSSING, _LONGEST_CROSSING = 0.065, 0.4
+"""That time over the root of the line's height over gravity, which scales it for a basin, and the most that it is [s]."""
+_STEPS_PER_CROSSING = 2.7
+"""The transverse wave is then stable up to six times the pretension, and beyond that is taken implicitly."""
+_GROWTH = 0.08
+"""How much longer an element on the seabed is, for each metre from the nearest part that hangs."""
+_LEAST_TENSION = 0.04
+"""The least tension that sets an element's length, as a share of the network's highest."""
+_FEWEST, _MOST = 8, 300
+"""The elements of a network's longest line, at least and about at most."""
+_SAMPLES = np.linspace(0, 1, 65)
 
 
-def _is_too_coarse(line: Line, mooring: Mooring) -> bool:
-    """Tell whether a given mesh is too coarse. A calibrated line was fitted with its mesh, and is right with that."""
-    is_given = any(segment.elements for segment in line.segments_from_anchor) and not line.tolerance
-    return is_given and _static_error(line, mooring) > max(_LARGEST_ERROR, 2 * _static_error(_automatic(line), mooring))
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Mesh:
+    """How a network is divided in space and time.
+
+    Attributes
+    ----------
+    shares : sequence of ndarray
+        The shares of each segment's length at which its nodes lie, from 0 to 1.
+    step : float
+        The longest time step [s].
+    trims : ndarray, shape (lines,)
+        What is added [m] to the element at each fairlead, for the pretension to be that of the continuous line.
+    """
+
+    shares: Sequence[Floats]
+    step: float
+    trims: Floats
+
+    @property
+    def counts(self) -> list[int]:
+        """The elements in each segment."""
+        return [len(shares) - 1 for shares in self.shares]
 
 
-def _automatic(line: Line) -> Line:
-    segments = tuple(segment.model_copy(update={"elements": None}) for segment in line.segments_from_anchor)
-    return line.model_copy(update={"segments_from_anchor": segments})
+def time_scale(mooring: Mooring) -> float:
+    """Return the root [s] of the lines' greatest height over gravity. That is at least a twentieth of a length."""
+    height = max(max(abs(line.fairlead[2] - line.anchor[2]), line.length / 20) for line in mooring.lines)
+    return math.sqrt(height / mooring.water.gravity)
 
 
-def without_coarse_meshes(mooring: Mooring) -> tuple[Mooring, list[int]]:
-    """Give each line whose mesh is too coarse the automatic one. Also return the numbers of those lines."""
-    coarse = [number for number, line in enumerate(mooring.lines, 1) if _is_too_coarse(line, mooring)]
-    lines = (_automatic(line) if number in coarse else line for number, line in enumerate(mooring.lines, 1))
-    return mooring.with_lines(lines), coarse
+def wave_speed(segment: Segment, tension: Floats, water: Water) -> Floats:
+    """Return the speed [m/s] of transverse waves at a tension [N]."""
+    return np.sqrt(tension / (segment.type.mass + segment.type.added_mass * water.density * segment.type.area))
 
 
-def check_mesh(line: Line, mooring: Mooring) -> None:
-    """Refuse a dynamic line whose `elements` would give it a wrong tension."""
-    if _is_too_coarse(line, mooring):
-        raise InputError(
-            f"the mesh of {sum(line.element_counts)} elements is too coarse, and puts the static tension "
-            f"{100 * _static_error(line, mooring):.0f} % off. Remove `elements` from the segments, or give more"
-        )
+def _element_lengths(statics: StaticNetwork, crossing: float) -> Floats:
+    """Return the length [m] that an element should have, at the `_SAMPLES` of each segment."""
+    network, water = statics.network, statics.network.mooring.water
+    places = np.array(statics.shape(network.at_rest, [_SAMPLES] * len(network.segments)))
+    ends = statics.follow(network.at_rest[np.newaxis]).tensions[0]
+    heights, longest = places[..., 2] + water.depth, max(line.length for line in network.mooring.lines)
+    weights = np.array([[segment.type.wet_weight(water)] for segment in network.segments])
+    tensions = np.maximum(ends[:, 1:] + weights * (heights - heights[:, -1:]), _LEAST_TENSION * ends.max() + 1e-9)
+    sizes = crossing * np.array([wave_speed(*pair, water) for pair in zip(network.segments, tensions, strict=True)])
+    hanging = places[heights > 1e-6 * longest]
+    sizes += _GROWTH * np.linalg.norm(places[:, :, np.newaxis] - hanging, axis=3).min(axis=2, initial=longest)
+    return sizes.clip(longest / _MOST, longest / _FEWEST)
+
+
+def graded_mesh(statics: StaticNetwork, refinement: float = 1.0) -> Mesh:
+    """Choose the untrimmed mesh of a network. A `refinement` divides both the elements' lengths and the time step."""
+    network, crossing = statics.network, min(_CROSSING * time_scale(statics.network.mooring), _LONGEST_CROSSING)
+    densities = refinement * np.array([[s.length] for s in network.segments]) / _element_lengths(statics, crossing)
+    cumulative = np.pad(np.cumsum(densities[:, 1:] + densities[:, :-1], axis=1), ((0, 0), (1, 0))) * _SAMPLES[1] / 2
+    given = np.array([segment.elements or 0 for segment in network.segments])
+    counts = np.where(given, given, np.ceil(cumulative[:, -1] - 0.2).clip(min=1)).astype(int)
+    gaps = len(network.strands(network.junctions)) - 1
+    if counts.sum() + gaps > MAX_ELEMENTS:
+        raise InputError(f"the joined lines have {counts.sum()} elements and the limit is {MAX_ELEMENTS - gaps}")
+    for _ in range(0 if given.all() else -(counts.sum() + gaps) % LANES):  # elements that cost no time
+        counts[np.argmax(np.where(given, 0, cumulative[:, -1] / counts))] += 1
+    shares = [
+        np.linspace(0, 1, count + 1) if is_given else np.interp(np.linspace(0, own[-1], count + 1), own, _SAMPLES)
+        for count, is_given, own in zip(counts, given, cumulative, strict=True)
+    ]
+    finer = max([refinement, *((counts * refinement / cumulative[:, -1])[(given > _FEWEST)] / 2)])
+    return Mesh(shares=shares, step=crossing / _STEPS_PER_CROSSING / finer, trims=np.zeros(len(network.paths)))

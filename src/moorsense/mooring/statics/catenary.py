@@ -1,136 +1,81 @@
-"""The quasi-static line: an elastic catenary of several segments on a flat seabed."""
+"""An elastic catenary of several segments on a flat seabed, in still water."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from moorsense.arrays import Floats, Mask
-from moorsense.mooring.description import Attachment, Line, Mooring
+from moorsense.mooring.description import Mooring, Segment
 from moorsense.mooring.statics import catenary_kernel
 
 
 @dataclass(frozen=True, kw_only=True)
-class LineResponse:
-    """The response of a line to a series of fairlead positions.
+class Equilibria:
+    """The static equilibrium of a catenary, for each of a series of positions of its ends.
 
     Attributes
     ----------
     tensions : ndarray, shape (samples, segments, 2)
-        The tension [N] at each segment's anchor end and at its fairlead end.
-    surfaced : ndarray of bool, shape (samples,)
-        Whether a buoyant part is above the water, where the model still gives it its full buoyancy.
+        The tension [N] at the start and at the end of each segment.
+    forces : ndarray, shape (samples, 3)
+        The earth-fixed force [N] on the far end.
+    positions : ndarray, shape (samples, arcs, 3)
+        The earth-fixed positions [m] at the arcs that were asked for.
     """
 
     tensions: Floats
-    surfaced: Mask
+    forces: Floats
+    positions: Floats
 
 
-@dataclass(kw_only=True, eq=False)
 class Catenary:
-    """An elastic catenary of uniform pieces, joined end to end from the anchor, with a point load at each joint.
+    """Segments that hang in one vertical plane from a `start` [m], with a point load at each joint.
 
-    `catenary_kernel` has the equations.
+    `catenary_kernel` has the equations. With `is_held` false the start may move, on the seabed or off it.
 
     Attributes
     ----------
-    lengths, weights, stiffnesses : ndarray, shape (pieces,)
-        Each piece's unstretched length [m], weight in water [N/m] and axial stiffness EA [N].
-    loads : ndarray, shape (pieces,)
-        The weight in water [N] at each piece's upper end.
-    anchor : ndarray, shape (3,)
-        The anchor [m] in earth axes.
-    depth, friction : float
-        The water depth [m], and the seabed's Coulomb coefficient along the line.
+    pieces, lifted : ndarray
+        The arguments of the same names in `catenary_kernel.equilibria`.
+    edges, buoyant : ndarray
+        The unstretched arcs [m] of the segments' ends, and some in each part that floats.
     """
 
-    lengths: Floats
-    weights: Floats
-    stiffnesses: Floats
-    loads: Floats
-    anchor: Floats
-    depth: float
-    friction: float = 0.0
+    def __init__(self, segments: Sequence[Segment], mooring: Mooring, start: Floats, *, is_held: bool = True) -> None:
+        self.depth, self.friction, water = mooring.water.depth, mooring.seabed.axial_friction, mooring.water
+        properties = [(s.length, s.type.wet_weight(water), s.attachment.wet_weight(water)) for s in segments]
+        lengths, weights, loads = np.array(properties).T
+        self.start, self.edges = start, np.append(0.0, np.cumsum(lengths))
+        before = np.append(0.0, np.cumsum(weights * lengths + loads))[:-1]
+        tables = np.zeros((len(segments), 2 * max(len(s.type.tension_strain) for s in segments)))
+        for row, segment in zip(tables, segments, strict=True):
+            row[: 2 * len(segment.type.tension_strain)] = np.ravel(segment.type.tension_strain)
+        stiffnesses = [segment.type.stiffness for segment in segments]
+        self.pieces = np.column_stack([self.edges[:-1], self.edges[1:], weights, stiffnesses, before, tables])
+        inner = self.edges[:-1, np.newaxis] + np.outer(lengths, [0.1, 0.3, 0.5, 0.7, 0.9])
+        self.buoyant = np.append(self.edges[1:-1][loads[:-1] < 0], inner[weights < 0])
+        self.clearance = max(float(start[2]) + self.depth, 0.0)
+        self.lifted = np.sort(np.append(self.buoyant, [0.0] if self.clearance or not is_held else []))
 
-    def __post_init__(self) -> None:
-        edges = np.append(0.0, np.cumsum(self.lengths))
-        before = np.append(0.0, np.cumsum(self.weights * self.lengths + self.loads))
-        pieces = np.column_stack([edges[:-1], edges[1:], self.weights, self.stiffnesses, before[:-1]])
-        clearance = max(float(self.anchor[2]) + self.depth, 0.0)
-        inner = edges[:-1, np.newaxis] + np.outer(self.lengths, np.linspace(0.1, 0.9, 5))
-        self._buoyant = np.append(edges[1:-1][self.loads[:-1] < 0], inner[self.weights < 0])
-        lifted = np.sort(np.append(self._buoyant, [0.0] if clearance else []))
-        self.kernel_inputs = (pieces, lifted, clearance, self.friction)
+    def solve(self, ends: Floats, arcs: Floats, starts: Floats | None = None) -> Equilibria:
+        """Solve for each position (samples, 3) [m] of the far end, and of the start if that moves.
 
-    @classmethod
-    def of(cls, line: Line, mooring: Mooring, *, crept_under: Floats | None = None) -> "Catenary":
-        """Return the catenary of a line, with its static stiffness.
-
-        With `crept_under`, the mean tension (segments,) [N], rope has crept under that load and has its dynamic
-        stiffness.
+        `arcs` [m] are those whose positions are wanted. A slack line is gathered up between its ends.
         """
-        segments, water = line.segments_from_anchor, mooring.water
-        stiffnesses = static = np.array([s.type.stiffness for s in segments])
-        growth = np.ones(len(segments))
-        if crept_under is not None:
-            dynamic = np.array([s.type.wave_stiffness for s in segments])
-            growth += crept_under * (1 / static - 1 / dynamic)
-            stiffnesses = dynamic * growth
-        return cls(
-            lengths=np.array([s.length for s in segments]) * growth,
-            weights=np.array([s.type.wet_weight(water) for s in segments]) / growth,
-            stiffnesses=stiffnesses,
-            loads=np.array([s.attachment.wet_weight(water) for s in segments]),
-            anchor=np.array(line.anchor),
-            depth=water.depth,
-            friction=mooring.seabed.axial_friction,
-        )
-
-    def follow(self, fairleads: Floats) -> LineResponse:
-        """Solve the static equilibrium for each earth-fixed fairlead position (samples, 3) [m]."""
-        tensions, positions = self._equilibria(fairleads, self._buoyant)
-        return LineResponse(tensions=tensions, surfaced=positions[..., 1].max(axis=1, initial=0) > self.depth)
-
-    def forces(self, fairleads: Floats) -> Floats:
-        """Return the earth-fixed force (samples, 3) [N] on the fairlead at each of its positions (samples, 3) [m]."""
-        towards = self.anchor[:2] - fairleads[:, :2]
-        distances, workspace = np.hypot(*towards.T), catenary_kernel.new_workspace(*self.kernel_inputs[:2])
-        in_plane = zip(distances, fairleads[:, 2] + self.depth, strict=True)
-        pulls = np.array([catenary_kernel.fairlead_pull(*self.kernel_inputs, *point, workspace) for point in in_plane])
-        return np.column_stack([towards * (pulls[:, 0] / distances.clip(min=1e-9))[:, np.newaxis], -pulls[:, 1]])
-
-    def tensions(self, fairlead: ArrayLike) -> Floats:
-        """Return the tensions (pieces, 2) [N] at both ends of each piece, for one fairlead position (3,) [m]."""
-        return self.follow(np.array([fairlead])).tensions[0]
-
-    def joints(self, fairlead: Floats) -> Floats:
-        """Return the earth-fixed ends (pieces + 1, 3) [m] of the pieces, for a fairlead position (3,) [m]."""
-        arcs = np.append(0.0, np.cumsum(self.lengths))
-        distance, height = self._equilibria(fairlead[np.newaxis], arcs)[1][0].T
-        share = distance / distance[-1]  # also gathers up a slack line, which is laid out too long
-        plan = self.anchor[:2] + np.outer(share, fairlead[:2] - self.anchor[:2])
-        return np.column_stack([plan, height - self.depth])
-
-    def _equilibria(self, fairleads: Floats, arcs: Floats) -> tuple[Floats, Floats]:
-        distance = np.hypot(*(fairleads[:, :2] - self.anchor[:2]).T)
-        in_plane = np.column_stack([distance, fairleads[:, 2] + self.depth])
-        return catenary_kernel.equilibria(*self.kernel_inputs, in_plane, arcs)
+        starts = np.broadcast_to(self.start if starts is None else starts, ends.shape)
+        plan = ends[:, :2] - starts[:, :2]
+        distance = np.hypot(*plan.T)
+        in_plane = np.column_stack([starts[:, 2] + self.depth, distance, ends[:, 2] + self.depth])
+        arcs = np.append(arcs, self.edges[-1]) if len(arcs) else arcs
+        tensions, pulls, places = catenary_kernel.equilibria(self.pieces, self.lifted, self.friction, in_plane, arcs)
+        forces = np.column_stack([-plan * (pulls[:, :1] / distance.clip(min=1e-9)[:, np.newaxis]), pulls[:, 1]])
+        shares = places[:, :-1, :1] / places[:, -1:, :1].clip(min=1e-30)
+        in_plan = starts[:, np.newaxis, :2] + shares * plan[:, np.newaxis]
+        positions = np.concatenate([in_plan, places[:, :-1, 1:] - self.depth], axis=2)
+        return Equilibria(tensions=tensions, forces=forces, positions=positions)
 
 
-def in_elements(line: Line) -> Line:
-    """Return the same line with a segment for each of its lumped-mass elements."""
-    elements = []
-    for segment, count in zip(line.segments_from_anchor, line.element_counts, strict=True):
-        last = segment.model_copy(update={"length": segment.length / count, "elements": 1})
-        elements += [last.model_copy(update={"attachment": Attachment()})] * (count - 1) + [last]
-    return line.model_copy(update={"segments_from_anchor": tuple(elements)})
-
-
-def hanging_shape(line: Line, mooring: Mooring, fairlead: Floats) -> Floats:
-    """Return the earth-fixed positions (elements + 1, 3) [m] along a line, from its anchor to `fairlead` [m]."""
-    return Catenary.of(in_elements(line), mooring).joints(fairlead)
-
-
-def pretensions(mooring: Mooring) -> list[Floats]:
-    """Return each line's pretensions (segments, 2) [N], at both ends of each segment, with the hull undisplaced."""
-    return [Catenary.of(line, mooring).tensions(line.fairlead) for line in mooring.lines]
+def is_above_water(equilibria: Equilibria) -> Mask:
+    """Tell for each sample whether any of its positions is above the still water."""
+    return equilibria.positions[..., 2].max(axis=1, initial=0) > 0

@@ -21,13 +21,18 @@ from numba import njit
 
 from moorsense.arrays import Floats
 
-START, END, WEIGHT, STIFFNESS, WEIGHT_BEFORE = range(5)
-"""The columns of `pieces`: the arcs [m] of its ends, its weight in water [N/m], its EA [N], and W [N] at its start."""
+START, END, WEIGHT, STIFFNESS, WEIGHT_BEFORE, TABLE = range(6)
+"""The columns of `pieces`: the arcs [m] of its ends, its weight in water [N/m], its EA [N], and W [N] at its start.
+
+A nonlinear piece goes on with pairs of a strain and its tension [N], and then with zeros.
+"""
 HORIZONTAL, LEVEL, GROUNDED = range(2, 5)
 """The columns of `spans` after START and END: H [N], the level [N], and 1 if the span lies on the seabed."""
 
 _MAX_ITERATIONS = 200
 """The most steps of a search. Every other one bisects, so this narrows any bracket to rounding error."""
+_JUST_CLEAR = 1e-9
+"""The height of a far end that lies on the seabed, as a share of the length. At 0 the level would be left open."""
 _Search = tuple[float, float, float, float, int]
 """The state of a root search: its bracket, its last point and residual, and the steps taken."""
 
@@ -55,6 +60,20 @@ def _weight_to(piece: Floats, arc: float) -> float:
 
 
 @compiled
+def _secant_stiffness(piece: Floats, horizontal: float, vertical: float) -> float:
+    """Return a piece's tension over its strain [N], at a mean tension with these components [N]."""
+    if len(piece) == TABLE or piece[TABLE] == 0:
+        return piece[STIFFNESS]
+    tension, column = math.sqrt(horizontal**2 + vertical**2), TABLE
+    while column + 2 < len(piece) and piece[column + 2] > 0 and piece[column + 1] < tension:
+        column += 2
+    if column == TABLE:
+        return piece[TABLE + 1] / piece[TABLE]
+    compliance = (piece[column] - piece[column - 2]) / (piece[column + 1] - piece[column - 1])
+    return tension / (piece[column] + compliance * (tension - piece[column + 1]))
+
+
+@compiled
 def _catenary_rise(length: float, horizontal: float, lower: float, upper: float, stiffness: float) -> float:
     """Return the height [m] that a hanging piece gains between the vertical tensions `lower` and `upper` [N].
 
@@ -73,12 +92,13 @@ def _rise(pieces: Floats, start: float, end: float, horizontal: float, level: fl
         if first >= last:
             continue
         lower, upper = _weight_to(piece, first) - level, _weight_to(piece, last) - level
+        stiffness = _secant_stiffness(piece, horizontal, 0.5 * (lower + upper))
         if lower < 0 < upper:
             falling = -lower / piece[WEIGHT]
-            sag = height + _catenary_rise(falling, horizontal, lower, 0.0, piece[STIFFNESS])
+            sag = height + _catenary_rise(falling, horizontal, lower, 0.0, stiffness)
             if sag < lowest:
                 lowest, lowest_arc = sag, first + falling
-        height += _catenary_rise(last - first, horizontal, lower, upper, piece[STIFFNESS])
+        height += _catenary_rise(last - first, horizontal, lower, upper, stiffness)
         if height < lowest:
             lowest, lowest_arc = height, last
     return height, lowest, lowest_arc
@@ -116,9 +136,10 @@ def _run(pieces: Floats, span: Floats, end: float, friction: float) -> float:
         horizontal = span[HORIZONTAL]
         if span[GROUNDED]:
             lower, upper = horizontal + friction * lower, horizontal + friction * upper
-            distance += _grounded_run(last - first, lower, upper, piece[STIFFNESS])
+            distance += _grounded_run(last - first, lower, upper, _secant_stiffness(piece, upper, 0.0))
         else:
-            distance += _catenary_run(last - first, horizontal, lower, upper, piece[STIFFNESS])
+            stiffness = _secant_stiffness(piece, horizontal, 0.5 * (lower + upper))
+            distance += _catenary_run(last - first, horizontal, lower, upper, stiffness)
     return distance
 
 
@@ -251,37 +272,41 @@ def _point(pieces: Floats, spans: Floats, clearance: float, friction: float, arc
 
 @compiled
 def new_workspace(pieces: Floats, lifted: Floats) -> Floats:
-    """Return the spans that `fairlead_pull` works in. They keep each solution as the start of the next search."""
+    """Return the spans that `end_pulls` works in. They keep each solution as the start of the next search."""
     workspace = np.zeros((2 * len(lifted) + 2, 5))
     workspace[0, HORIZONTAL] = 1e6 * _force_range(pieces)[0]
     return workspace
 
 
 @compiled
-def fairlead_pull(
+def end_pulls(
     pieces: Floats, lifted: Floats, clearance: float, friction: float, distance: float, height: float, workspace: Floats
-) -> tuple[float, float]:
-    """Return the force [N] towards the anchor, and downwards, on a fairlead at this distance and height [m]."""
-    _solve(pieces, lifted, clearance, friction, distance, height, workspace)
-    return workspace[0, HORIZONTAL], _weight_to(pieces[-1], pieces[-1, END]) - workspace[0, LEVEL]
+) -> tuple[float, float, float, float]:
+    """Return the forces [N] on the start and then on the far end, each towards the other end and upwards."""
+    clearance, height = max(clearance, 0.0), max(height, _JUST_CLEAR * pieces[-1, END])
+    lowest = workspace[_solve(pieces, lifted, clearance, friction, distance, height, workspace) - 1]
+    horizontal, vertical = lowest[HORIZONTAL], -lowest[LEVEL]
+    if lowest[GROUNDED]:
+        horizontal, vertical = max(horizontal + friction * vertical, 0.0), 0.0
+    return horizontal, vertical, workspace[0, HORIZONTAL], workspace[0, LEVEL] - _weight_to(pieces[-1], pieces[-1, END])
 
 
 @compiled
 def equilibria(
-    pieces: Floats, lifted: Floats, clearance: float, friction: float, fairleads: Floats, arcs: Floats
-) -> tuple[Floats, Floats]:
+    pieces: Floats, lifted: Floats, friction: float, fairleads: Floats, arcs: Floats
+) -> tuple[Floats, Floats, Floats]:
     """Solve the catenary for a series of fairlead positions.
 
     Parameters
     ----------
-    pieces : ndarray, shape (pieces, 5)
-        The line, in the columns START to WEIGHT_BEFORE.
+    pieces : ndarray, shape (pieces, columns)
+        The line, in the columns from START on.
     lifted : ndarray
         A rising arc [m] in each part that cannot rest on the seabed.
-    clearance, friction : float
-        The anchor's height [m] above the seabed, and the Coulomb coefficient along the line.
-    fairleads : ndarray, shape (samples, 2)
-        The distance from the anchor and the height above the seabed [m].
+    friction : float
+        The Coulomb coefficient along the line.
+    fairleads : ndarray, shape (samples, 3)
+        The anchor's height above the seabed, and the fairlead's distance from it and height above the seabed [m].
     arcs : ndarray
         The arcs [m] whose positions are wanted.
 
@@ -289,17 +314,21 @@ def equilibria(
     -------
     tensions : ndarray, shape (samples, pieces, 2)
         The tension [N] at both ends of each piece.
+    pulls : ndarray, shape (samples, 2)
+        The force [N] on the fairlead, towards the anchor and upwards.
     positions : ndarray, shape (samples, arcs, 2)
         Distance and height [m]. A slack line is laid out straight, so it overshoots its fairlead.
     """
     tensions = np.empty((len(fairleads), len(pieces), 2))
-    positions = np.empty((len(fairleads), len(arcs), 2))
+    pulls, positions = np.empty((len(fairleads), 2)), np.empty((len(fairleads), len(arcs), 2))
     workspace = new_workspace(pieces, lifted)
     for i in range(len(fairleads)):
-        spans = workspace[: _solve(pieces, lifted, clearance, friction, fairleads[i, 0], fairleads[i, 1], workspace)]
+        clearance, height = max(fairleads[i, 0], 0.0), max(fairleads[i, 2], _JUST_CLEAR * pieces[-1, END])
+        spans = workspace[: _solve(pieces, lifted, clearance, friction, fairleads[i, 1], height, workspace)]
+        pulls[i, 0], pulls[i, 1] = spans[0, HORIZONTAL], spans[0, LEVEL] - _weight_to(pieces[-1], pieces[-1, END])
         for j, piece in enumerate(pieces):
             tensions[i, j, 0] = _tension(piece, spans, piece[START], friction)
             tensions[i, j, 1] = _tension(piece, spans, piece[END], friction)
         for j, arc in enumerate(arcs):
             positions[i, j, 0], positions[i, j, 1] = _point(pieces, spans, clearance, friction, arc)
-    return tensions, positions
+    return tensions, pulls, positions

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from moorsense.arrays import Floats
-from moorsense.mooring.dynamics.lumped_kernel import Vector, inlined
-from moorsense.mooring.statics.catenary_kernel import compiled, fairlead_pull
+from moorsense.mooring.compiling import Vector, inlined
+from moorsense.mooring.statics.catenary_kernel import compiled, end_pulls
 
 _COLUMNS, _ROWS = 256, 32
 """The slots of a table in distance and in height. They are powers of two, so that a bit mask wraps the grid."""
@@ -36,7 +36,7 @@ def _solve_node(
 ) -> None:
     distance, height = table.distance + column * table.spacing, table.height + row * table.spacing
     node.column, node.row = column, row
-    node.horizontal, node.vertical = fairlead_pull(
+    _, _, node.horizontal, node.vertical = end_pulls(
         pieces[: table.pieces], lifted[: table.lifted], table.clearance, table.friction, distance, height, workspace
     )
 
@@ -69,4 +69,4 @@ def catenary_force(
     settled = table.compliance * (tension - table.mean_tension)
     table.creep += min(step * table.creep_rate, 1.0) * (settled - table.creep)
     horizontal /= distance
-    return (horizontal * to_x + table.drag_x, horizontal * to_y + table.drag_y, table.drag_z - vertical), tension
+    return (horizontal * to_x + table.drag_x, horizontal * to_y + table.drag_y, table.drag_z + vertical), tension

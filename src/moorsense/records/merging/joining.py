@@ -134,7 +134,7 @@ def _resampled(name: str, time: Floats, readings: "pd.Series[float]") -> Floats:
     if len(at) < 2:
         return np.full(len(time), np.nan)
     longest = max(LONGEST_LOAD_CELL_STEP, GAP_STEPS * usual_step(time)) if line_of(name) else GAP_STEPS * usual_step(at)
-    if name in ("wind_from", "wind_angle"):
+    if name in ("wind_from", "wind_angle", "current_to"):
         return readings_at(time, at, np.unwrap(values), longest) % math.tau
     return readings_at(time, at, np.unwrap(values) if name == "yaw" else values, longest)
 

@@ -4,16 +4,17 @@ The priors are this project's own judgement of how well a mooring is known. docs
 """
 
 import math
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
 from moorsense.arrays import Floats
-from moorsense.mooring.description import Line, LineType, Mooring
-from moorsense.mooring.dynamics.sensitivity import line_axes
+from moorsense.mooring.description import LineType, Mooring
 from moorsense.mooring.retensioning import lengthened
-from moorsense.mooring.statics.catenary import Catenary
+from moorsense.mooring.statics.lines import StaticLine
+from moorsense.mooring.topology import Network, network_of
 from moorsense.tension.calibration.misfit import FitParameter, Values
 
 Adjusted = Literal["length", "anchor", "datum"]
@@ -28,49 +29,90 @@ _STEEL_LENGTH_STD, _ROPE_LENGTH_STD = 0.005, 0.015
 """The prior standard deviation of a line's length, as a share of it: if it is all steel, and if it has fibre rope."""
 _KNOWN_LENGTH = 0.03
 """The factor on that standard deviation where the datum is adjusted."""
+_LEG_LENGTH_STD = 0.005
+"""That of the length of a bridle's leg, beside its first leg, as a share of it."""
 _PAYOUT_STD = 5.0
 """The prior standard deviation [m] of a re-tensioning's payout."""
 
 
-def line_parameters(number: int, line: Line, adjusted: Adjusted) -> Iterator[FitParameter]:
-    """Yield the parameters of the line with this number. The first is the one that sets its pretension."""
-    types = [segment.type for segment in line.segments_from_anchor]
-    std = line.length * (_STEEL_LENGTH_STD if all(kind.is_steel for kind in types) else _ROPE_LENGTH_STD)
-    std *= _KNOWN_LENGTH if adjusted == "datum" else 1
-    name = LENGTH if adjusted == "length" else ANCHOR
-    yield FitParameter(name=name, line=number, std=std, step=0.4, moves_touchdown=True)
+def _of_leg(name: str, number: int, joined: Sequence[int]) -> str:
+    """Return the name of a parameter of one line. Among lines that are joined, it says which."""
+    return f"{name} of leg {number}" if len(joined) > 1 else name
+
+
+def line_parameters(number: int, mooring: Mooring, adjusted: Adjusted) -> Iterator[FitParameter]:
+    """Yield the parameters of the line with this number, and of any that are joined to it, which share most of them."""
+    network = network_of(mooring, number - 1)
+    types, numbers = [segment.type for segment in network.segments], tuple(index + 1 for index in network.indices)
+    parameter = partial(FitParameter, line=number, joined=numbers[1:], step=0.05)
+    share = _STEEL_LENGTH_STD if all(kind.is_steel for kind in types) else _ROPE_LENGTH_STD
+    std = share * network.mooring.lines[0].length * (_KNOWN_LENGTH if adjusted == "datum" else 1)
+    yield parameter(name=LENGTH if adjusted == "length" else ANCHOR, std=std)
     for name, std in FACTORS.items():
         if name != "dynamic stiffness" or any(kind.dynamic_stiffness for kind in types):
-            yield FitParameter(name=name, line=number, std=std, step=0.1)
-    std = min(_PAYOUT_STD, line.segments_from_anchor[-1].length / 3)
-    for count, event in enumerate(line.retensioned, 1):
-        if event.paid_out is None:
-            yield FitParameter(name=f"re-tensioning {count}", line=number, std=std, step=0.4, moves_touchdown=True)
+            yield parameter(name=name, std=std, step=0.1)
+    for own, line in zip(numbers, network.mooring.lines, strict=True):
+        top = line.segments_from_anchor[-1].length
+        if own != min(numbers):
+            yield parameter(name=_of_leg(LENGTH, own, numbers), std=_LEG_LENGTH_STD * top, step=0.02)
+        for count, event in enumerate(line.retensioned, 1):
+            if event.paid_out is None:
+                yield parameter(name=_of_leg(f"re-tensioning {count}", own, numbers), std=min(_PAYOUT_STD, top / 3))
 
 
-def datum_equivalent(line: Line, mooring: Mooring, name: str) -> Floats:
-    """Return the changes [m] in the parameter `name` that alter the pretension as 1 m of the datum's x and y do."""
-    away, step = line_axes(line, np.array(line.fairlead))[0], 1e-4 * line.length
-    lines = [line, *(adjusted_line(line, mooring, {changed: step}) for changed in (name, ANCHOR))]
-    tensions = [Catenary.of(one, mooring).follow(np.array([line.fairlead])).tensions[0, -1, 1] for one in lines]
+def datum_equivalent(number: int, mooring: Mooring, name: str) -> Floats:
+    """Return the changes [m] in the parameter `name` that alter a pretension as 1 m of the datum's x and y do."""
+    step, away = 1e-4 * mooring.lines[number - 1].length, _away(network_of(mooring, number - 1))
+    moorings = [mooring, *(adjusted_mooring(mooring, number, {changed: step}) for changed in (name, ANCHOR))]
+    tensions = [StaticLine(one, number - 1).pretension for one in moorings]
     by_parameter, by_anchor = np.subtract(tensions[1:], tensions[0])
     return -away[:2] * by_anchor / (by_parameter or np.inf)
+
+
+def _away(network: Network) -> Floats:
+    """Return the horizontal unit vector (3,) from a network's anchors to its fairleads."""
+    span = np.mean([np.subtract(line.fairlead, line.anchor) for line in network.mooring.lines], axis=0)
+    angle = math.atan2(span[1], span[0])
+    return np.array([math.cos(angle), math.sin(angle), 0])
 
 
 def _scaled(kind: LineType, values: Values, density: float) -> LineType:
     weight, drag, added, stiffness, dynamic = (math.exp(values.get(name, 0)) for name in FACTORS)
     displaced = density * kind.area
-    fields = {"mass": displaced + weight * (kind.mass - displaced), "stiffness": stiffness * kind.stiffness}
+    fields: dict[str, Any] = {
+        "mass": displaced + weight * (kind.mass - displaced),
+        "stiffness": stiffness * kind.stiffness,
+    }
+    fields["tension_strain"] = tuple((strain, stiffness * tension) for strain, tension in kind.tension_strain)
     if kind.dynamic_stiffness:
-        fields["dynamic_stiffness"] = max(dynamic * kind.dynamic_stiffness, fields["stiffness"])
+        is_constant = not (kind.dynamic_stiffness_per_load or kind.tension_strain)
+        fields["dynamic_stiffness"] = max(dynamic * kind.dynamic_stiffness, fields["stiffness"] if is_constant else 0)
+        fields["dynamic_stiffness_per_load"] = dynamic * kind.dynamic_stiffness_per_load
     return kind.model_copy(update=fields | {"drag": drag * kind.drag, "added_mass": added * kind.added_mass})
 
 
-def adjusted_line(line: Line, mooring: Mooring, values: Values) -> Line:
-    """Return the line with these values applied. A change of length goes into its longest segment."""
-    line = lengthened(line, int(np.argmax([s.length for s in line.segments_from_anchor])), values.get(LENGTH, 0))
-    anchor = tuple((line.anchor - values.get(ANCHOR, 0) * line_axes(line, np.array(line.fairlead))[0]).tolist())
-    density, events = mooring.water.density, enumerate(line.retensioned, 1)
-    segments = tuple(s.model_copy(update={"type": _scaled(s.type, values, density)}) for s in line.segments_from_anchor)
-    paid = tuple(e.model_copy(update={"paid_out": values.get(f"re-tensioning {n}", e.paid_out)}) for n, e in events)
-    return line.model_copy(update={"anchor": anchor, "segments_from_anchor": segments, "retensioned": paid})
+def adjusted_mooring(mooring: Mooring, number: int, values: Values) -> Mooring:
+    """Return the mooring with these values applied to the line with this number, and to any that are joined to it.
+
+    A change of length goes into the longest of their segments, and that of a leg into its top segment.
+    """
+    network, lines, density = network_of(mooring, number - 1), list(mooring.lines), mooring.water.density
+    numbers, shift = [index + 1 for index in network.indices], values.get(ANCHOR, 0) * _away(network)
+    in_order = (segment for _, path in sorted(zip(numbers, network.paths, strict=True)) for segment in path)
+    longest = max(in_order, key=lambda segment: network.segments[segment].length)
+    for own, line, path in zip(numbers, network.mooring.lines, network.paths, strict=True):
+        line = lengthened(line, path.index(longest), values.get(LENGTH, 0)) if longest in path else line
+        line = lengthened(line, -1, values.get(f"{LENGTH} of leg {own}", 0))
+        segments = tuple(
+            s.model_copy(update={"type": _scaled(s.type, values, density)}) for s in line.segments_from_anchor
+        )
+        names = (_of_leg(f"re-tensioning {count}", own, numbers) for count in range(1, len(line.retensioned) + 1))
+        paid = (
+            e.model_copy(update={"paid_out": values.get(name, e.paid_out)})
+            for name, e in zip(names, line.retensioned, strict=True)
+        )
+        anchor = tuple((line.anchor - shift).tolist())
+        lines[own - 1] = line.model_copy(
+            update={"anchor": anchor, "segments_from_anchor": segments, "retensioned": tuple(paid)}
+        )
+    return mooring.with_lines(lines)

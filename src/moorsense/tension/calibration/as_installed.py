@@ -1,10 +1,5 @@
 """Fit a described mooring to its load cells.
 
-A lumped-mass line has a ripple in tension as each node lands on the seabed. A fit that followed the ripple would claim
-to know the length to centimetres. So it runs on finer lines, with derivatives that are taken across the ripple. Only
-tension from a code with the very same elements shares the ripple, and then the described lines fit far better, once
-they are in phase with it.
-
 The constants are this project's own choices. docs/calibration.md gives their effect.
 """
 
@@ -23,19 +18,13 @@ from moorsense.mooring.retensioning import Event
 from moorsense.progress import Progress
 from moorsense.sensors.description import LoadCells
 from moorsense.tension.calibration import adjustments
-from moorsense.tension.calibration.adjustments import ANCHOR, DATUM, FACTORS, LENGTH, Adjusted, adjusted_line
+from moorsense.tension.calibration.adjustments import ANCHOR, DATUM, FACTORS, LENGTH, Adjusted, adjusted_mooring
 from moorsense.tension.calibration.data import TrainingData, simulation_cost, single_line_mooring
 from moorsense.tension.calibration.findings import CalibrationResult, confounded, fitted_value
 from moorsense.tension.calibration.least_squares import Solution, solve
 from moorsense.tension.calibration.misfit import CLOCK, OFFSET, FitParameter, LineMisfit, Values, values_for
 from moorsense.tension.calibration.windows import CalibrationWindow, select_windows
 
-_FINE_ELEMENTS = 100
-"""The elements in a finer line. Our own choice, between the size of the ripple and the run time."""
-_SEARCHED = 0.2
-"""The change in length that is searched to each side, as a share of an element's length. Our own choice."""
-_COARSE, _CLOSE, _KEPT = 25, 9, 2
-"""The trials of that search, those around each of its best, and the number of those best. Our own choices."""
 _OFFSET_STD, _CLOCK_STD = 0.04, 1.0
 """The prior standard deviations of a load cell's offset, as a share of its mean tension, and of its clock [s]."""
 _DATUM_STD, _ADJUSTED_DATUM_STD = 1.5, 10.0
@@ -48,67 +37,21 @@ _IMPLAUSIBLE = 4.5
 """The change in weight or offset [prior standard deviations] beyond which a fit is refused."""
 _OFFSET_MODEL_ERROR = 0.3
 """The error that the line model puts on a fitted offset, as a share of its prior standard deviation."""
-_MOST_WORK, _MOST_TIME, _TRIALS = 2.5e8, 4800.0, 15
+_MOST_WORK, _MOST_TIME, _TRIALS = 1.2e7, 4800.0, 15
 """The limits on run time: the element steps of one trial of all lines, the data [s] of a line, and a fit's trials."""
-_AFFORDABLE = 1.2e5
-"""The cost [element steps a second] up to which the new floater keeps the finer lines."""
-_FAR_BETTER = 0.6
-"""The share of the finer lines' RMSE below which the readings are taken to have the described elements' ripple."""
 
 _WindowsByLine = Mapping[int, Sequence[CalibrationWindow]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Fit:
-    mooring: Mooring
-    """The mooring as described, with the elements to keep."""
     values: Floats
     is_applied: Mask
     covariance: Floats
 
 
-def _finer(mooring: Mooring) -> Mooring:
-    """Divide each line into about 100 elements. Short segments stay as they are, since they set the time step."""
-    lines = []
-    for line in mooring.lines:
-        factor, segments = max(_FINE_ELEMENTS / sum(line.element_counts), 1), []
-        for segment, count in zip(line.segments_from_anchor, line.element_counts, strict=True):
-            elements = round(count * factor) if segment.length > 0.1 * line.length else count
-            segments.append(segment.model_copy(update={"elements": elements}))
-        lines.append(line.model_copy(update={"segments_from_anchor": tuple(segments)}))
-    return mooring.with_lines(lines)
-
-
-def _in_phase(misfit: LineMisfit, mooring: Mooring, values: dict[str, float]) -> dict[str, float]:
-    """Return the values, near those given, at which a line's ripple best matches that of its readings.
-
-    The misfit has many minima along the length, so this is a grid search. All the factors together scale the tension,
-    so at each length a linear regression stands in for them.
-    """
-    tension, residuals, slack = misfit.tension, misfit.residuals(values), LENGTH if LENGTH in values else ANCHOR
-    slopes = [(misfit.residuals(values | {n: values[n] + 0.1}) - residuals) / 0.1 for n in ("drag", "added mass")]
-    (_, weights), line = misfit.loss(residuals), mooring.lines[misfit.line - 1]
-    reach = _SEARCHED * line.segments_from_anchor[0].length / line.element_counts[0]
-
-    def tried(share: float) -> tuple[float, dict[str, float]]:
-        trial = values | {slack: values[slack] + reach * share, OFFSET: 0}
-        basis = np.column_stack([misfit.residuals_or_nan(trial) + tension, np.ones(len(tension)), *slopes])
-        if not np.isfinite(basis).all():
-            return np.inf, values
-        scale, offset, drag, added = fit = np.linalg.lstsq(basis * weights[:, np.newaxis], tension * weights)[0]
-        changes = {"drag": np.clip(drag, -0.5, 0.5), "added mass": np.clip(added, -0.5, 0.5)}
-        trial |= {n: values[n] + np.log(np.clip(scale, 0.5, 2)) + changes.get(n, 0) for n in FACTORS if n in values}
-        return float(np.linalg.norm(weights * (basis @ fit - tension))), trial | {OFFSET: offset}
-
-    coarse, spacing = np.linspace(-1, 1, _COARSE, retstep=True)
-    best = sorted(coarse, key=lambda share: tried(share)[0])[:_KEPT]
-    close = np.add.outer(best, spacing * np.linspace(-0.8, 0.8, _CLOSE)).ravel()
-    return min(map(tried, close), key=lambda case: case[0])[1]
-
-
 def _trial(mooring: Mooring, number: int, values: Values, past: frozenset[Event]) -> Mooring:
-    lines = (*mooring.lines[: number - 1], adjusted_line(mooring.lines[number - 1], mooring, values))
-    return single_line_mooring(mooring.with_lines(lines), number, past)
+    return single_line_mooring(adjusted_mooring(mooring, number, values), number, past)
 
 
 def _with_model_error(parameters: Sequence[FitParameter], covariance: Floats) -> Floats:
@@ -125,46 +68,40 @@ def _installed(design: Installation, parameters: Sequence[FitParameter], values:
     """Apply the values to the design."""
     mooring, cells, shared = design.mooring, design.sensors.load_cells, values_for(None, parameters, values)
     own = {p.line: values_for(p.line, parameters, values) for p in parameters if p.line}
-    lines = [adjusted_line(line, mooring, own[n]) if n in own else line for n, line in enumerate(mooring.lines, 1)]
+    for number in {p.line for p in parameters if p.line and p.name in (LENGTH, ANCHOR)}:
+        mooring = adjusted_mooring(mooring, number, own[number])
     offsets = cells.offsets | {n: cells.offsets.get(n, 0) + one[OFFSET] for n, one in own.items() if one[OFFSET]}
     datum = tuple(old + shared[name] for old, name in zip(design.sensors.datum, DATUM, strict=True))
     cells = LoadCells(offsets=offsets, clock_offset=cells.clock_offset + shared[CLOCK])
     sensors = design.sensors.model_copy(update={"datum": datum, "load_cells": cells})
-    return design.model_copy(update={"mooring": mooring.with_lines(lines), "sensors": sensors})
+    return design.model_copy(update={"mooring": mooring, "sensors": sensors})
 
 
 def _fitted(
     data: TrainingData, windows: _WindowsByLine, parameters: Sequence[FitParameter], prior: Floats, progress: Progress
 ) -> _Fit:
-    """Fit the finer lines, then the described ones, and last the better of them without insignificant offsets.
+    """Fit all parameters, and then again without the insignificant offsets, on the meshes of the fitted lines.
 
     Most cells and clocks have no offset, and a spurious one would bias all estimates. The uncertainties come from the
     fit in which every parameter is free. `prior` is the correlation matrix of the prior.
     """
-    mooring, finer, everything = data.design.mooring, _finer(data.design.mooring), np.ones(len(parameters), bool)
-    coarse, fine = ([LineMisfit(n, windows[n], partial(_trial, one, n)) for n in windows] for one in (mooring, finer))
-    sharp = [replace(p, step=0.005) if p.moves_touchdown else p for p in parameters]
+    misfits = [LineMisfit(n, windows[n], partial(_trial, data.design.mooring, n)) for n in windows]
 
-    def fit(stage: int, misfits: Sequence[LineMisfit], start: Floats, free: Mask) -> Solution:
+    def fit(stage: int, start: Floats, free: Mask) -> Solution:
         def report(done: float) -> None:
-            progress("Calibrating the mooring", (stage + done) / 3)
+            progress("Calibrating the mooring", (stage + done) / 2)
 
-        own = parameters if misfits is fine else sharp
-        return solve(misfits, own, start, trials=_TRIALS, free=free, correlation=prior, on_progress=report)
+        meshed = [misfit.mesh_at(values_for(misfit.line, parameters, start)) for misfit in misfits]
+        return solve(meshed, parameters, start, trials=_TRIALS, free=free, correlation=prior, on_progress=report)
 
-    smooth = fit(0, fine, np.zeros(len(parameters)), everything)
-    starts = {one.line: _in_phase(one, mooring, values_for(one.line, parameters, smooth.values)) for one in coarse}
-    rippled = fit(1, coarse, np.array([starts[p.line or coarse[0].line][p.name] for p in parameters]), everything)
-    is_rippled = rippled.rmse < _FAR_BETTER * smooth.rmse
-    values = rippled.values if is_rippled else smooth.values
-    covariance = rippled.covariance if is_rippled else _with_model_error(parameters, smooth.covariance)
+    first = fit(0, np.zeros(len(parameters)), np.ones(len(parameters), bool))
+    values, covariance = first.values, _with_model_error(parameters, first.covariance)
     least = np.array([_LEAST_APPLIED.get(p.name, 0) * p.std for p in parameters])
     is_certain = np.array([p.name == CLOCK and bool(data.clock_offset) for p in parameters]) | (least == 0)
     free = is_certain | (np.abs(values) > np.maximum(_SIGNIFICANT * np.sqrt(np.diag(covariance)), least))
     correction = covariance[:, ~free] @ np.linalg.solve(covariance[np.ix_(~free, ~free)], values[~free])
-    values = np.where(free, fit(2, coarse if is_rippled else fine, free * (values - correction), free).values, values)
-    keeps_finer = not is_rippled and simulation_cost(finer) < _AFFORDABLE
-    return _Fit(mooring=finer if keeps_finer else mooring, values=values, is_applied=free, covariance=covariance)
+    values = np.where(free, fit(1, free * (values - correction), free).values, values)
+    return _Fit(values=values, is_applied=free, covariance=covariance)
 
 
 def _prior(mooring: Mooring, windows: _WindowsByLine, adjusted: Adjusted) -> tuple[list[FitParameter], Floats]:
@@ -172,7 +109,8 @@ def _prior(mooring: Mooring, windows: _WindowsByLine, adjusted: Adjusted) -> tup
     parameters = [FitParameter(name=CLOCK, std=_CLOCK_STD)]
     for number, some in windows.items():
         mean = float(np.mean([window.readings[number].tension.mean() for window in some]))
-        parameters += adjustments.line_parameters(number, mooring.lines[number - 1], adjusted)
+        if not any(number in parameter.joined for parameter in parameters):
+            parameters += adjustments.line_parameters(number, mooring, adjusted)
         parameters.append(FitParameter(name=OFFSET, line=number, std=_OFFSET_STD * abs(mean)))
     parameters += [FitParameter(name=n, std=_ADJUSTED_DATUM_STD if adjusted == "datum" else _DATUM_STD) for n in DATUM]
     std = np.array([parameter.std for parameter in parameters])
@@ -194,13 +132,13 @@ def as_installed(data: TrainingData, adjusted: Adjusted, progress: Progress) -> 
     for number, line in enumerate(mooring.lines, 1):
         if number not in data.lines and any(event.paid_out is None for event in line.retensioned):
             raise InputError(f"line {number} has no working load cell, so its re-tensioning needs a `paid_out`")
-    seconds = min(_MOST_WORK / simulation_cost(_finer(mooring), data.lines), _MOST_TIME)
+    seconds = min(_MOST_WORK / simulation_cost(mooring, data.lines), _MOST_TIME)
     windows = {number: select_windows(data.windows, number, seconds) for number in data.lines}
     parameters, prior = _prior(mooring, windows, adjusted)
     summing = np.eye(len(parameters))[: datum.start]
     for row, one in enumerate(parameters):
         if one.name in (LENGTH, ANCHOR) and one.line:
-            summing[row, datum] = adjustments.datum_equivalent(mooring.lines[one.line - 1], mooring, one.name)
+            summing[row, datum] = adjustments.datum_equivalent(one.line, mooring, one.name)
     summed_prior = summing @ prior @ summing.T
     std = np.sqrt(np.diag(summed_prior))
     summed = [replace(parameter, std=own) for parameter, own in zip(parameters, std, strict=False)]
@@ -222,5 +160,5 @@ def as_installed(data: TrainingData, adjusted: Adjusted, progress: Progress) -> 
     is_applied = np.append(fit.is_applied, [is_moved] * len(DATUM))
     found = tuple(map(partial(fitted_value, design), parameters, values.tolist(), std.tolist(), is_applied.tolist()))
     findings = CalibrationResult(values=found, alike=tuple(confounded(parameters, covariance, prior)))
-    kept = {"mooring": fit.mooring, "tolerance": design.tolerance if design.tolerance.mean else ModelUncertainty()}
+    kept = {"tolerance": design.tolerance if design.tolerance.mean else ModelUncertainty()}
     return _installed(design.model_copy(update=kept), parameters, is_applied * values), findings

@@ -13,8 +13,9 @@ from scipy import signal
 from moorsense.errors import InputError, argument, concerning
 from moorsense.floater.description import Installation
 from moorsense.mooring.description import Mooring
-from moorsense.mooring.dynamics.lumped import LumpedLine
+from moorsense.mooring.dynamics.lumped import mesh_of
 from moorsense.mooring.retensioning import Event, after
+from moorsense.mooring.topology import network_of
 from moorsense.progress import Progress
 from moorsense.records.record import name_of, times_of
 from moorsense.tension.calibration.windows import CalibrationWindow, Recording, seconds_with_readings, select_windows
@@ -52,20 +53,21 @@ class TrainingData:
 
 
 def single_line_mooring(mooring: Mooring, line: int, past: frozenset[Event]) -> Mooring:
-    """Return a mooring of only the line with this number, after its own re-tensionings among those `past`."""
-    return after(mooring.with_lines([mooring.lines[line - 1]]), [(0, n) for index, n in past if index == line - 1])
+    """Return a mooring of the line with this number, and then any that are joined to it, after the events `past`."""
+    network = network_of(mooring, line - 1)
+    return after(network.mooring, [(network.indices.index(index), n) for index, n in past if index in network.indices])
 
 
 def as_designed(mooring: Mooring, line: int, past: frozenset[Event]) -> Mooring:
-    """Return a mooring of only this line, after those of its past re-tensionings whose payout is known."""
+    """Return the same after only those past re-tensionings whose payout is known."""
     known = frozenset((index, n) for index, n in past if mooring.lines[index].retensioned[n].paid_out is not None)
     return single_line_mooring(mooring, line, known)
 
 
 def simulation_cost(mooring: Mooring, lines: Sequence[int] = ()) -> float:
     """Return the cost [element steps] of simulating the lines with these numbers, or else all, for one second."""
-    own = [mooring.lines[line - 1] for line in lines] or mooring.lines
-    return sum(sum(line.element_counts) / LumpedLine(line, mooring, interval=0.2).step for line in own)
+    meshes = (mesh_of(network_of(mooring, line - 1)) for line in lines or range(1, len(mooring.lines) + 1))
+    return sum(sum(mesh.counts) / mesh.step for mesh in meshes)
 
 
 def _clock_offset(windows: Sequence[CalibrationWindow], lines: Sequence[int], mooring: Mooring) -> float:

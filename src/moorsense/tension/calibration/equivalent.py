@@ -4,8 +4,6 @@ The constants are this project's own choices. The priors are wide enough for a c
 """
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -17,7 +15,7 @@ from moorsense.errors import InputError
 from moorsense.floater.description import Installation
 from moorsense.mooring.description import Line, LineType, Mooring, Segment
 from moorsense.mooring.limits import reach
-from moorsense.mooring.statics.catenary import Catenary
+from moorsense.mooring.statics.lines import StaticLine
 from moorsense.ocean.water import Water
 from moorsense.progress import Progress
 from moorsense.records.frames import hull_points
@@ -25,7 +23,7 @@ from moorsense.sensors.description import LoadCells
 from moorsense.tension.calibration.data import TrainingData
 from moorsense.tension.calibration.least_squares import Solution, solve
 from moorsense.tension.calibration.misfit import CLOCK, FitParameter, LineMisfit, Values, values_for
-from moorsense.tension.calibration.windows import CalibrationWindow, select_windows
+from moorsense.tension.calibration.windows import select_windows
 
 _STEEL_DENSITY = 7850.0
 """The density [kg/m3] of steel."""
@@ -33,7 +31,7 @@ _PARAMETERS = (
     FitParameter(name="depth", mean=math.log(200), std=1.2, step=0.015),
     FitParameter(name="tension", std=0.1),
     FitParameter(name="tautness", std=1.2, step=0.015),
-    FitParameter(name="length", mean=math.log(2), std=0.8, step=0.002),
+    FitParameter(name="length", mean=math.log(2), std=0.8, step=0.02),
     FitParameter(name="stiffness", mean=math.log(800), std=1.2, step=0.1),
     FitParameter(name="drag", mean=math.log(1.5), std=0.8, step=0.1),
     FitParameter(name="axial_drag", mean=math.log(0.2), std=1.0, step=0.1),
@@ -56,8 +54,6 @@ _PARAMETERS = (
 _LENGTH = [parameter.name for parameter in _PARAMETERS].index("length")
 _GROUNDED = math.log(1.5)
 """The value of "length" above which a line lies well on the seabed."""
-_ELEMENTS, _SUSPENDED_ELEMENTS = 64, np.arange(12, 36)
-"""The elements of a line at first, and the numbers of elements off the seabed that are tried afterwards."""
 _INDEPENDENT = 1000
 """The number of independent readings that the data count for, so that the vague priors hardly matter."""
 _FIRST_RADIUS, _STARTS = 30.0, 2
@@ -66,11 +62,10 @@ _SEARCH_TIME, _TOTAL_TIME, _MOST_TIME = 600.0, 9000.0, 3000.0
 """The data [s] that a search runs on, and those of the final fit: for all lines together, and at most for one."""
 
 
-def _line(pose: Floats, mean_tension: float, elements: int, values: Values, _past: object = None) -> Mooring:
+def _line(pose: Floats, mean_tension: float, values: Values, _past: object = None) -> Mooring:
     """Make a mooring of one line, whose anchor lies where it gives the wanted tension in the hull's mean `pose`.
 
-    The length scales with the catenary's, so that the same node stays at the touchdown point as the shape changes.
-    Otherwise its ripple would hold the fit in place.
+    The length scales with that of the catenary, so that a change in its shape leaves it as far on the seabed.
     """
     depth, tautness, length, stiffness = np.exp([values[name] for name in ("depth", "tautness", "length", "stiffness")])
     water, tension = Water(depth=depth), mean_tension * np.exp(values["tension"])
@@ -83,17 +78,17 @@ def _line(pose: Floats, mean_tension: float, elements: int, values: Values, _pas
     diameter, mass = math.sqrt(4 * area / math.pi), _STEEL_DENSITY * area
     coefficients = {name: np.exp(values[name]) for name in ("drag", "axial_drag", "added_mass")}
     kind = LineType(volume_diameter=diameter, mass=mass, stiffness=stiffness * tension, **coefficients)
-    segment = Segment(type=kind, length=max(length * math.sqrt(1 + 2 * tautness), 1.02) * height, elements=elements)
+    segment = Segment(type=kind, length=max(length * math.sqrt(1 + 2 * tautness), 1.02) * height)
 
     def moored(span: float) -> Mooring:
         anchor = (there[0, 0] + span * direction.real, there[0, 1] + span * direction.imag, -depth)
         return Mooring(water=water, lines=(Line(fairlead=fairlead, anchor=anchor, segments_from_anchor=(segment,)),))
 
     def excess(span: float) -> float:
-        return catenary.follow(np.add(there, [span, 0, 0])).tensions[0, -1, 1] - tension
+        return float(static.tension(np.add(there, [span, 0, 0]))[0]) - tension
 
     vertical = moored(0)
-    catenary = Catenary.of(vertical.lines[0], vertical)
+    static = StaticLine(vertical)
     furthest = math.sqrt(reach(vertical.lines[0]) ** 2 - height**2) + segment.length / stiffness
     return moored(brentq(excess, 1e-3, furthest, xtol=1e-6))
 
@@ -114,30 +109,6 @@ def _starts(misfit: LineMisfit, known_depth: float | None) -> list[Floats]:
     return [np.array(values) for _, values in sorted(found.values())[:_STARTS]]
 
 
-def _best_mesh(values: Floats, elements: int, misfit_with: Callable[[int], LineMisfit]) -> tuple[Floats, int]:
-    """Search for the length and the number of elements whose touchdown ripple best matches that of the readings.
-
-    Measured tension has no ripple, so fine elements win. Tension from another lumped-mass code has its own, which is
-    matched in turn in its phase, its size, its phase again, and the length of line that vibrates.
-    """
-
-    def meshed(suspended: float, ratio: float) -> tuple[Floats, int]:
-        """Return the values and the number of elements: `ratio` times the `suspended` ones off the seabed."""
-        count = round(suspended * ratio)
-        return np.where(np.arange(len(values)) == _LENGTH, math.log(count / suspended), values), count
-
-    def error(suspended: float, ratio: float) -> float:
-        trial, count = meshed(suspended, ratio)
-        residuals = misfit_with(count).residuals_or_nan(values_for(None, _PARAMETERS, trial))
-        return np.nan_to_num(residuals.std(), nan=np.inf)
-
-    ratio = math.exp(values[_LENGTH])
-    suspended = min(elements / ratio + np.arange(-0.5, 0.5, 0.04), key=lambda one: error(one, ratio))
-    suspended = min(_SUSPENDED_ELEMENTS + suspended % 1, key=lambda one: error(one, ratio))
-    suspended = min(suspended + np.arange(-0.06, 0.07, 0.01), key=lambda one: error(one, ratio))
-    return meshed(suspended, min(np.arange(1.6, 3.3, 0.05), key=lambda one: error(suspended, one)))
-
-
 def _identified(number: int, data: TrainingData, depth: float | None) -> tuple[Mooring, dict[str, float]]:
     """Fit an equivalent line to one load cell. `depth` is the logarithm of the depth [m], if that is already known."""
     seconds = min(_TOTAL_TIME / len(data.lines), _MOST_TIME)
@@ -145,24 +116,19 @@ def _identified(number: int, data: TrainingData, depth: float | None) -> tuple[M
     pose = np.mean([window.samples.values.mean(axis=0) for window in long], axis=0)
     build = partial(_line, pose, float(np.mean([window.readings[number].tension.mean() for window in long])))
 
-    def misfit_on(windows: Sequence[CalibrationWindow], elements: int) -> LineMisfit:
-        return LineMisfit(number, windows, partial(build, elements), _INDEPENDENT)
+    first, last = (LineMisfit(number, windows, build, _INDEPENDENT) for windows in (short, long))
 
-    def fitted(misfit: LineMisfit, start: Floats, trials: int, *, in_ripple: bool = False) -> Solution:
-        """Fit from a start. The length of a grounded line only moves its ripple, which needs finer differences."""
-        is_free = {"depth": depth is None, "length": in_ripple or start[_LENGTH] < _GROUNDED, CLOCK: data.clock_offset}
-        parameters = [replace(p, step=p.step / 5) if in_ripple else p for p in _PARAMETERS]
-        free = np.array([is_free.get(p.name, True) for p in parameters], bool)
-        return solve([misfit], parameters, start, trials=trials, free=free)
+    def fitted(misfit: LineMisfit, start: Floats, trials: int) -> Solution:
+        """Fit from a start. The length of a line that lies well on the seabed does nothing that its EA does not."""
+        is_free = {"depth": depth is None, "length": start[_LENGTH] < _GROUNDED, CLOCK: data.clock_offset}
+        free = np.array([is_free.get(p.name, True) for p in _PARAMETERS], bool)
+        return solve(
+            [misfit.mesh_at(values_for(None, _PARAMETERS, start))], _PARAMETERS, start, trials=trials, free=free
+        )
 
-    first, elements = misfit_on(short, _ELEMENTS), _ELEMENTS
     best = min((fitted(first, start, 9) for start in _starts(first, depth)), key=lambda found: found.rmse)
-    best = fitted(misfit_on(long, elements), best.values, 12)
-    for windows in (short, long) if best.values[_LENGTH] >= _GROUNDED else ():
-        start, elements = _best_mesh(best.values, elements, partial(misfit_on, short))
-        best = fitted(misfit_on(windows, elements), start, 9, in_ripple=True)
-    values = values_for(None, _PARAMETERS, best.values)
-    return build(elements, values), values
+    values = values_for(None, _PARAMETERS, fitted(last, best.values, 12).values)
+    return build(values), values
 
 
 def equivalent_lines(data: TrainingData, progress: Progress) -> Installation:

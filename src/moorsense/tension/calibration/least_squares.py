@@ -85,7 +85,7 @@ def solve(
     mean, std, step = np.array([(p.mean, p.std, p.step) for p in fitted]).T
     correlation = np.eye(len(free)) if correlation is None else correlation
     scaling, whitening = np.eye(len(free))[:, free] * std, np.linalg.inv(np.linalg.cholesky(correlation[free][:, free]))
-    columns = [np.flatnonzero([p.line in (None, misfit.line) for p in fitted]) for misfit in misfits]
+    columns = [np.flatnonzero([p.acts_on(misfit.line) for p in fitted]) for misfit in misfits]
     origin, done = np.zeros(len(fitted)), count(1)
     last_move, slopes = origin + np.inf, list[Floats]()
 

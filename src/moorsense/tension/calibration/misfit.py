@@ -3,12 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
 from moorsense.arrays import Floats
 from moorsense.mooring.description import Mooring
+from moorsense.mooring.dynamics.lumped import mesh_of
+from moorsense.mooring.dynamics.mesh import Mesh
 from moorsense.mooring.retensioning import Event
+from moorsense.mooring.topology import network_of
 from moorsense.tension.calibration.windows import CalibrationWindow, Readings
 
 OFFSET, CLOCK = "load-cell offset", "clock offset"
@@ -38,13 +42,17 @@ class FitParameter:
     std: float
     step: float = 0.02
     """The step of its finite difference, as a share of `std`."""
-    moves_touchdown: bool = False
-    """Whether it moves the touchdown point, so that it needs a central difference across the ripple."""
+    joined: tuple[int, ...] = ()
+    """The numbers of the lines that are joined to its own, and so feel it too."""
+
+    def acts_on(self, line: int | None) -> bool:
+        """Tell whether the line with this number depends on it."""
+        return self.line in (None, line) or line in self.joined
 
 
 def values_for(line: int | None, parameters: Sequence[FitParameter], values: Floats) -> dict[str, float]:
     """Return the values of a line's own parameters and of the shared ones, by name."""
-    return {p.name: float(value) for p, value in zip(parameters, values, strict=True) if p.line in (None, line)}
+    return {p.name: float(value) for p, value in zip(parameters, values, strict=True) if p.acts_on(line)}
 
 
 class LineMisfit:
@@ -59,7 +67,8 @@ class LineMisfit:
     windows : sequence of CalibrationWindow
         The motion and the readings.
     build : callable
-        A function that makes a mooring of this line alone, from its values and the re-tensionings that are past.
+        A function that makes a mooring with this line first, and any that are joined to it,
+        from its values and the re-tensionings that are past.
     independent : float, optional
         The number of independent readings that the data count for. The default follows from their length.
 
@@ -78,10 +87,17 @@ class LineMisfit:
         seconds = sum(part.seconds for part in self._parts.values())
         self._independent = independent or min(seconds / _INDEPENDENT_TIME + 1, _MOST_INDEPENDENT)
         self._floor, self._run = _MODEL_ERROR * self.tension.std(), lru_cache(12 * len(windows))(CalibrationWindow.run)
+        self._mesh: Mesh | None = None
+
+    def mesh_at(self, values: Values) -> Self:
+        """Keep the mesh that suits these values from now on, so that the misfit is smooth in them."""
+        self._mesh = mesh_of(network_of(self._build(values, next(iter(self._parts)).past), 0))
+        return self
 
     def residuals(self, values: Values) -> Floats:
         """Return what the load cell would read [N] with these values, less what it did read."""
-        runs = ((self._run(window, self._build(values, window.past)), part) for window, part in self._parts.items())
+        moorings = {past: self._build(values, past) for past in {window.past for window in self._parts}}
+        runs = ((self._run(window, moorings[window.past], self._mesh), part) for window, part in self._parts.items())
         simulated = [np.interp(part.time - values.get(CLOCK, 0), run.time, run.tension) for run, part in runs]
         return np.concatenate(simulated) + values.get(OFFSET, 0) - self.tension
 
@@ -95,9 +111,11 @@ class LineMisfit:
     def derivative(self, values: Values, parameter: FitParameter) -> Floats:
         """Return the change in the residuals [N] per prior standard deviation, or 0 where no trial is possible."""
         name, here = parameter.name, self.residuals(values)
-        steps = np.array([[parameter.step], [-parameter.step]] if parameter.moves_touchdown else [[parameter.step]])
-        trials = [self.residuals_or_nan({**values, name: values[name] + step * parameter.std}) for step in steps.flat]
-        return np.ma.masked_invalid((trials - here) / steps).mean(axis=0).filled(0)
+        for step in (parameter.step, -parameter.step):
+            trial = self.residuals_or_nan({**values, name: values[name] + step * parameter.std})
+            if np.isfinite(trial).all():
+                return (trial - here) / step
+        return 0 * here
 
     def loss(self, residuals: Floats) -> tuple[float, Floats]:
         """Return the loss, which is -2 log(likelihood), and each residual's weight [1/N].

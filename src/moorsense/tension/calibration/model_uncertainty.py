@@ -24,7 +24,7 @@ from moorsense.tension.estimator import MethodFactory, TensionRows
 from moorsense.tension.intervals import LineLoading, error_std
 from moorsense.uncertainty.intervals import COVERAGE, NORMAL_QUANTILE, calibrate_widening, half_width
 
-_MAX_ELEMENT_STEPS = 4e9
+_MAX_ELEMENT_STEPS = 1e8
 """The time steps of one element that a run of all lines over the windows may cost."""
 _MAX_DURATION = 15_000.0
 """The most time [s] that is used of each line's readings: about 4 hours."""
@@ -158,7 +158,9 @@ def with_model_uncertainty(
     for done, window in enumerate(windows, 1):
         known = [(i, n) for i, n in window.past if found.mooring.lines[i].retensioned[n].paid_out is not None]
         method = method_for(found.model_copy(update={"mooring": after(found.mooring, known)}), window.sampling)
-        rows = TensionRows.joined([method.estimate(window.samples.time, window.samples.values), method.flush()])
+        rows = TensionRows.joined(
+            [method.estimate(window.samples.time, window.samples.values, window.samples.current), method.flush()]
+        )
         rows = rows.with_errors_of(window.samples.errors, found)
         assert method.intervals
         loading = method.intervals.loading(rows.time, rows.tension, rows.motion_error, window.samples.uncertainty)

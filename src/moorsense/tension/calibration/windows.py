@@ -19,9 +19,12 @@ from moorsense.estimation.regrid import Regridder
 from moorsense.estimation.sampling import Sampling, sampling_of
 from moorsense.floater.description import Installation
 from moorsense.mooring.description import Mooring
-from moorsense.mooring.dynamics.lumped import LumpedLine
+from moorsense.mooring.dynamics.lumped import LumpedLines
+from moorsense.mooring.dynamics.mesh import Mesh
+from moorsense.mooring.flow import Flow, SurfaceCurrent
 from moorsense.mooring.limits import check_reach
 from moorsense.mooring.retensioning import Event, epochs, event_times
+from moorsense.mooring.topology import network_of
 from moorsense.records.flags import Flag
 from moorsense.records.record import check_tilt, complete_rows, times_of, values_of
 from moorsense.sensors.load_cells import Fault, comparison_windows, faults_in_readings, follows_motion
@@ -56,12 +59,13 @@ class Readings(Stack):
 
 @dataclass(frozen=True, kw_only=True)
 class HullMotion(Stack):
-    """The hull's six motions as `values` at each `time` [s], with their `uncertainty` and `errors`."""
+    """The hull's six motions as `values` at each `time` [s], with their `uncertainty`, `errors` and `current`."""
 
     time: Floats
     values: Floats
     uncertainty: Floats
     errors: NDArray[np.object_]
+    current: SurfaceCurrent
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,15 +112,24 @@ class CalibrationWindow:
         """A standard deviation [m] of the translations, mostly of heave, which ranks the windows by sea state."""
         return float(np.linalg.norm(np.std(self.samples.values[:, :3], axis=0) * [0.3, 0.3, 1]))
 
-    def run(self, mooring: Mooring) -> LineRun:
-        """Simulate a mooring of one lumped-mass line through this window. Raise InputError if that is impossible."""
-        motion, step = self._even
-        path, velocity = fairlead_motion(mooring, motion, step)
-        time = self.samples.time[0] + step * np.arange(len(path))
+    @cached_property
+    def _paths(self) -> dict[object, tuple[Floats, Floats]]:
+        """The positions and velocities of the fairleads that were run last, which most trials share."""
+        return {}
+
+    def run(self, mooring: Mooring, mesh: Mesh | None = None) -> LineRun:
+        """Simulate a mooring of one network, and return its first line. Raise InputError if that is impossible."""
+        (motion, step), fairleads = self._even, (mooring.turret, *(line.fairlead for line in mooring.lines))
+        path, velocity = self._paths.get(fairleads) or fairlead_motion(mooring, motion, step)
+        self._paths.clear()
+        self._paths[fairleads], time = (path, velocity), self.samples.time[0] + step * np.arange(len(path))
         check_reach(mooring, path, time)
-        line = LumpedLine(mooring.lines[0], mooring, interval=step)
-        line.start(path[0, 0], velocity[0, 0])
-        tension = line.follow(path[:, 0], velocity[:, 0]).tensions[:, -1, 1]
+        network, flow = network_of(mooring, 0), Flow.of(mooring, self.samples.current)
+        currents = np.interp(time, self.samples.time, flow.factors(self.samples.current.velocity))
+        lines = LumpedLines(network, interval=step, mesh=mesh)
+        lines.set_flow(flow)
+        lines.start(path[0], velocity[0], currents[0])
+        tension = lines.follow(path, velocity, currents).tensions[:, network.tops[0], 1].copy()
         if not np.isfinite(tension).all():
             raise InputError("the line's simulation became unstable. Check the motion for jumps, and the line's data")
         return LineRun(time=time, path=path[:, 0], velocity=velocity[:, 0], tension=tension)
@@ -142,7 +155,13 @@ class Recording:
         estimate = estimate_motion(record, installation)
         check_tilt(estimate.time, estimate.motion)
         motion = estimate.hull_motion(installation)
-        rows = HullMotion(time=estimate.time, values=motion, uncertainty=estimate.uncertainty, errors=estimate.errors)
+        rows = HullMotion(
+            time=estimate.time,
+            values=motion,
+            uncertainty=estimate.uncertainty,
+            errors=estimate.errors,
+            current=estimate.current,
+        )
         has_sensors = ~np.isin(estimate.observations, [Observation.NO_SENSOR, Observation.ACCELEROMETER]).any(axis=1)
         if not has_sensors.any():
             raise InputError("fitting lines to load cells needs all six motions: an MRU, GNSS and a heading")

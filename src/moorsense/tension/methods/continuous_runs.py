@@ -7,6 +7,7 @@ import numpy as np
 
 from moorsense.arrays import Floats, Integers
 from moorsense.estimation.regrid import Regridder
+from moorsense.mooring.flow import SurfaceCurrent
 from moorsense.records.flags import Flag
 from moorsense.records.record import GAP_STEPS, complete_rows
 from moorsense.sensors.screening import unwrapped
@@ -32,6 +33,9 @@ class EvenMethod(Protocol):
 
     def check(self, time: Floats, motion: Floats) -> None:
         """Refuse impossible motion, as it was recorded."""
+
+    def note_current(self, elapsed: Floats, current: SurfaceCurrent) -> None:
+        """Take the current at the next times [s] from the start of the run, before the samples that reach them."""
 
     def push(self, motion: Floats) -> TensionRows:
         """Take the next samples (rows, 6), and return the rows that are complete."""
@@ -71,7 +75,7 @@ class ContinuousRuns(TensionMethod):
         self._yaw = 0.0
         self._opening = Flag.START
 
-    def estimate(self, time: Floats, motion: Floats) -> TensionRows:
+    def estimate(self, time: Floats, motion: Floats, current: SurfaceCurrent) -> TensionRows:
         is_whole = complete_rows(motion)
         self._method.check(time[is_whole], motion[is_whole])
         spacing = np.zeros(len(time))
@@ -93,6 +97,7 @@ class ContinuousRuns(TensionMethod):
             if self._regridder and len(whole):
                 own = with_yaw_unwrapped(motion[whole], self._yaw)
                 self._last, self._yaw = time[whole[-1]], own[-1, 5]
+                self._method.note_current(time[whole] - self._first, current[whole])
                 computed = self._method.push(self._regridder.push(time[whole] - self._first, own))
                 self._computed = TensionRows.joined([self._computed, computed])
         has_ended = len(time) and time[-1] - self._last > longest_bridge(self._step)
@@ -124,8 +129,13 @@ class ContinuousRuns(TensionMethod):
         series = {name: np.full((count, width), np.nan) for name, width in self._method.widths.items()}
         if (whole := rows.flags != Flag.GAP).any():
             at = elapsed[:count][whole]
+            place = np.interp(at, computed.time, np.arange(len(computed.time)))
+            before = (place + 1e-7).astype(int)
+            after, share = np.minimum(before + 1, len(computed.time) - 1), (place - before)[:, np.newaxis]
+            is_on_grid = share.max() < 1e-7
             for name, values in series.items():
-                values[whole] = np.column_stack([np.interp(at, computed.time, y) for y in getattr(computed, name).T])
+                known = getattr(computed, name)
+                values[whole] = known[before] if is_on_grid else known[before] + share * (known[after] - known[before])
             nearest = np.searchsorted(computed.time, at - self._method.output_step / 2)
             rows.flags[whole] |= computed.flags[nearest.clip(max=len(computed.time) - 1)]
         self._computed = computed[-1:]

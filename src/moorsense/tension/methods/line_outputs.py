@@ -1,26 +1,17 @@
 """Name and collect the tensions that a method with a model of the lines can give."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from moorsense.arrays import Floats
 from moorsense.mooring.description import Mooring
 from moorsense.mooring.limits import breaking_tensions
-from moorsense.mooring.statics.catenary import LineResponse
-from moorsense.records.channels import tension_channel
+from moorsense.mooring.statics.network import NetworkResponse
+from moorsense.mooring.stations import segment_ends
+from moorsense.mooring.topology import networks
 from moorsense.records.flags import Flag
 from moorsense.tension.estimator import Declaration, TensionRows
-
-
-class _End(NamedTuple):
-    """One end of a segment, by indices from 0."""
-
-    line: int
-    segment: int
-    side: int
-    """0 towards the anchor, and 1 towards the fairlead."""
 
 
 class LineOutputs:
@@ -31,28 +22,24 @@ class LineOutputs:
     """
 
     def __init__(self, mooring: Mooring, *, ends: bool, numbers: Sequence[int] = (), is_real: bool = True) -> None:
-        self._mooring, self.numbers = mooring, numbers or range(1, len(mooring.lines) + 1)
-        self._breaking = [breaking_tensions(line) if is_real else np.inf for line in mooring.lines]
-        self._ends = {tension_channel(number): _End(i, -1, 1) for i, number in enumerate(self.numbers)}
-        for i, line in enumerate(mooring.lines if ends else ()):
-            name = tension_channel(self.numbers[i])
-            self._ends[f"{name}_anchor"] = _End(i, 0, 0)
-            for joint in range(1, len(line.segments_from_anchor)):
-                self._ends[f"{name}_segment_{joint}_top"] = _End(i, joint - 1, 1)
-                self._ends[f"{name}_segment_{joint + 1}_bottom"] = _End(i, joint, 0)
+        self._mooring, self.numbers, self.networks = (
+            mooring,
+            numbers or range(1, len(mooring.lines) + 1),
+            networks(mooring),
+        )
+        self._breaking = [np.repeat(breaking_tensions(network), 2) for network in self.networks if is_real]
+        self._ends = [end for end in segment_ends(self.networks, self.numbers) if ends or end.name == "fairlead"]
         self.widths = {"tension": len(self._ends)}
 
     def declaration(self, method: str, delay: float) -> Declaration:
         """Declare a method with these outputs and a delay [s]."""
-        numbers = self._mooring.moordyn_lines
-        return Declaration(method=method, channels=list(self._ends), delay=delay, moordyn_lines=numbers)
+        channels, numbers = [end.channel for end in self._ends], self._mooring.moordyn_lines
+        return Declaration(method=method, channels=channels, delay=delay, moordyn_lines=numbers)
 
-    def rows(self, time: Floats, responses: Sequence[LineResponse]) -> TensionRows:
-        """Make rows of tension, with their flags, from each line's response."""
-        is_overloaded, is_surfaced = np.zeros((2, len(time)), bool)
-        for breaking, response in zip(self._breaking, responses, strict=True):
-            is_overloaded |= (response.tensions.max(axis=2) > breaking).any(axis=1)
-            is_surfaced |= response.surfaced
-        flags = is_overloaded * int(Flag.OVERLOAD) | is_surfaced * int(Flag.SURFACED)
-        columns = [responses[line].tensions[:, segment, end] for line, segment, end in self._ends.values()]
+    def rows(self, time: Floats, responses: Sequence[NetworkResponse]) -> TensionRows:
+        """Make rows of tension, with their flags, from the response of each of the `networks`."""
+        flags = np.logical_or.reduce([response.surfaced for response in responses]) * int(Flag.SURFACED)
+        for breaking, response in zip(self._breaking, responses, strict=False):
+            flags[np.nonzero(response.tensions.reshape(len(time), len(breaking)) > breaking)[0]] |= Flag.OVERLOAD
+        columns = [responses[end.network].tensions[:, end.index, end.side] for end in self._ends]
         return TensionRows.of(time, flags, tension=np.column_stack(columns))

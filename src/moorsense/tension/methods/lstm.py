@@ -18,6 +18,7 @@ from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import UNDESCRIBED, Installation
 from moorsense.learning.model_file import NetworkModel
 from moorsense.learning.runtime import RecurrentNetwork
+from moorsense.mooring.flow import SurfaceCurrent
 from moorsense.records.channels import MOTIONS, line_of
 from moorsense.records.flags import Flag
 from moorsense.tension.estimator import Declaration, TensionMethod, TensionRows
@@ -88,6 +89,9 @@ class LstmRun:
 
     def check(self, time: Floats, motion: Floats) -> None:
         """Refuse nothing: any motion gets a number, with a flag if need be."""
+
+    def note_current(self, elapsed: Floats, current: SurfaceCurrent) -> None:
+        """Pass over the current, which the network knows only as far as the motion shows it."""
 
     def push(self, motion: Floats) -> TensionRows:
         """Return the tension [N] for the next motion (samples, 6) [m, rad].

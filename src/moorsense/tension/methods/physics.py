@@ -1,6 +1,7 @@
 """The `physics` method: dynamic lumped-mass lines, whose fairleads follow the smoothed motion."""
 
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -12,27 +13,30 @@ from moorsense.estimation.regrid import lagrange
 from moorsense.estimation.sampling import STENCIL, Sampling
 from moorsense.floater.description import Installation
 from moorsense.mooring.description import Mooring
-from moorsense.mooring.dynamics.lumped import LumpedLine
-from moorsense.mooring.dynamics.mesh import check_mesh
+from moorsense.mooring.dynamics.lumped import LumpedLines
+from moorsense.mooring.dynamics.mesh import time_scale
+from moorsense.mooring.flow import Flow, SurfaceCurrent
 from moorsense.mooring.limits import check_reach
-from moorsense.mooring.statics.catenary import LineResponse
+from moorsense.mooring.statics.network import NetworkResponse
+from moorsense.mooring.topology import all_segments
 from moorsense.tension.estimator import TensionMethod, TensionRows
 from moorsense.tension.intervals import PredictionIntervals
 from moorsense.tension.methods.continuous_runs import ContinuousRuns
 from moorsense.tension.methods.line_outputs import LineOutputs
 
-_SETTLING = 60.0
-"""[s] in which drag damps out a line's start from its static shape."""
-_ROPE_SETTLING = 120.0
-"""[s] that it takes to average a rope's strain over the low-frequency motion."""
-_WORTH_THREADS = 10.0
+_SETTLING, _ROPE_SETTLING = 60.0, 120.0
+"""[s] in which drag damps out a full-size line's start, and in which a rope's strain averages over the slow motion."""
+_FULL_SCALE = 1.5
+"""The `time_scale` [s] of a line in 22 m of water. Smaller ones settle sooner, by Froude's law."""
+_WORTH_THREADS = 300.0
 """[s] of motion in a chunk, below which starting threads costs more than it saves."""
 
 
 def settling_time(mooring: Mooring) -> float:
     """Return the time [s] after a start in which a mooring's tension is still flagged."""
-    types = (segment.type for line in mooring.lines for segment in line.segments_from_anchor)
-    return _ROPE_SETTLING if any(kind.dynamic_stiffness for kind in types) else _SETTLING
+    types = (segment.type for line in mooring.lines for segment in all_segments(line, mooring))
+    settling = _ROPE_SETTLING if any(kind.dynamic_stiffness for kind in types) else _SETTLING
+    return settling * (min(time_scale(mooring) / _FULL_SCALE, 1) if mooring.lines else 1)
 
 
 def extended(motion: Floats, *, before: bool, after: bool) -> Floats:
@@ -50,7 +54,7 @@ def fairlead_motion(mooring: Mooring, motion: Floats, step: float) -> tuple[Floa
 
 
 class DynamicLines:
-    """Integrates each line under evenly sampled motion. It is the `EvenMethod` of the method `name`."""
+    """Integrates each network of lines under evenly sampled motion. It is the `EvenMethod` of the method `name`."""
 
     def __init__(self, name: str, installation: Installation, outputs: LineOutputs, sampling: Sampling) -> None:
         sampling.check_rate(name)
@@ -59,18 +63,18 @@ class DynamicLines:
         self._sampling = sampling
         self.step = self.output_step = sampling.line_step
         self._lines = []
-        for number, line in zip(outputs.numbers, mooring.lines, strict=True):
-            with concerning(f"line {number}"):
-                check_mesh(line, mooring)
-                self._lines.append(LumpedLine(line, mooring, interval=self.output_step))
+        for network in outputs.networks:
+            with concerning(f"line {outputs.numbers[network.indices[0]]}"):
+                self._lines.append(LumpedLines(network, interval=self.output_step))
         self._declaration = outputs.declaration(name, round(sampling.line_delay, 6))
         self._intervals = PredictionIntervals(mooring, installation.tolerance, installation.sensors.pivot)
         self.settling, self.widths = (
             settling_time(mooring),
-            outputs.widths | dict.fromkeys(("motion_error", "wave_error"), len(self._lines)),
+            outputs.widths | dict.fromkeys(("motion_error", "wave_error"), len(mooring.lines)),
         )
         self._recent: Floats = np.empty((0, 6))
-        self._done = 0
+        self._done, self._flow = 0, Flow(mooring)
+        self._current_times, self._currents = np.empty(0), np.empty(0, complex)
 
     def as_method(self) -> TensionMethod:
         """Return the tension method that runs these lines, with prediction intervals."""
@@ -80,6 +84,15 @@ class DynamicLines:
 
     def check(self, time: Floats, motion: Floats) -> None:
         check_reach(self._mooring, self._mooring.fairleads(motion), time, self._outputs.numbers)
+
+    def note_current(self, elapsed: Floats, current: SurfaceCurrent) -> None:
+        if (flow := Flow.of(self._mooring, current)).exponent not in (None, self._flow.exponent):
+            self._flow = flow
+            for lines in self._lines:
+                lines.set_flow(flow)
+        needed = slice(max(np.searchsorted(self._current_times, self._done * self.output_step) - 1, 0), None)
+        self._current_times = np.append(self._current_times[needed], elapsed)
+        self._currents = np.append(self._currents[needed], self._flow.factors(current.velocity))
 
     def push(self, motion: Floats) -> TensionRows:
         self._recent = np.vstack([self._recent, motion])
@@ -94,6 +107,7 @@ class DynamicLines:
             else TensionRows.none()
         )
         self._recent, self._done = self._recent[:0], 0
+        self._current_times, self._currents = self._current_times[:0], self._currents[:0]
         return rows
 
     def _follow(self, motion: Floats) -> TensionRows:
@@ -101,23 +115,26 @@ class DynamicLines:
         self._recent = motion[-2 * STENCIL :]
         path, velocity = fairlead_motion(self._mooring, motion, self.output_step)
 
-        def follow(index: int) -> LineResponse:
-            line = self._lines[index]
+        time = (self._done + np.arange(len(path))) * self.output_step
+        currents = np.interp(time, self._current_times, self._currents)
+
+        def follow(lines: LumpedLines) -> NetworkResponse:
+            own = lines.network.indices
             if not self._done:
-                line.start(path[0, index], velocity[0, index])
-            response = line.follow(path[:, index], velocity[:, index])
-            if not np.isfinite(response.tensions).all():
-                number = self._outputs.numbers[index]
+                lines.start(path[0, own], velocity[0, own], currents[0])
+            response = lines.follow(path[:, own], velocity[:, own], currents)
+            if not np.isfinite(response.tensions[-1:]).all():
+                number = self._outputs.numbers[own[0]]
                 raise InputError(f"line {number} became unstable. Check the motion for jumps, and the line's data")
             return response
 
         if len(path) * self.output_step < _WORTH_THREADS:
-            responses = list(map(follow, range(len(self._lines))))
+            responses = list(map(follow, self._lines))
         else:
             with ThreadPoolExecutor(min(len(self._lines), os.cpu_count() or 1)) as pool:
-                responses = list(pool.map(follow, range(len(self._lines))))
-        rows = self._outputs.rows((self._done + np.arange(len(path))) * self.output_step, responses)
-        none = np.zeros((len(path), len(self._lines)))
+                responses = list(pool.map(follow, self._lines))
+        rows = self._outputs.rows(time, responses)
+        none = np.zeros(path.shape[:2])
         rows = self._corrected(
             replace(rows, motion_error=none, wave_error=none), motion[STENCIL:-STENCIL], path, velocity
         )
@@ -129,7 +146,9 @@ class DynamicLines:
         return rows
 
 
-def physics(installation: Installation, sampling: Sampling, *, ends: bool = False) -> TensionMethod:
-    """Make the `physics` method. With `ends`, it also gives the tension at anchors and joints."""
-    outputs = LineOutputs(installation.mooring, ends=ends)
+def physics(
+    installation: Installation, sampling: Sampling, *, ends: bool = False, numbers: Sequence[int] = ()
+) -> TensionMethod:
+    """Make the `physics` method. `ends` adds the anchors and joints, and `numbers` are those of the lines."""
+    outputs = LineOutputs(installation.mooring, ends=ends, numbers=numbers)
     return DynamicLines("physics", installation, outputs, sampling).as_method()

@@ -1,12 +1,17 @@
 """The `quasi-static` method: each line is the elastic catenary that reaches its fairlead at that instant."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from moorsense.arrays import Floats
 from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import Installation
+from moorsense.mooring.dynamics.steady_current import SteadyCurrent
+from moorsense.mooring.flow import Flow, SurfaceCurrent
 from moorsense.mooring.limits import check_reach
-from moorsense.mooring.statics.catenary import Catenary
+from moorsense.mooring.statics.lines import static_mooring
+from moorsense.mooring.statics.network import StaticResponse
 from moorsense.records.flags import Flag
 from moorsense.records.record import GAP_STEPS, complete_rows
 from moorsense.tension.estimator import TensionMethod, TensionRows
@@ -20,14 +25,27 @@ class QuasiStatic(TensionMethod):
         self._mooring, self._step = installation.mooring, sampling.step
         self._outputs = LineOutputs(self._mooring, ends=ends)
         super().__init__(self._outputs.declaration("quasi-static", delay=0.0))
-        self._lines = [Catenary.of(line, self._mooring) for line in self._mooring.lines]
+        self._in_current: dict[Flow, list[SteadyCurrent]] = {}
         self._last_whole = np.nan
 
-    def estimate(self, time: Floats, motion: Floats) -> TensionRows:
+    def _responses(self, fairleads: Floats, current: SurfaceCurrent) -> list[StaticResponse]:
+        responses, flow = static_mooring(self._mooring).follow(fairleads), Flow.of(self._mooring, current)
+        if not (currents := flow.factors(current.velocity)).any():
+            return responses
+        if flow not in self._in_current:
+            self._in_current[flow] = [SteadyCurrent(network, flow) for network in self._outputs.networks]
+        return [
+            replace(
+                still, tensions=(still.tensions + steady.change(fairleads[:, network.indices], currents)).clip(min=0)
+            )
+            for network, still, steady in zip(self._outputs.networks, responses, self._in_current[flow], strict=True)
+        ]
+
+    def estimate(self, time: Floats, motion: Floats, current: SurfaceCurrent) -> TensionRows:
         whole = complete_rows(motion)
         fairleads = self._mooring.fairleads(motion[whole])
         check_reach(self._mooring, fairleads, time[whole])
-        solved = self._outputs.rows(time[whole], [line.follow(fairleads[:, i]) for i, line in enumerate(self._lines)])
+        solved = self._outputs.rows(time[whole], self._responses(fairleads, current[whole]))
         known = np.append(self._last_whole, solved.time)
         self._last_whole = known[-1]
 
