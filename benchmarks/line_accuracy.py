@@ -44,7 +44,9 @@ def cases(reference):
     }
     for record, count in RECORDS.items():
         for line in range(1, count + 1):
-            found[f"{record.rpartition('.')[0]} line {line}"] = Case(record, reference / "volturnus-s/moordyn.dat", (1, 2, 4), (line,))
+            found[f"{record.rpartition('.')[0]} line {line}"] = Case(
+                record, reference / "volturnus-s/moordyn.dat", (1, 2, 4), (line,)
+            )
     return found
 
 
@@ -79,7 +81,11 @@ def main():
             for column, true in enumerate(finest[rows].T):
                 own, errors = ours[rows, column], [rmse(true, one[rows, column]) / true.std() for one in coarser]
                 scores = f"{rmse(true, own) / true.std():7.1%}{own.max() / true.max() - 1:+8.2%}"
-                print(f"{name:28}{scores}{damage_ratio(true, own) - 1:+8.1%}   ", *(f"{one:6.1%}" for one in errors), flush=True)
+                print(
+                    f"{name:28}{scores}{damage_ratio(true, own) - 1:+8.1%}   ",
+                    *(f"{one:6.1%}" for one in errors),
+                    flush=True,
+                )
     if given.store:
         np.savez_compressed(DATA / "converged-lines.npz", **stored)
 

@@ -43,7 +43,9 @@ def refined(file, factor, lines=None):
         kind, length, count = [f"type{number}", *types[row[1]][1:]], float(row[4]), round(factor * int(row[5]))
         mass, stiffness, damping = float(kind[2]), 1e8 if ".txt" in kind[3] else float(kind[3]), float(kind[4])
         damping *= -length / int(row[5]) * math.sqrt(stiffness * mass) if damping < 0 else 1
-        step = min(step, 0.45 * mass * (length / count) ** 2 / damping, 0.4 * length / count * math.sqrt(mass / stiffness))
+        step = min(
+            step, 0.45 * mass * (length / count) ** 2 / damping, 0.4 * length / count * math.sqrt(mass / stiffness)
+        )
         sections["LINE TYPES"].append([*kind[:4], str(damping), *kind[5:]])
         sections["LINES"].append([str(number), kind[0], *row[2:5], str(count), "-"])
     sections["OPTIONS"] = [row for row in sections["OPTIONS"] if "dtM" not in row]
@@ -58,12 +60,14 @@ def fairlead_tensions(sections, forces, accelerations):
             force, acceleration = (one[:, vessel.index(line[3])] for one in (forces, accelerations))
             mass = float(kind[2]) + float(kind[9]) * 1025 * math.pi / 4 * float(kind[1]) ** 2
             tension = np.linalg.norm(force, axis=1)
-            tensions.append(tension - mass * float(line[4]) / int(line[5]) / 2 * np.sum(force * acceleration, axis=1) / tension)
+            tensions.append(
+                tension - mass * float(line[4]) / int(line[5]) / 2 * np.sum(force * acceleration, axis=1) / tension
+            )
     return np.column_stack(tensions)
 
 
 def run_moordyn(file, path, duration, *, factor=1, lines=None, step=None, scheme="RK2", calls=20):
-    """Return the seconds that MoorDyn takes, and the tension (samples, fairleads) at the Vessel points that have a line.
+    """Return the seconds that MoorDyn takes, and the tension (samples, fairleads) where its lines meet the vessel.
 
     `path` gives the positions (times, points, 3) of the file's Vessel points. MoorDyn moves them linearly over each of
     its `calls` in an interval. An unstable run gives NaN.

@@ -8,12 +8,21 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pytest
+from support import motion_record
 
+from moorsense import write_record
 from moorsense.outputs import MANIFEST, scratch_folder
 
 pytestmark = pytest.mark.usefixtures("cases")
-ASSESS = ("assess", "motion.csv", "--floater", "md_reversed.dat", "-o", "out")
+ASSESS = ("assess", "long.csv", "--floater", "md_reversed.dat", "-o", "out")
+
+
+@pytest.fixture(autouse=True)
+def long_enough_to_settle(cases):
+    time = np.arange(0, 120, 0.2)
+    write_record(motion_record(time, surge=np.sin(0.6 * time)), "long.csv")
 
 
 @pytest.mark.parametrize(

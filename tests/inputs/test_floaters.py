@@ -51,7 +51,6 @@ def test_floater_show_gives_the_pretension(run, name, kilonewtons):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("md_twelve_columns.dat", "external forces on a point"),
         ("md_hawser_no_depth.dat", "the water depth is not given"),
         ("md_basin_no_depth.dat", "the water depth is not given"),
         ("map_input.dat", "input file of MAP++"),
@@ -97,6 +96,13 @@ def test_a_line_written_from_its_fairlead_has_that_tension_in_anchten(run):
     for floater in ("md_reversed.dat", "copy.yaml"):
         output = run("tension", "evaluate", "run.csv", "--floater", floater, "--method", "quasi-static", "--json")[1]
         assert json.loads(output)["scores"][0]["rmse_kN"] < 0.1
+
+
+def test_a_force_on_a_point_acts():
+    pulled, free = (
+        pretensions(load_floater(edited("md_twelve_columns.dat", "-5e5", force)).mooring) for force in ("-5e5", "0")
+    )
+    assert pulled[0][-1, 1] - free[0][-1, 1] == pytest.approx(560e3, abs=10e3)
 
 
 def test_a_coarse_mesh_never_gives_a_wrong_tension(run, refused):

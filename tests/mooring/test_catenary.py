@@ -85,7 +85,10 @@ def test_the_shape_has_least_energy_where_the_line_leaves_the_seabed_twice(case)
     start = np.linspace([-745, clearance - 200], [0, 0], len(weights) + 1)[1:-1].ravel()
     options = {"maxiter": 10**5, "maxfun": 10**5, "ftol": 1e-15, "gtol": 1e-7}
     least = minimize(energy, start, jac=True, bounds=[(None, None), (-200, None)] * len(lumped), options=options).x
-    softened = [s.model_copy(update={"type": s.type.model_copy(update={"stiffness": stiffness})}) for s in line.segments_from_anchor]
+    softened = [
+        s.model_copy(update={"type": s.type.model_copy(update={"stiffness": stiffness})})
+        for s in line.segments_from_anchor
+    ]
     catenary = Catenary(softened, mooring, np.array(line.anchor))
     joints = catenary.solve(np.zeros((1, 3)), size * np.arange(len(weights) + 1)).positions[0]
     np.testing.assert_allclose(joints[1:-1, [0, 2]], least.reshape(-1, 2), atol=0.2)  # 5 m chords cut the curves

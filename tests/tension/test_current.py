@@ -1,58 +1,126 @@
-"""The currents that the hull's mean pose rules out. The evidence is our own simulator."""
+"""A current that is given acts on the lines, the same from an option, a table and a channel."""
+
+from pathlib import Path
 
 import numpy as np
 import pytest
+from support import motion_record
 
-from moorsense import Current, SeaState, Wind, predict_tension, simulate
-from moorsense.mooring.description import UNKNOWN_CURRENT
-from moorsense.records.channels import MOTIONS
-from moorsense.records.record import motions_of
-from moorsense.tension.current import CurrentBounds, statics_of
+import moorsense
+from moorsense import (
+    Current,
+    InputError,
+    SeaState,
+    predict_tension,
+    read_current,
+    read_record,
+    with_current,
+    write_record,
+)
+from moorsense.ocean.conditions import Change
 
-SEA, WIND = SeaState(hs=3, tp=9, wave_from="120 deg"), Wind(speed=10, wind_from="120 deg")
-WITH, AGAINST = 0, -1
-"""The directions of a current that flows from line 1's anchor to its fairlead, and the other way."""
-
-
-def run(floater, speed, **options):
-    current = Current(speed=speed, current_to=0) if speed else None
-    return simulate(floater, SEA, wind=WIND, current=current, duration=900, step=0.5, **options)
-
-
-def bounds(floater, record, cuts=(), is_sound=True):
-    follower, time = CurrentBounds(statics_of(floater), floater.installation), record["time"].values
-    parts = np.split(np.arange(len(time)), cuts)
-    return np.concatenate([follower.push(time[r], motions_of(record)[r], (time[r] > 60) & is_sound) for r in parts])
+SEA = SeaState(hs=3, tp=9, wave_from="180 deg")
+FLOW = Current(speed=1.2, current_to="300 deg")
+LINES = ["tension_1", "tension_2", "tension_3"]
 
 
 @pytest.fixture(scope="module")
-def strong(volturnus):
-    return run(volturnus, 1.2)
+def run_in_current(volturnus):
+    return moorsense.simulate(volturnus, SEA, current=FLOW, duration=600, waves_on_lines=False)
 
 
-def test_a_rotor_s_thrust_is_no_current(volturnus):
-    found = bounds(volturnus, run(volturnus, 0, mooring="quasi-static"))
-    assert (found[0] == UNKNOWN_CURRENT**2).all()
-    assert 0.1 < found[-1].min() < found[-1].max() < 0.6
+def errors(result, truth):
+    """The mean and the standard deviation [N] of each line's error, once settled."""
+    error = (result[LINES] - truth[LINES]).sel(time=slice(100, None)).to_array()
+    return np.abs(error.mean("time").values), error.std("time").values
 
 
-def test_a_strong_current_is_allowed_for_from_its_own_side_alone(volturnus, strong):
-    found = bounds(volturnus, strong)[-1, 0]
-    assert (1.2**2 < found[WITH] <= 1.5**2, found[AGAINST]) == (True, 0)
-    tension = predict_tension(strong[list(MOTIONS)], volturnus).sel(time=slice(60, None))
-    for name in ("tension_1", "tension_2", "tension_3"):
-        assert ((tension[f"{name}_low"] < strong[name]) & (strong[name] < tension[f"{name}_high"])).mean() > 0.8
+def test_the_known_current_removes_the_error_and_narrows_the_interval(volturnus, run_in_current):
+    unknown, known = (predict_tension(with_current(run_in_current, one), volturnus) for one in (None, FLOW))
+    assert errors(unknown, run_in_current)[0].max() > 2e4
+    bias, scatter = errors(known, run_in_current)
+    assert bias.max() < 500
+    assert (scatter < 0.02 * run_in_current[LINES].std().to_array()).all()
+    widths = [(one["tension_3_high"] - one["tension_3_low"]).mean() for one in (unknown, known)]
+    assert widths[1] < 0.7 * widths[0]
 
 
-def test_a_stated_current_is_never_exceeded_and_unsound_rows_rule_out_nothing(volturnus, strong):
-    stated = volturnus.model_copy(update={"tolerance": volturnus.tolerance.model_copy(update={"current": 0.5})})
-    assert bounds(stated, strong).max() == 0.25
-    assert (bounds(volturnus, strong, is_sound=False) == UNKNOWN_CURRENT**2).all()
+def test_quasi_static_lines_get_the_currents_mean(volturnus, run_in_current):
+    unknown, known = (
+        predict_tension(with_current(run_in_current, one), volturnus, method="quasi-static") for one in (None, FLOW)
+    )
+    assert errors(known, run_in_current)[0].max() < 0.1 * errors(unknown, run_in_current)[0].max()
 
 
-def test_the_bounds_do_not_depend_on_the_chunks(volturnus, strong):
-    assert bounds(volturnus, strong, [1, 7, 121, 122, 1000]) == pytest.approx(bounds(volturnus, strong))
+def test_a_turning_tide_is_followed_from_a_table_and_in_any_chunks(volturnus, tmp_path):
+    later = Current(speed=1.2, current_to="60 deg")
+    truth = moorsense.simulate(
+        volturnus,
+        SEA,
+        current=FLOW,
+        changes=[Change(at=300, over=2400, current=later)],
+        duration=3000,
+        waves_on_lines=False,
+    )
+    time = np.arange(0, 3001, 300.0)
+    share = Change(at=300, over=2400, current=later).progress(time)
+    velocity = 1.2 * ((1 - share) * np.exp(1j * FLOW.current_to) + share * np.exp(1j * later.current_to))
+    rows = (f"{t};{abs(v) / 0.514444};{np.degrees(np.angle(v)) % 360}" for t, v in zip(time, velocity, strict=True))
+    (tmp_path / "tide.csv").write_text("\n".join(["Time [s];Current speed [knots];CURRENT_TO [deg]", *rows]))
+    record = with_current(truth, read_current(tmp_path / "tide.csv"))
+    result = predict_tension(record, volturnus)
+    assert np.max(errors(result, truth)) < 0.1 * np.max(errors(predict_tension(truth, volturnus), truth))
+
+    def live(count):
+        estimator = moorsense.make_estimator(volturnus, step=0.2)
+        chunks = [estimator.push(record.isel(time=rows)) for rows in np.array_split(np.arange(4000), count)]
+        return np.concatenate([chunk["tension_3"] for chunk in (*chunks, estimator.finish())])
+
+    np.testing.assert_allclose(live(1), live(37), rtol=1e-9)
 
 
-def test_a_floater_without_a_hull_rules_out_nothing(volturnus):
-    assert statics_of(volturnus.model_copy(update={"body": None, "hull": None})) is None
+def test_the_option_and_the_channels_agree_and_the_exponent_counts(run, run_in_current):
+    write_record(run_in_current.drop_vars(LINES), "motion.csv")
+    write_record(with_current(run_in_current.drop_vars(LINES), FLOW), "logged.csv")
+    given = ("--current", 1.2, "--current-to", 300)
+    for name, options in {
+        "a": ("motion.csv", *given),
+        "b": ("logged.csv",),
+        "c": ("logged.csv", "--current-exponent", 0),
+    }.items():
+        assert run("tension", "predict", *options, "--floater", "volturnus-s", "-o", f"{name}.csv")[0] == 0
+    option, channels, uniform = (read_record(f"{name}.csv") for name in "abc")
+    assert np.max(errors(option, channels)) < 10 < 5e3 < errors(option, uniform)[0].max()
+
+
+def test_calibration_does_not_take_a_known_current_for_a_change_in_length(volturnus):
+    truth = moorsense.simulate(volturnus, SEA, current=FLOW, duration=1200, waves_on_lines=False)
+    found = moorsense.calibrate([with_current(truth, FLOW)], volturnus).floater
+    assert [line.length for line in found.mooring.lines] == pytest.approx([850] * 3, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--current", 1), "needs both --current M/S and --current-to"),
+        (("--current-to", 10), "needs both --current M/S and --current-to"),
+        (("--current", 90, "--current-to", 10), "less than or equal to 5"),
+        (("--current-exponent", 0), "needs a current"),
+        (("--current", "far.csv"), "no current for the time of"),
+        (("--current", "from.csv"), "needs the columns"),
+        (("--current", 1, "--current-to", 10, "--floater", "sheared.dat"), "needs a floater with a `heading`"),
+    ],
+)
+def test_a_current_that_cannot_be_used_is_refused(refused, options, message):
+    write_record(motion_record(np.arange(0, 100, 0.2)), "motion.csv")
+    Path("far.csv").write_text("time [s],current_speed [m/s],current_to [deg]\n90000,1,0\n93600,1,0\n")
+    Path("from.csv").write_text("time [s],current_speed [m/s],current direction [deg]\n0,1,0\n100,1,0\n")
+    text = (Path(__file__).parents[1] / "data/moorings/sheared/sheared.dat").read_text()
+    Path("sheared.dat").write_text(text.replace("1 Currents", ""))
+    assert message in refused("tension", "predict", "motion.csv", "--floater", "volturnus-s", *options, "-o", "t.csv")
+
+
+def test_a_current_in_centimetres_a_second_is_refused(volturnus):
+    record = with_current(motion_record(np.arange(0, 100, 0.2)), FLOW)
+    with pytest.raises(InputError, match=r"current_speed is 120 m/s"):
+        predict_tension(record.assign(current_speed=100 * record["current_speed"]), volturnus)

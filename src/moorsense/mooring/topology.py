@@ -165,8 +165,14 @@ def _network(mooring: Mooring, indices: tuple[int, ...]) -> Network:
         end = builder.anchor(branch.anchor) if branch.anchor else None
         branches[index] = tuple(builder.add(branch.segments_from_joint, builder.joints[branch.joint], end))
     return Network(
-        mooring=own, indices=indices, segments=builder.segments, ends=builder.ends, anchors=builder.anchors,
-        attachments=builder.attachments, paths=paths, branches=branches
+        mooring=own,
+        indices=indices,
+        segments=builder.segments,
+        ends=builder.ends,
+        anchors=builder.anchors,
+        attachments=builder.attachments,
+        paths=paths,
+        branches=branches,
     )
 
 

@@ -38,6 +38,9 @@ def add_waves(lines: Any, nodes: Any, row: Floats, step: float, is_fresh: bool) 
 def part_leg(line: Any, index: int) -> None:
     """Take a network's leg away, from its fairlead down to the first junction."""
     fairlead = line.fairleads[index]
+    for end in line.ends:
+        if end.node == fairlead.first_element:
+            end.weight = end.normal_drag = end.axial_drag = 0.0
     for i in range(fairlead.first_element, line.ends[fairlead.end].node):
         line.is_real[i] = line.is_taut[i] = line.tension[i] = 0.0
         line.is_free[i + 1] = line.axial_kick[i + 1] = line.vx[i + 1] = line.vy[i + 1] = line.vz[i + 1] = 0.0

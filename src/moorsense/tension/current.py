@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from moorsense.arrays import Floats, Mask
+from moorsense.arrays import Complexes, Floats, Mask
 from moorsense.errors import InputError
 from moorsense.floater.description import Floater, Installation
 from moorsense.floater.hydrodynamics import has_coefficients
@@ -47,8 +47,8 @@ _REACH = 1.645
 """The standard deviations from the likeliest current up to which others are allowed for."""
 _STRONGEST = 1.5**2
 """[m2/s2]: the most that is allowed for. A larger load may be a parted line's, and so rules out less and less."""
-_PROFILE_ERROR, _METER_ERROR = 0.5, 0.15
-"""What is allowed for beside a known current: a share of its drag, for its shape over the depth, and a speed [m/s]."""
+_SHAPE_ERROR, _METER_ERROR = 0.5, 0.15
+"""What is allowed for beside a known current: a share of its drag, if its shape is not given, and a speed [m/s]."""
 _AROUND = np.exp(2j * np.pi * np.arange(16) / 16)
 """The points that are taken on that ellipse."""
 
@@ -87,7 +87,7 @@ class CurrentBounds:
     def __init__(self, statics: Statics, installation: Installation) -> None:
         lines, self._statics = installation.mooring.lines, statics
         self._lines = static_mooring(installation.mooring)
-        self._bearings = np.array([line_axes(line, np.array(line.fairlead))[0, :2] @ [1, 1j] for line in lines])
+        self._bearings = _bearings(installation.mooring)
         self._scatter = statics.scatter.copy()
         for line, force in zip(
             lines, self._lines.forces(installation.mooring.fairleads(np.zeros((1, 6))))[0], strict=True
@@ -144,22 +144,40 @@ class CurrentBounds:
         points = [1, 1j] @ (likeliest[..., np.newaxis] + _REACH * spread @ [_AROUND.real, _AROUND.imag])
         points *= np.exp(1j * pose[:, 5:])
 
-        # Each point counts wholly for the trial nearest to its direction, and for the next as it comes closer to that.
-        angles = np.abs(np.angle(points[:, np.newaxis] * self._bearings.conj()[:, np.newaxis]))
-        shares = (2 - 2 * np.abs(angles[..., np.newaxis] - DIRECTIONS) / DIRECTIONS[1]).clip(0, 1)
+        shares = _shares(points, self._bearings)
         bounds = (np.abs(points)[:, np.newaxis, :, np.newaxis] * shares).max(axis=2)
         ceiling = np.fmin(np.fmax((1 + _REACH * _DRAG_ERROR) * size, self._usual), self._most)
         return np.fmin(np.maximum(bounds, np.minimum(size - _STRONGEST, self._usual)), ceiling)
 
 
 def with_known_current(bounds: Floats | None, current: SurfaceCurrent, mooring: Mooring) -> Floats | None:
-    """Return the bounds (rows, lines, DIRECTIONS) [m2/s2] with only the error of a current left, where one is known."""
-    steady = Flow(mooring).steady if mooring.current_profile else np.nan
-    speed = np.abs(np.where(np.isnan(current.velocity), steady, current.velocity)).reshape(-1, 1, 1)
-    if np.isnan(speed).all():
+    """Return the bounds (rows, lines, DIRECTIONS) [m2/s2] with only the error of a current left, where one is known.
+
+    Most of that error is in its shape over the depth, which gives more or less drag along its own direction.
+    """
+    velocity = Flow(mooring).factors(current.velocity) if mooring.current_profile else current.velocity
+    if not (known := np.flatnonzero(np.isfinite(velocity))).size:
         return bounds
-    unknown = np.full((len(speed), len(mooring.lines), len(DIRECTIONS)), np.nan) if bounds is None else bounds
-    return np.where(np.isnan(speed), unknown, _PROFILE_ERROR * speed**2 + _METER_ERROR**2)
+    bounds = np.full((len(velocity), len(mooring.lines), len(DIRECTIONS)), np.nan) if bounds is None else bounds
+    has_shape = np.isfinite(current.exponent[known]) | bool(mooring.current_profile)
+    error = np.where(has_shape, _DRAG_ERROR, _SHAPE_ERROR) * np.abs(velocity[known]) ** 2
+    shares = _shares(velocity[known, np.newaxis], _bearings(mooring))[:, :, 0]
+    bounds[known] = error.reshape(-1, 1, 1) * np.maximum(shares, shares[..., ::-1]) + _METER_ERROR**2
+    return bounds
+
+
+def _bearings(mooring: Mooring) -> Complexes:
+    """Return the direction (lines,) from each anchor to its fairlead, as x + i y."""
+    return np.array([line_axes(line, np.array(line.fairlead))[0, :2] @ [1, 1j] for line in mooring.lines])
+
+
+def _shares(currents: Complexes, bearings: Complexes) -> Floats:
+    """Return how far currents (rows, any) count for each line's trials, as (rows, lines, any, DIRECTIONS).
+
+    Each counts wholly for the trial nearest to its direction, and for the next as it comes closer to that.
+    """
+    angles = np.abs(np.angle(currents[:, np.newaxis] * bearings.conj()[:, np.newaxis]))
+    return (2 - 2 * np.abs(angles[..., np.newaxis] - DIRECTIONS) / DIRECTIONS[1]).clip(0, 1)
 
 
 def _without_heave(statics: Statics, poses: Floats) -> Floats:

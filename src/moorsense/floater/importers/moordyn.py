@@ -232,7 +232,7 @@ def _link(
     if elements < 1:
         raise row.error("NumSegs must be at least 1")
     of_type = types[row.word(1).casefold()]
-    kind = line_type(of_type, version, length / elements, folder)
+    kind = line_type(of_type, version, abs(length) / elements, folder)
     with concerning(row.location), explained():
         segment = Segment(type=kind, length=length)
     return Link(number=row.whole(0), ends=(first, second), segment=segment, type_row=of_type if version == 2 else None)

@@ -69,7 +69,7 @@ def _body(attachment: Attachment, node: int, mass: float, water: Water) -> tuple
 
 
 def _with_body(mass: float, body: Attachment, water: Water, step: float) -> float:
-    """Add an attachment's mass [kg] to a node's. A buoy gets at least that at which its heave at the surface is stable."""
+    """Add an attachment's mass [kg] to a node's. A buoy gets at least that which keeps it stable at the surface."""
     least = 2 * LEAST_MASS * step**2 * water.density * water.gravity * body.volume / body.vertical_extent
     return max(mass + body.mass + body.added_mass * water.density * body.volume, least)
 
@@ -91,7 +91,13 @@ def _ropes(network: Network, first: Integers, counts: Sequence[int]) -> list[tup
             curve, rate = kind.static_curve, 1 / kind.relaxation_time if kind.dynamic_stiffness else math.inf
             dynamic = kind.dynamic_stiffness or 0, kind.dynamic_stiffness_per_load, rate
             ropes.append(
-                (start, start + count, curve.shape[1], *dynamic, *np.pad(curve, ((0, 0), (0, MAX_TABLE_ROWS + 1 - curve.shape[1]))))
+                (
+                    start,
+                    start + count,
+                    curve.shape[1],
+                    *dynamic,
+                    *np.pad(curve, ((0, 0), (0, MAX_TABLE_ROWS + 1 - curve.shape[1]))),
+                )
             )
     return ropes
 
@@ -167,7 +173,9 @@ def _store_junctions(state: Any, lumping: _Lumping, step: float) -> None:
     for number, point in enumerate(network.junctions):
         ends, body = np.flatnonzero(np.ravel(network.ends) == point).tolist(), network.attachments[point]
         held = [lumping.ends[end][0] for end in ends]
-        mass, footprint, displaced = (float(nodes[name][held].sum()) for name in ("normal_mass", "footprint", "displaced"))
+        mass, footprint, displaced = (
+            float(nodes[name][held].sum()) for name in ("normal_mass", "footprint", "displaced")
+        )
         state["displaced"][0, held[0]] = displaced + (1 + body.added_mass) * water.density * body.volume
         own = _body(body, held[0], _with_body(mass, body, water, step), water)
         junctions.append((own, seabed.stiffness * footprint, seabed.damping * footprint))

@@ -16,6 +16,7 @@ from moorsense.mooring.description import Mooring
 from moorsense.mooring.dynamics import lumped_kernel, points_kernel
 from moorsense.mooring.dynamics.assembly import assemble, store
 from moorsense.mooring.dynamics.mesh import Mesh, graded_mesh, time_scale
+from moorsense.mooring.dynamics.short_segments import lengthened_by
 from moorsense.mooring.dynamics.state import LEVELS, empty_networks
 from moorsense.mooring.flow import Flow
 from moorsense.mooring.statics.network import NetworkResponse, StaticNetwork
@@ -26,8 +27,10 @@ _INITIAL_AGE, _SAG_TIME, _DECAY_TIME = 2.5, 3.0, 0.7
 constant of the elements' sag, which would otherwise feed their vibration; and that with which a line comes to rest."""
 _AT_REST, _MOST_SETTLING = 1e-6, 10_000
 """The speed at which a line is at rest, in heights a `time_scale`, and the most steps that it gets for coming to it."""
-_TRIMMINGS, _LARGEST_ERROR = 3, 0.01
-"""The corrections of the pretension, and the largest share of it by which given `elements` may be off without them."""
+_TRIMMINGS, _LARGEST_TRIM = 2, 0.05
+"""The corrections of the pretension, and the most that they may change an element's length by."""
+_LARGEST_ERROR = 0.01
+"""The largest share by which given `elements` may put the untrimmed pretension off."""
 
 
 class LumpedLines:
@@ -55,7 +58,8 @@ class LumpedLines:
         self.steps = math.ceil(interval / self.mesh.step - 1e-6)
         self.step: float = interval / self.steps
         self.state = empty_networks(1) if state is None else state
-        self.layout, self._statics = assemble(self.state, network, self.mesh, self.step), StaticNetwork(network)
+        self._statics = StaticNetwork(lengthened_by(network, self.mesh.loans))
+        self.layout = assemble(self.state, self._statics.network, self.mesh, self.step)
         self.state["sag_time"], self._junctions = _SAG_TIME * self._time_scale, bool(network.junctions) or None
         self._at_start: Floats = np.empty((0, 2 * len(network.segments)))
         self.set_flow(Flow(network.mooring))
@@ -117,9 +121,10 @@ class LumpedLines:
             (tensions[known:], surfaced[known:]),
         )
         lumped_kernel.follow(self.state, self._junctions, self.steps, motion, self.layout.buoyant, results)
-        return NetworkResponse(
-            tensions=tensions.reshape(len(positions), len(self.network.segments), 2), surfaced=surfaced
-        )
+        tensions = tensions.reshape(len(positions), len(self.network.segments), 2)
+        if self.mesh.offsets.any():
+            tensions = np.maximum(tensions + self.mesh.offsets, 0)
+        return NetworkResponse(tensions=tensions, surfaced=surfaced)
 
 
 def mesh_of(network: Network, refinement: float = 1.0) -> Mesh:
@@ -135,22 +140,29 @@ def _trimmed_mesh(mooring: Mooring, refinement: float) -> Mesh:
     """Find the trims by Newton's method. Paying a line out acts as moving its fairlead along it does."""
     network = network_of(mooring, 0)
     statics, rest, tops = StaticNetwork(network), network.at_rest, network.tops
-    mesh, pulls = graded_mesh(statics, refinement), statics.follow(rest[np.newaxis]).forces[0]
-    exact = np.linalg.norm(pulls, axis=1)
-    elements = np.array([network.segments[top].length * (1 - mesh.shares[top][-2]) for top in tops])
+    mesh, at_rest = graded_mesh(statics, refinement), statics.follow(rest[np.newaxis])
+    divided, exact, pulls = lengthened_by(network, mesh.loans), at_rest.tensions[0, tops, 1], at_rest.forces[0]
+    elements = np.array([divided.segments[top].length * (1 - mesh.shares[top][-2]) for top in tops])
     moves = np.eye(len(rest))[..., np.newaxis] * 1e-4 * (elements / (exact + 1e-30))[:, np.newaxis] * pulls
-    slopes = (np.linalg.norm(statics.follow(rest + moves).forces, axis=2) - exact).T / (1e-4 * elements)
-    for trimming in range(_TRIMMINGS):
-        lines = LumpedLines(network, interval=mesh.step, mesh=mesh)
-        lines.settle(rest)
-        excess = np.linalg.norm(lines.end_forces()[tops, 1], axis=1) - exact
-        if not trimming:
-            _check_elements(network, mesh, float(np.abs(excess).max() / (exact.max() + 1e-30)))
-        if not np.abs(excess).max() > 1e-6 * exact.max():
+    slopes = (statics.follow(rest + moves).tensions[:, tops, 1] - exact).T / (1e-4 * elements)
+    best, excess = mesh, _tensions_at_rest(network, mesh) - exact
+    _check_elements(network, mesh, float(np.abs(excess).max() / (exact.max() + 1e-30)))
+    for _ in range(_TRIMMINGS if np.isfinite(excess).all() else 0):
+        trims = best.trims - np.linalg.lstsq(slopes, excess, rcond=1e-3)[0]
+        trial = replace(best, trims=trims.clip(-_LARGEST_TRIM * elements, _LARGEST_TRIM * elements))
+        if not np.abs(left := _tensions_at_rest(network, trial) - exact).max() < 0.7 * np.abs(excess).max():
             break
-        trims = mesh.trims - np.linalg.lstsq(slopes, excess, rcond=1e-6)[0]
-        mesh = replace(mesh, trims=trims.clip(-0.2 * elements, 0.2 * elements))
-    return mesh
+        best, excess = trial, left
+    offsets = at_rest.tensions[0] - StaticNetwork(divided).follow(rest[np.newaxis]).tensions[0]
+    offsets[tops, 1] = -excess * (np.abs(excess) > 1e-6 * exact)
+    return replace(best, offsets=offsets)
+
+
+def _tensions_at_rest(network: Network, mesh: Mesh) -> Floats:
+    """Return the tension (lines,) [N] at each fairlead of the undisplaced hull."""
+    lines = LumpedLines(network, interval=mesh.step, mesh=mesh)
+    lines.settle(network.at_rest)
+    return np.linalg.norm(lines.end_forces()[network.tops, 1], axis=1)
 
 
 def _check_elements(network: Network, mesh: Mesh, error: float) -> None:

@@ -128,15 +128,15 @@ def follow(
 def settle(lines: Any, junctions: bool | None, current: complex, decay_time: float, speed: float, most: int) -> None:
     """Hold the fairleads still, and damp all motion with a time constant [s] until it stays below a speed [m/s].
 
-    Rope creeps all the way meanwhile. It stops after the `most` steps in any case.
+    Rope keeps to its static curve meanwhile. It stops after the `most` steps in any case.
     """
     line, calm = lines[0], 0
     factor, sag_time = math.exp(-line.step / decay_time), line.sag_time
-    line.sag_time = min(sag_time, decay_time)
+    line.sag_time, line.is_settling = min(sag_time, decay_time), True
     for count in range(most):
         if count % _RELAX_EVERY == 0:
             set_current(line, current)
-        line.age, fastest = 0.5 * decay_time, 0.0
+        fastest = 0.0
         advance(line, junctions, 1)
         for i in range(line.count_of_elements + 1):
             line.vx[i], line.vy[i], line.vz[i] = factor * line.vx[i], factor * line.vy[i], factor * line.vz[i]
@@ -144,4 +144,4 @@ def settle(lines: Any, junctions: bool | None, current: complex, decay_time: flo
         calm = calm + 1 if fastest < speed else 0
         if calm * line.step > 2 * decay_time:
             break
-    line.sag_time = sag_time
+    line.sag_time, line.is_settling = sag_time, False

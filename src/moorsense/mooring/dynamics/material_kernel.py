@@ -49,7 +49,7 @@ def _creep(line: Any, rope: Any, share: float) -> None:
             row += 1
         slope = (rope.tension[row] - rope.tension[row - 1]) / (rope.strain[row] - rope.strain[row - 1])
         tension = rope.tension[row] + slope * (mean - rope.strain[row])
-        stiffness = max(rope.dynamic + rope.per_load * tension, slope)
+        stiffness = slope if line.is_settling else max(rope.dynamic + rope.per_load * tension, slope)
         line.creep[i] = line.unstretched[i] * (mean - tension / stiffness)
         _set_stiffness(line, i, stiffness)
 
@@ -63,7 +63,7 @@ def relax(line: Any, elapsed: float) -> None:
     line.age += elapsed
     for k in range(line.count_of_ropes):
         rope = line.ropes[k]
-        _creep(line, rope, min(max(rope.rate, 1 / line.age) * elapsed, 1.0))
+        _creep(line, rope, 1.0 if line.is_settling else min(max(rope.rate, 1 / line.age) * elapsed, 1.0))
     share = min(elapsed / line.sag_time, 1.0)
     for i in range(padded(line)):
         line.sagging[i] += share * (line.sag[i] * (line.bend[i] + line.bend[i + 1]) - line.sagging[i])

@@ -14,6 +14,7 @@ import numpy as np
 from moorsense.arrays import Floats
 from moorsense.errors import InputError
 from moorsense.mooring.description import MAX_ELEMENTS, Mooring, Segment
+from moorsense.mooring.dynamics.short_segments import lengthened_by, loans_for
 from moorsense.mooring.dynamics.state import LANES
 from moorsense.mooring.statics.network import StaticNetwork
 from moorsense.ocean.water import Water
@@ -21,13 +22,15 @@ from moorsense.ocean.water import Water
 _CROSSING, _LONGEST_CROSSING = 0.065, 0.4
 """That time over the root of the line's height over gravity, which scales it for a basin, and the most that it is [s]."""
 _STEPS_PER_CROSSING = 2.7
-"""The transverse wave is then stable up to six times the pretension, and beyond that is taken implicitly."""
+"""The transverse wave is then explicit up to six times the pretension."""
 _GROWTH = 0.08
 """How much longer an element on the seabed is, for each metre from the nearest part that hangs."""
 _LEAST_TENSION = 0.04
 """The least tension that sets an element's length, as a share of the network's highest."""
 _FEWEST, _MOST = 8, 300
 """The elements of a network's longest line, at least and about at most."""
+_SHORTEST = 0.4
+"""The length to which a shorter segment is lengthened, as a share of the elements beside it."""
 _SAMPLES = np.linspace(0, 1, 65)
 
 
@@ -37,17 +40,24 @@ class Mesh:
 
     Attributes
     ----------
+    loans : sequence
+        What very short segments take over from their neighbours, as in `short_segments`.
     shares : sequence of ndarray
         The shares of each segment's length at which its nodes lie, from 0 to 1.
     step : float
         The longest time step [s].
     trims : ndarray, shape (lines,)
         What is added [m] to the element at each fairlead, for the pretension to be that of the continuous line.
+    offsets : ndarray, shape (segments, 2)
+        What is added to the tension [N] at each segment's ends for the same purpose, where the loans have moved them
+        or where no trim can do it, as on a line that hangs straight down.
     """
 
+    loans: Sequence[tuple[int, int, float]]
     shares: Sequence[Floats]
     step: float
     trims: Floats
+    offsets: Floats
 
     @property
     def counts(self) -> list[int]:
@@ -83,9 +93,14 @@ def _element_lengths(statics: StaticNetwork, crossing: float) -> Floats:
 def graded_mesh(statics: StaticNetwork, refinement: float = 1.0) -> Mesh:
     """Choose the untrimmed mesh of a network. A `refinement` divides both the elements' lengths and the time step."""
     network, crossing = statics.network, min(_CROSSING * time_scale(statics.network.mooring), _LONGEST_CROSSING)
-    densities = refinement * np.array([[s.length] for s in network.segments]) / _element_lengths(statics, crossing)
+    sizes = _element_lengths(statics, crossing) / refinement
+    if loans := loans_for(network, _SHORTEST * sizes[:, [0, -1]]):
+        network = lengthened_by(network, loans)
+        sizes = _element_lengths(StaticNetwork(network), crossing) / refinement
+    densities = np.array([[segment.length] for segment in network.segments]) / sizes
     cumulative = np.pad(np.cumsum(densities[:, 1:] + densities[:, :-1], axis=1), ((0, 0), (1, 0))) * _SAMPLES[1] / 2
     given = np.array([segment.elements or 0 for segment in network.segments])
+    given = np.where(cumulative[:, -1] < 1, np.sign(given), given)  # more would be as short as links
     counts = np.where(given, given, np.ceil(cumulative[:, -1] - 0.2).clip(min=1)).astype(int)
     gaps = len(network.strands(network.junctions)) - 1
     if counts.sum() + gaps > MAX_ELEMENTS:
@@ -97,4 +112,5 @@ def graded_mesh(statics: StaticNetwork, refinement: float = 1.0) -> Mesh:
         for count, is_given, own in zip(counts, given, cumulative, strict=True)
     ]
     finer = max([refinement, *((counts * refinement / cumulative[:, -1])[(given > _FEWEST)] / 2)])
-    return Mesh(shares=shares, step=crossing / _STEPS_PER_CROSSING / finer, trims=np.zeros(len(network.paths)))
+    trims, offsets = np.zeros(len(network.paths)), np.zeros((len(shares), 2))
+    return Mesh(loans=loans, shares=shares, step=crossing / _STEPS_PER_CROSSING / finer, trims=trims, offsets=offsets)

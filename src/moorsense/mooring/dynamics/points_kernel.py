@@ -23,7 +23,7 @@ def end_force(line: Any, end: Any, inertia: float) -> Vector:
     axial += (end.normal_mass - end.axial_mass) * rate * (ax * ex + ay * ey + az * ez)
     mass = end.normal_mass * rate
     fz = axial * ez - drag * vz - mass * az - end.weight
-    if inertia and line.z[node] <= line.bed:
+    if inertia and line.z[node] <= (1 - 1e-5) * line.bed:
         fz = max(fz, 0.0)
     return axial * ex - drag * vx - mass * ax, axial * ey - drag * vy - mass * ay, fz
 

@@ -34,7 +34,7 @@ _ELEMENT_FIELDS = (
     *("fx", "fy", "fz", "tension"),  # N: its pull on the node before it, and the size of that
     *("is_real", "is_taut"),  # 1 or 0
     *("mean_strain", "creep", "trim", "sag", "sagging"),  # see `material_kernel`
-    *("stiffest", "impulse_x", "impulse_y", "impulse_z"),  # N/m across it that is stable, and N: see `stiffen`
+    *("stiffest", "bracing", "across_x", "across_y", "across_z"),  # N/m, N s/m, N: see `stiffen`
     *("diagonal", "residual", "of_junctions"),  # its row in the equations for the tensions
     *("lower", "upper", "right"),  # the same, scaled
 )
@@ -79,7 +79,7 @@ ROPE = np.dtype(
 )
 """The elements of a segment that creeps or is nonlinear: its dynamic EA [N], its rate of creep [1/s], and its curve."""
 _COUNTS = ("elements", "steps", "fairleads", "junctions", "junction_ends", "attachments", "ropes")
-_SWITCHES = ("is_nonlinear", "has_current")
+_SWITCHES = ("is_nonlinear", "has_current", "is_settling")
 _SCALARS = ("step", "age", "bed", "axial_friction", "lateral_friction", "slip_speed", "sag_time", "least_damping")
 _FIELDS = (
     [(name, np.float64, (CAPACITY,)) for name in _ELEMENT_FIELDS]

@@ -92,6 +92,14 @@ def _touchdown_support(height: float, tension: float, share: float, curvature: f
     return share * (1 - along) ** 2
 
 
+@inlined
+def _set_mobility(line: Any, i: int, kick: float, square: float, inverse_square: float) -> None:
+    """Store how a node yields to its tensions, from its `kick` across the line and the square of its t."""
+    extra = line.axial_kick[i] - kick
+    line.kick[i], line.extra_kick[i] = kick, extra * inverse_square
+    line.own[i], line.coupling[i] = kick + 0.25 * square * extra, kick * (0.5 * square - 1) + 0.25 * square * extra
+
+
 @compiled
 def predict(line: Any) -> None:
     """Find the nodes' next velocities under the last tensions, and how a change in those would move them."""
@@ -101,7 +109,7 @@ def predict(line: Any) -> None:
         i = below + 1
         tx, ty, tz = line.ex[below] + line.ex[i], line.ey[below] + line.ey[i], line.ez[below] + line.ez[i]
         square = tx * tx + ty * ty + tz * tz + _TINY
-        inverse_square, cosine = 1 / square, 0.5 * square - 1
+        inverse_square = 1 / square
         vx, vy, vz = line.vx[i] - line.ux[i], line.vy[i] - line.uy[i], line.vz[i] - line.uz[i]
         mx, my, mz = vx + 0.5 * line.dx[i], vy + 0.5 * line.dy[i], vz + 0.5 * line.dz[i]
         along = mx * tx + my * ty + mz * tz
@@ -124,9 +132,7 @@ def predict(line: Any) -> None:
         line.wx[i], line.wy[i] = line.vx[i] + gx + axial * tx, line.vy[i] + gy + axial * ty
         line.wz[i], line.support[i] = wz + kick * landing, support + landing
         line.tx[i], line.ty[i], line.tz[i] = tx, ty, tz
-        line.kick[i], line.extra_kick[i] = kick, (axial_kick - kick) * inverse_square
-        shared = 0.25 * square * (axial_kick - kick)
-        line.own[i], line.coupling[i] = kick + shared, kick * cosine + shared
+        _set_mobility(line, i, kick, square, inverse_square)
         line.bend[i] = line.is_smooth[i] * min(4 - square, _SHARPEST_BEND)
 
 
@@ -134,30 +140,36 @@ def predict(line: Any) -> None:
 def stiffen(line: Any) -> None:
     """Take implicitly whatever transverse stiffness is too high for the step, which keeps the scheme stable.
 
-    That puts an impulse across each such element, against the difference in its two nodes' accelerations. The impulses
-    follow by Thomas's algorithm. They leave the motion of the line as a whole, and so its mass, as it is.
+    That puts a force across each such element, against the difference in its two nodes' accelerations.
+    The forces follow by Thomas's algorithm. They leave the motion of the line as a whole, and so its mass, as it is.
     """
     count, upper, px, py, pz = line.count_of_elements, 0.0, 0.0, 0.0, 0.0
     for i in range(count):
-        excess = _IMPLICIT_SHARE * line.step * max(line.tension[i] * line.inverse_length[i] - line.stiffest[i], 0.0)
-        if not excess:
-            line.upper[i] = line.impulse_x[i] = line.impulse_y[i] = line.impulse_z[i] = upper = px = py = pz = 0.0
+        bracing = _IMPLICIT_SHARE * line.step * max(line.tension[i] * line.inverse_length[i] - line.stiffest[i], 0.0)
+        line.bracing[i] = bracing
+        if not bracing:
+            line.upper[i] = line.across_x[i] = line.across_y[i] = line.across_z[i] = upper = px = py = pz = 0.0
             continue
-        ax = line.wx[i + 1] - line.vx[i + 1] - line.wx[i] + line.vx[i]
-        ay = line.wy[i + 1] - line.vy[i + 1] - line.wy[i] + line.vy[i]
-        az = line.wz[i + 1] - line.vz[i + 1] - line.wz[i] + line.vz[i]
+        ax = line.wx[i + 1] - line.wx[i] - (line.vx[i + 1] - line.vx[i])
+        ay = line.wy[i + 1] - line.wy[i] - (line.vy[i + 1] - line.vy[i])
+        az = line.wz[i + 1] - line.wz[i] - (line.vz[i + 1] - line.vz[i])
         along, kick = ax * line.ex[i] + ay * line.ey[i] + az * line.ez[i], line.kick[i]
-        scale = excess / (1 + excess * (kick * (1 - upper) + line.kick[i + 1]))
+        scale = bracing / (1 + bracing * (kick * (1 - upper) + line.kick[i + 1]))
         px, py = scale * (ax - along * line.ex[i] + kick * px), scale * (ay - along * line.ey[i] + kick * py)
         pz, upper = scale * (az - along * line.ez[i] + kick * pz), scale * line.kick[i + 1]
-        line.upper[i], line.impulse_x[i], line.impulse_y[i], line.impulse_z[i] = upper, px, py, pz
+        line.upper[i], line.across_x[i], line.across_y[i], line.across_z[i] = upper, px, py, pz
     px = py = pz = 0.0
-    for i in range(count - 1, -1, -1):
-        upper, kick = line.upper[i], line.kick[i + 1]
-        qx, qy, qz = line.impulse_x[i] + upper * px, line.impulse_y[i] + upper * py, line.impulse_z[i] + upper * pz
-        line.wx[i + 1] += kick * (px - qx)
-        line.wy[i + 1] += kick * (py - qy)
-        line.wz[i + 1] += kick * (pz - qz)
+    for below in range(count - 1, -1, -1):
+        i, upper = below + 1, line.upper[below]
+        kick, bracing = line.kick[i], line.bracing[below] + line.bracing[i]
+        qx, qy = line.across_x[below] + upper * px, line.across_y[below] + upper * py
+        qz = line.across_z[below] + upper * pz
+        if bracing:
+            line.wx[i] += kick * (px - qx)
+            line.wy[i] += kick * (py - qy)
+            line.wz[i] += kick * (pz - qz)
+            square = line.tx[i] ** 2 + line.ty[i] ** 2 + line.tz[i] ** 2 + _TINY
+            _set_mobility(line, i, kick / (1 + min(2 * kick * bracing, 2.0)), square, 1 / square)
         px, py, pz = qx, qy, qz
 
 
@@ -183,9 +195,9 @@ def assemble(line: Any) -> None:
     step = line.step
     for i in range(padded(line)):
         wx, wy, wz = line.wx[i + 1] - line.wx[i], line.wy[i + 1] - line.wy[i], line.wz[i + 1] - line.wz[i]
-        rate = wx * line.ex[i] + wy * line.ey[i] + wz * line.ez[i]
-        turning = 0.5 * step * (wx * wx + wy * wy + wz * wz - rate * rate) * line.inverse_length[i]
-        ahead = line.length[i] - line.relaxed[i] + step * (rate + turning)
+        length = line.length[i]
+        x, y, z = length * line.ex[i] + step * wx, length * line.ey[i] + step * wy, length * line.ez[i] + step * wz
+        ahead = line.is_real[i] * math.sqrt(x * x + y * y + z * z) - line.relaxed[i]
         lead, lag, compliance = line.lead[i], line.lag[i], line.compliance[i]
         stretch = lead * ahead + (1 - lead - lag) * line.stretch[i] + lag * line.earlier_stretch[i]
         line.residual[i] = (stretch - compliance * line.tension[i]) * line.inverse_lead[i]

@@ -108,6 +108,7 @@ class StaticNetwork:
         for row, one in enumerate(network.attachments[point] for point in self.joints):
             buoyancy = water.density * water.gravity * one.volume
             joints[row] = *one.force[:2], one.wet_weight(water), buoyancy, one.vertical_extent
+        softest = min(segment.type.stiffness for segment in network.segments)
         both = zip(self.strands, self.catenaries, strict=True)
         arguments = network_kernel.Catenaries(
             strands=np.array([(self._rows[s.start], self._rows[s.end], len(c.pieces), len(c.lifted)) for s, c in both]),
@@ -118,7 +119,9 @@ class StaticNetwork:
             depth=water.depth,
             friction=network.mooring.seabed.axial_friction,
             size=max(line.length for line in network.mooring.lines),
-            force=tension + max(np.abs(joints[name]).max() for name in ("force_x", "force_y", "weight")) + 1e-9,
+            force=tension
+            + max(np.abs(joints[name]).max() for name in ("force_x", "force_y", "weight"))
+            + 1e-5 * softest,
         )
         points[-len(network.paths) :] = network.at_rest
         return arguments, self._balanced(arguments, points[np.newaxis])[0]
