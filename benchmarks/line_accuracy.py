@@ -2,8 +2,8 @@
 
 python benchmarks/line_accuracy.py FOLDER [PATTERN] [--reference FOLDER] [--store]
 
-FOLDER keeps MoorDyn's runs, which take about an hour, so the same command resumes. Each case runs on three meshes, each
-with twice the elements of the last. --store writes the finest into tests/data/converged-lines.npz, for the tests.
+FOLDER keeps MoorDyn's runs, which take about an hour, so the same command resumes. Each case runs on three meshes.
+ --store writes the finest into tests/data/converged-lines.npz, for the tests.
 """
 
 import argparse
@@ -40,12 +40,12 @@ def cases(reference):
         "bridle": Case(oblique, moorings / "bridle.dat", (1, 2, 4)),
         "buoy": Case(storm, moorings / "buoy.dat", (1, 2, 4)),
         "nonlinear": Case(storm, moorings / "nonlinear.dat", (1, 2, 4)),
-        "sheared": Case(storm, moorings / "sheared/sheared.dat", (1.5, 3, 6)),
+        "sheared": Case(storm, moorings / "sheared/sheared.dat", (1.5, 3, 5)),
     }
     for record, count in RECORDS.items():
         for line in range(1, count + 1):
             found[f"{record.rpartition('.')[0]} line {line}"] = Case(
-                record, reference / "volturnus-s/moordyn.dat", (1, 2, 4), (line,)
+                record, reference / "volturnus-s/moordyn.dat", (1, 3, 5), (line,)
             )
     return found
 

@@ -66,11 +66,12 @@ def fairlead_tensions(sections, forces, accelerations):
     return np.column_stack(tensions)
 
 
-def run_moordyn(file, path, duration, *, factor=1, lines=None, step=None, scheme="RK2", calls=20):
+def run_moordyn(file, path, duration, *, factor=1, lines=None, step=None, scheme="RK2", calls=400):
     """Return the seconds that MoorDyn takes, and the tension (samples, fairleads) where its lines meet the vessel.
 
     `path` gives the positions (times, points, 3) of the file's Vessel points. MoorDyn moves them linearly over each of
-    its `calls` in an interval. An unstable run gives NaN.
+    its `calls` in an interval. The steps in velocity take from the inertia force, by 3 % of the tension's range at 20
+    calls. An unstable run gives NaN.
     """
     sections, stable = refined(file, factor, lines)
     call = INTERVAL / calls
@@ -78,9 +79,8 @@ def run_moordyn(file, path, duration, *, factor=1, lines=None, step=None, scheme
     options = {"dtM": step, "tScheme": scheme, "disableOutput": 1, "disableOutTime": 1, "writeLog": 0}
     options |= {"ICgenDynamic": 1, "TmaxIC": 10}
     sections["OPTIONS"] += [[str(value), name] for name, value in options.items()]
-    points = path(np.arange(0, duration + call / 2, call))
-    points = points.reshape(len(points), -1)
-    starts, velocities, forces = points[:-1].tolist(), (np.diff(points, axis=0) / call).tolist(), []
+    times, forces, seconds = INTERVAL * np.arange(round(duration / INTERVAL)), [], 0.0
+    first = path(0).ravel().tolist()
     with tempfile.TemporaryDirectory() as folder, silenced():
         for table in file.parent.glob("*.txt"):
             (Path(folder) / table.name).write_text(table.read_text().rstrip())  # MoorDyn refuses an empty last row
@@ -88,14 +88,20 @@ def run_moordyn(file, path, duration, *, factor=1, lines=None, step=None, scheme
         (own := Path(folder) / "lines.dat").write_text(text)
         system = moordyn.Create(str(own))
         try:
-            moordyn.Init(system, starts[0], [0.0] * len(starts[0]))
-            began = time.perf_counter()
-            for i, (start, velocity) in enumerate(zip(starts, velocities, strict=True)):
-                forces.append(moordyn.Step(system, start, velocity, i * call, call))
-            seconds = time.perf_counter() - began
+            moordyn.Init(system, first, [0.0] * len(first))
+            for start in times[:-1]:
+                points = path(start + call * np.arange(calls + 1)).reshape(calls + 1, -1)
+                moves, began = (
+                    zip(points.tolist(), (np.diff(points, axis=0) / call).tolist(), strict=False),
+                    time.perf_counter(),
+                )
+                for count, (position, velocity) in enumerate(moves):
+                    force = moordyn.Step(system, position, velocity, start + count * call, call)
+                seconds += time.perf_counter() - began
+                forces.append(force)
         except RuntimeError:
-            seconds, forces = np.nan, np.full(points[1:].shape, np.nan)
+            seconds, forces = np.nan, np.full((len(times) - 1, len(first)), np.nan)
         finally:
             moordyn.Close(system)
-    forces = np.array([forces[0], *forces[calls - 1 : -1 : calls]]).reshape(-1, points.shape[1] // 3, 3)
-    return seconds, fairlead_tensions(sections, forces, path(INTERVAL * np.arange(len(forces)), 2))
+    forces = np.reshape([forces[0], *forces], (len(times), -1, 3))
+    return seconds, fairlead_tensions(sections, forces, path(times, 2))

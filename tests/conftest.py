@@ -32,13 +32,21 @@ def volturnus():
 
 
 @pytest.fixture(scope="session")
-def storm(tmp_path_factory):
+def openfast_storm(tmp_path_factory):
     """An hour of OpenFAST's motion and tension for volturnus-s, in Hs 5.5 m and Tp 9.5 s."""
     import gzip
 
     path = tmp_path_factory.mktemp("storm") / "storm.csv"
     path.write_bytes(gzip.decompress((Path(__file__).parent / "data/volturnus-s-storm.csv.gz").read_bytes()))
     return moorsense.read_record(path)
+
+
+@pytest.fixture(scope="session")
+def storm(openfast_storm, volturnus):
+    """The same motion, with the tension of converged lines."""
+    from support import converged
+
+    return converged(openfast_storm, volturnus)
 
 
 @pytest.fixture(scope="session")

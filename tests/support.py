@@ -7,10 +7,14 @@ import numpy as np
 from moorsense import make_record
 from moorsense.floater.description import Floater
 from moorsense.mooring.description import Line, LineType, Mooring, Segment
+from moorsense.mooring.dynamics.lumped import LumpedLines, mesh_of
+from moorsense.mooring.topology import networks
 from moorsense.ocean.synthesis import synthesise
 from moorsense.ocean.water import Water
 from moorsense.records.channels import MOTIONS
+from moorsense.records.record import motions_of
 from moorsense.sensors.description import Sensors
+from moorsense.tension.methods.physics import extended, fairlead_motion
 
 CHAIN = LineType(
     volume_diameter=0.333, mass=685, stiffness=3.27e9, drag=2, added_mass=0.82, axial_drag=0.4, axial_added_mass=0.27
@@ -34,6 +38,23 @@ def one_line(segments, *, span, depth, fairlead_z=0.0, clearance=0.0, **mooring)
     segments = [s if isinstance(s, Segment) else Segment(type=s[0], length=s[1]) for s in segments]
     line = Line(fairlead=(0, 0, fairlead_z), anchor=(-span, 0, clearance - depth), segments_from_anchor=segments)
     return Floater(name="test", mooring=Mooring(**{"water": Water(depth=depth), "lines": [line], **mooring}))
+
+
+def converged(record, floater, refinement=5):
+    """The record with the tension of a far finer mesh, which tests/mooring/test_converged.py holds to MoorDyn's.
+
+    OpenFAST's own tension has the ripple of its 50 elements, which is 5 to 11 % of its standard deviation.
+    """
+    step, tensions = float(np.median(np.diff(record["time"]))), {}
+    path, velocity = fairlead_motion(floater.mooring, extended(motions_of(record), before=True, after=True), step)
+    for network in networks(floater.mooring):
+        lines, own = LumpedLines(network, interval=step, mesh=mesh_of(network, refinement)), network.indices
+        lines.start(path[0, own], velocity[0, own])
+        for index, tension in zip(
+            own, lines.follow(path[:, own], velocity[:, own]).tensions[:, network.tops, 1].T, strict=True
+        ):
+            tensions[f"tension_{index + 1}"] = ("time", tension, {"units": "N"})
+    return record.assign(tensions)
 
 
 def changed(floater, **body):

@@ -64,7 +64,7 @@ def inputs(tmp_path_factory, storm, volturnus):
     folder, short = tmp_path_factory.mktemp("inputs"), storm.sel(time=slice(100, 800))
 
     def longer(line, _):
-        segment = line.segments_from_anchor[0].model_copy(update={"length": 853, "elements": 25})
+        segment = line.segments_from_anchor[0].model_copy(update={"length": 853})
         return line.model_copy(update={"segments_from_anchor": (segment,)})
 
     moorsense.write_record(short.drop_vars(["tension_2", "tension_3"]), folder / "storm.csv")

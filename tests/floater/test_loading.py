@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from moorsense import InputError, built_in_floaters, load_floater
+from moorsense.mooring.statics.lines import static_mooring
 
 STORED = Path(__file__).parents[1] / "stored" / "floater-format-1.yaml"
 
@@ -53,8 +54,7 @@ def test_a_fault_is_named(tmp_path, old, new, message):
         load_floater(path)
 
 
-def test_a_buoy_at_the_surface_is_refused(tmp_path):
+def test_a_buoy_may_float_at_the_surface(tmp_path):
     text = STORED.read_text().replace("length: 300", "length: 1200").replace("volume: 8 m3", "volume: 900 m3")
     (path := tmp_path / "floater.yaml").write_text(text)
-    with pytest.raises(InputError, match="Surface buoys"):
-        load_floater(path)
+    assert static_mooring(load_floater(path).mooring).networks[0].joints

@@ -109,8 +109,8 @@ def test_a_coarse_mesh_never_gives_a_wrong_tension(run, refused):
     assert run("tension", "predict", "still.csv", "--floater", "md_six_segments.dat", "-o", "t.csv")[0] == 0
     assert pd.read_csv("t.csv")["tension_1 [kN]"].to_numpy() == pytest.approx(4649, rel=1e-3)
     run("floater", "init", "--like", "md_six_segments.dat", "-o", "own.yaml")
-    coarse = edited("own.yaml", "length: 4040.0", "length: 4040.0, elements: 6")
-    assert "6 elements is too coarse" in refused("tension", "predict", "still.csv", "--floater", coarse, "-o", "t.csv")
+    coarse = edited("own.yaml", "length: 4040.0", "length: 4040.0, elements: 3")
+    assert "3 elements is too coarse" in refused("tension", "predict", "still.csv", "--floater", coarse, "-o", "t.csv")
 
 
 @pytest.mark.parametrize("mass", ["40 mt", "40 MT"])

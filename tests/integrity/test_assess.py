@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import rainflow
-from support import dated, motion_record, with_lines, with_sensors
+from support import converged, dated, motion_record, with_lines, with_sensors
 
 import moorsense
 from moorsense import AssessOptions, InputError, SeaState, load_floater, read_record, simulate, write_record
@@ -175,7 +175,7 @@ def test_a_record_too_short_to_watch_is_not_called_intact(motion, assess):
 
 def test_a_model_gives_its_lines_and_only_their_top_segments(motion, volturnus, hybrid, assess):
     def halved(line, _):
-        half = line.segments_from_anchor[0].model_copy(update={"length": 425.0, "elements": 25})
+        half = line.segments_from_anchor[0].model_copy(update={"length": 425.0})
         return line.model_copy(update={"segments_from_anchor": (half, half)})
 
     lines = assess(part(motion, 0, 600), with_lines(volturnus, halved), [hybrid]).lines
@@ -253,22 +253,14 @@ def test_slack_and_snap_are_counted(assess):
     assert 8 <= found.lines[0].snap_events <= found.lines[0].slack_events <= 11
 
 
-def test_the_ring_of_a_slack_line_is_not_counted_as_fatigue(assess):
-    """Against the same line with four times as many elements, which hardly rings."""
+def test_a_slack_line_has_the_fatigue_of_a_converged_one(assess):
     semisub, time = load_floater("semisub"), np.arange(0, 200, 0.2)
     floater = semisub.model_copy(update={"mooring": semisub.mooring.with_lines(semisub.mooring.lines[:1])})
     record = motion_record(time, surge=35 + 2 * np.sin(0.5 * time), heave=1.5 * np.cos(0.45 * time))
 
-    def finer(line, _):
-        first, *rest = line.segments_from_anchor
-        return line.model_copy(update={"segments_from_anchor": (first.model_copy(update={"elements": 240}), *rest)})
-
-    raw, fine = (
-        settled(moorsense.predict_tension(record, one)["tension_1"]) for one in (floater, with_lines(floater, finer))
-    )
+    fine = settled(converged(record, floater)["tension_1"])
     counted = assess(record, floater).lines[0].segments[-1].damage * (21.1 * 250**2 * 24 / ORQ) ** 3
-    assert by_hand(raw) > 3 * by_hand(fine)
-    assert 0.6 < counted / by_hand(fine) < 2
+    assert counted == pytest.approx(by_hand(fine), rel=0.03)
 
 
 @pytest.mark.parametrize(

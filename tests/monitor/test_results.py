@@ -60,7 +60,7 @@ def test_over_udp_it_gives_the_tensions_damage_and_alarms_of_assess_on_the_log(r
     assert damages(monitor) == pytest.approx([line.damage for line in found.lines], rel=0.03)  # by the first 300 s
     shares = [line.covered_share for line in found.lines]
     assert [line.covered_share for line in latest(monitor).lines] == pytest.approx(shares, abs=0.01)
-    assert_same_rows(monitor, tmp_path, at_first=1e-3)  # these lines ring, and remember the start for longer
+    assert_same_rows(monitor, tmp_path, at_first=1e-3)  # these lines remember the start for longer
     assert stored_record(monitor.site.config, "seastate")["hs"][0] == pytest.approx(
         found.cases[0].seastate["hs"].item()
     )
@@ -199,7 +199,7 @@ def test_a_stored_database_of_format_1(running, floater, tmp_path):
     )
     with moorsense.run_monitor(config) as one:
         pass
-    assert damages(one.monitor) == pytest.approx(due["damage"], rel=0.01)
+    assert damages(one.monitor) == pytest.approx(due["damage"], rel=0.03)  # the last rows by converged lines
     assert [alarm.model_dump(mode="json") for alarm in one.monitor.alarms.history(9, 9)] == due["alarms"]
     assert [stored_record(config, what).sizes["time"] for what in ("motion", "tension")] == [due["rows"]] * 2
 

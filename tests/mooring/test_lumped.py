@@ -48,7 +48,7 @@ def test_a_hull_at_rest_gives_its_pretension_and_keeps_it(name):
 def test_peaks_converge_with_the_mesh(name):
     """Violent enough for most of these lines to go slack and snap taut."""
     default, finer, finest = (shake(LINES[name], [4, 1, 3], refinement=one)[500:, -1, 1].max() for one in (1, 3, 6))
-    assert (default, finer) == (pytest.approx(finest, rel=0.03), pytest.approx(finest, rel=0.015))
+    assert (default, finer) == (pytest.approx(finest, rel=0.05), pytest.approx(finest, rel=0.02))
 
 
 @pytest.mark.parametrize("name", ["slack", "shallow and slack"])

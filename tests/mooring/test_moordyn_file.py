@@ -211,7 +211,7 @@ def test_fairleads_may_sit_on_one_coupled_body():
         ("------ OPTIONS", "------ FAILURE ------\n1 3 2 100 0\n------ OPTIONS", "FAILURE"),
         ("8D8", "polyester.txt", "nonlinear stiffness"),
         ("8D8", "SYROPE:rope.dat|2e8|30", "Syrope"),
-        ("2e6       0", "2e6     1e9", "bending stiffness"),
+        ("2e6       0", "2e6     1e10", "bending stiffness"),
         ("0.001 dtM", "1 Currents", "current_profile.txt' is not beside"),
         ("0.001 dtM", '"waves.dat" WaterKin', "waves.dat' is not beside"),
         ("200 WtrDpth", "bathy.txt WtrDpth", "bathymetry"),

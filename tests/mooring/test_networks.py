@@ -101,7 +101,7 @@ def test_statics_and_dynamics_agree_on_random_networks(seed):
 def test_random_networks_converge_in_a_storm(seed):
     mooring = random_network(np.random.default_rng(seed))
     tops, yawing = network_of(mooring, 0).tops, np.outer(np.arange(len(mooring.lines)), [0.2, 0, 0])
-    default, fine = (shake(mooring, [2, 1, 2] + yawing, refinement=one)[400:, tops, 1] for one in (1, 4))
+    default, fine = (shake(mooring, np.add([2, 1, 2], yawing), refinement=one)[400:, tops, 1] for one in (1, 4))
     assert default.max() == pytest.approx(fine.max(), rel=0.05)
 
 

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from moorsense.learning.muon import orthogonalised
-from moorsense.learning.runtime import Network
+from moorsense.learning.runtime import OnnxNetwork
 from moorsense.learning.training_data import TrainingPlan
 from moorsense.seastate.datasets.examples import Examples
 from moorsense.seastate.datasets.half_hours import HalfHours
@@ -70,7 +70,7 @@ def test_the_chord_is_the_papers_equation_3():
 def test_each_learns_and_exports_its_best_epoch(architecture):
     training, validation = scaled_copies(192, 1), scaled_copies(40, 2)
     trained = train_network(architecture, "hs", training, validation, TrainingPlan(epochs=16, seed=0))
-    estimates = Network(trained.graph, shape=(6, 1800), outputs=1).run(validation.windows.motion)[:, 0]
+    estimates = OnnxNetwork(trained.graph, shape=(6, 1800), outputs=1).run(validation.windows.motion)[:, 0]
     error = np.abs(estimates - validation.labels["hs"]).mean()
     assert error == pytest.approx(min(trained.validation_loss), rel=1e-3)
     assert error < 0.5  # guessing the average is off by 0.75

@@ -59,15 +59,15 @@ def test_windage_and_current_areas_add_up():
     bare = [
         line.model_copy(
             update={
-                "segments_from_anchor": [
+                "segments_from_anchor": tuple(
                     s.model_copy(update={"type": s.type.model_copy(update={"drag": 0})})
                     for s in line.segments_from_anchor
-                ]
+                )
             }
         )
         for line in fpso.mooring.lines
     ]
-    fpso = fpso.model_copy(update={"mooring": fpso.mooring.model_copy(update={"lines": bare})})
+    fpso = fpso.model_copy(update={"mooring": fpso.mooring.with_lines(bare)})
     conditions = {
         "wind": Wind(speed=20, wind_from="205 deg", gusts="none"),
         "current": Current(speed=1, current_to="25 deg", exponent=0),

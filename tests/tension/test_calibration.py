@@ -10,7 +10,7 @@ from support import band, dated, error, in_still_water, white_noise, with_lines,
 import moorsense
 from moorsense import InputError, calibrate, evaluate_tension, load_floater, predict_tension
 from moorsense.mooring.description import Retensioning
-from moorsense.tension.calibration.adjustments import adjusted_line
+from moorsense.tension.calibration.adjustments import adjusted_mooring
 
 
 def divided(floater, elements):
@@ -22,7 +22,7 @@ def divided(floater, elements):
 
 
 def unlike(floater, **values):
-    return with_lines(floater, lambda line, _: adjusted_line(line, floater.mooring, values))
+    return with_lines(floater, lambda _, number: adjusted_mooring(floater.mooring, number, values).lines[number - 1])
 
 
 def measured(motion, floater, lines=(1,)):
@@ -41,13 +41,13 @@ def motion(storm):
 
 @pytest.fixture(scope="module")
 def design(volturnus):
-    return divided(volturnus, 25)
+    return volturnus
 
 
 @pytest.fixture(scope="module")
 def field(motion, design):
     """A line that is finer than any model of it, a noisy motion, and a cell that is off, late, and dead for a while."""
-    truth = measured(motion, unlike(divided(design, 110), length=-4, weight=0.05, drag=-0.3))
+    truth = measured(motion, unlike(divided(design, 250), length=-4, weight=0.05, drag=-0.3))
     reading = (
         truth["tension_1"].shift(time=62) + 250e3 + 3e3 * np.random.default_rng(1).normal(size=truth.sizes["time"])
     )
@@ -92,8 +92,9 @@ def test_a_line_with_no_cell_keeps_its_design_and_a_wider_prediction_interval(fi
 
 
 def test_a_working_cell_gets_no_offset(motion, design):
-    calibration = calibrate([measured(motion, unlike(divided(design, 110), length=2))], design, adjusted="anchor")
+    calibration = calibrate([measured(motion, unlike(divided(design, 250), length=2))], design, adjusted="anchor")
     assert calibration.floater.sensors == design.sensors
+    assert calibration.floater.mooring.lines[0].segments_from_anchor[0].elements is None
     assert found(calibration, "anchor distance").value == pytest.approx(779.6 - 2, abs=0.7)
     assert calibration.floater.mooring.lines[0].length == 850
 

@@ -41,8 +41,9 @@ def test_the_known_current_removes_the_error_and_narrows_the_interval(volturnus,
     bias, scatter = errors(known, run_in_current)
     assert bias.max() < 500
     assert (scatter < 0.02 * run_in_current[LINES].std().to_array()).all()
-    widths = [(one["tension_3_high"] - one["tension_3_low"]).mean() for one in (unknown, known)]
-    assert widths[1] < 0.7 * widths[0]
+    shaped = predict_tension(with_current(run_in_current, FLOW, exponent=1 / 7), volturnus)
+    widths = [(one["tension_3_high"] - one["tension_3_low"]).mean() for one in (unknown, known, shaped)]
+    assert 2 * widths[2] < widths[1] < widths[0]
 
 
 def test_quasi_static_lines_get_the_currents_mean(volturnus, run_in_current):

@@ -13,7 +13,7 @@ from moorsense.mooring.description import Segment
 from moorsense.tension.methods.hybrid import KINDS, FeatureScaling
 
 STORED = Path(__file__).parents[1] / "stored"
-LINE = one_line([Segment(type=CHAIN, length=850, elements=20)], span=780, depth=200, fairlead_z=-14)
+LINE = one_line([Segment(type=CHAIN, length=850)], span=780, depth=200, fairlead_z=-14)
 
 
 @pytest.fixture(scope="module")

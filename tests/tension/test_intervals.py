@@ -77,21 +77,16 @@ def test_a_line_has_the_floater_s_current_unless_it_has_its_own(volturnus):
 def test_the_interval_widens_and_flags_beyond_the_calibration(storm, volturnus):
     record, results = storm.sel(time=slice(600)), []
     for largest in (1e6, 2e4):
-        tolerance = ModelUncertainty(mean=0, swing=0.01, usual_swing=largest, largest_swing=largest, current=0)
+        tolerance = ModelUncertainty(
+            mean=0, swing=0.01, mean_range=(0, 1e7), usual_swing=largest, largest_swing=largest, current=0
+        )
         results.append(predict_tension(record, volturnus.model_copy(update={"tolerance": tolerance})))
     assert band(results[1], record)[1] > 2 * band(results[0], record)[1]
     assert [np.mean(result["flag"][1000:] == "out-of-range") for result in results] == pytest.approx([0, 1], abs=0.02)
 
 
-def test_the_interval_allows_for_the_touchdown_ripple():
-    """The reference is the same line with four times as many."""
+def test_the_interval_allows_for_the_mesh_and_for_waves_on_the_lines():
     semisub = in_still_water(load_floater("semisub"))
-    record = simulate(semisub, SeaState(hs=4, tp=10, wave_from=0), duration=500, mooring="quasi-static")
-    line = semisub.mooring.lines[0]
-    first, *rest = line.segments_from_anchor
-    finer = line.model_copy(update={"segments_from_anchor": (first.model_copy(update={"elements": 240}), *rest)})
-    usual, fine = (
-        predict_tension(record, semisub.model_copy(update={"mooring": semisub.mooring.with_lines([one])}))
-        for one in (line, finer)
-    )
-    assert 0.85 < band(usual, fine)[0] < 0.99
+    record = simulate(semisub, SeaState(hs=4, tp=10, wave_from=0), duration=900)
+    result = predict_tension(record, semisub)
+    assert 0.85 < np.mean([band(result, record, line)[0] for line in range(1, 9)]) < 0.99

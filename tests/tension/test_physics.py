@@ -8,6 +8,7 @@ from moorsense import InputError, make_record, predict_tension
 from moorsense.mooring.description import Attachment, Segment
 
 BOTH = pytest.mark.parametrize("method", ["physics", "quasi-static"])
+from moorsense.mooring.statics.lines import pretensions
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +16,14 @@ def short(storm):
     return storm.sel(time=slice(0, 1200))
 
 
-def test_it_matches_openfast_to_the_last_row(short, volturnus):
+def test_it_differs_from_openfast_by_that_codes_ripple(openfast_storm, storm, volturnus):
+    result = predict_tension(openfast_storm, volturnus)
+    for line in (1, 2, 3):
+        assert error(result, openfast_storm, line) == pytest.approx(error(storm, openfast_storm, line), abs=0.005)
+        assert error(result, openfast_storm, line) < 0.06
+
+
+def test_it_matches_converged_lines_to_the_last_row(short, volturnus):
     result = predict_tension(short, volturnus)
     assert max(error(result, short, line) for line in (1, 2, 3)) < 0.02
     assert error(result, short, start=1195) < 0.05
@@ -86,13 +94,18 @@ def test_a_line_pulled_too_far_is_flagged_and_then_refused(volturnus, method):
         predict_tension(motion_record(time, surge=0.7 * time), volturnus, method=method)
 
 
-@BOTH
-def test_a_buoy_that_comes_out_of_the_water_is_flagged(method):
+def test_a_buoy_that_rises_to_the_surface_floats_there_and_a_catenary_is_flagged():
     floater = one_line(
         [Segment(type=WIRE, length=130, attachment=Attachment(volume=20)), (WIRE, 100)], span=205, depth=100
     )
     time = np.arange(0, 600.0)
-    flags = predict_tension(motion_record(time, surge=-time / 10), floater, method=method)["flag"].values
+    record = motion_record(time, surge=-time / 10)
+    dynamic, flags = (
+        predict_tension(record, floater),
+        predict_tension(record, floater, method="quasi-static")["flag"].values,
+    )
+    there = floater.mooring.with_lines([floater.mooring.lines[0].model_copy(update={"fairlead": (-59.9, 0, 0)})])
+    assert dynamic["tension_1"][-1] == pytest.approx(pretensions(there)[0][-1, 1], rel=0.03)
     assert ("surfaced" in flags[0], "surfaced" in flags[-1]) == (False, True)
 
 

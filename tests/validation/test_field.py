@@ -1,14 +1,15 @@
-"""Tension in the field, against OpenFAST: a mooring unlike its drawings, no drawings at all, and real sensors."""
+"""In the field, on OpenFAST's motion with converged lines: a mooring unlike its drawings, none at all, and real sensors."""
 
 import pytest
-from support import in_still_water, with_sensors
+from support import converged, in_still_water, with_sensors
 
 from moorsense import evaluate_tension, fit_tension, load_floater, read_record, sensor_log
 
 
 @pytest.fixture(scope="module")
-def seas(reference):
-    return {hs: read_record(next((reference / "openfast").glob(f"hs{hs}-*"))) for hs in (2.5, 5.5, 6.5)}
+def seas(reference, volturnus):
+    files = {hs: next((reference / "openfast").glob(f"hs{hs}-*")) for hs in (2.5, 5.5, 6.5)}
+    return {hs: converged(read_record(file), volturnus) for hs, file in files.items()}
 
 
 def scores(record, start=200, **source):
@@ -38,8 +39,10 @@ def test_with_no_mooring_it_beats_the_papers_network_threefold_and_holds_in_a_st
         assert score.in_band_percent >= 80
 
 
-def test_physics_on_noisy_motion(reference, volturnus):
-    for score in scores(read_record(reference / "field-like/noisy-motion.csv"), floater=in_still_water(volturnus)):
+def test_physics_on_noisy_motion(reference, seas, volturnus):
+    noisy = read_record(reference / "field-like/noisy-motion.csv")
+    truth = {name: ("time", seas[5.5][name].values[: noisy.sizes["time"]]) for name in noisy if "tension" in name}
+    for score in scores(noisy.assign(truth), floater=in_still_water(volturnus)):
         assert score.rmse_percent_of_std <= 8
         assert score.damage_ratio == pytest.approx(1, abs=0.1)
         assert 85 <= score.in_band_percent <= 95

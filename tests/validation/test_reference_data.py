@@ -3,11 +3,21 @@
 import numpy as np
 import pytest
 from scipy.signal import find_peaks
-from support import error, motion_record, one_line
+from support import band, converged, error, motion_record, one_line
 
-from moorsense import ReadOptions, evaluate_tension, fit_tension, load_floater, predict_tension, read_record
+from moorsense import (
+    Current,
+    ReadOptions,
+    evaluate_tension,
+    fit_tension,
+    load_floater,
+    predict_tension,
+    read_record,
+    with_current,
+)
 from moorsense.mooring.description import LineType
 from moorsense.ocean.water import Water
+from moorsense.records.channels import MOTIONS
 
 WAVES = ["hs5.5-tp9.5.outb", "hs6.5-tp13.outb", "hs2.5-tp7.5.out", "hs3.0-tp10-oblique.outb"]
 
@@ -33,13 +43,14 @@ def test_the_built_in_is_the_published_mooring(reference, volturnus, storm):
 
 
 @pytest.mark.parametrize("name", WAVES)
-def test_physics_against_openfast(reference, as_run, name):
+def test_physics_on_openfasts_motion(reference, as_run, name):
     record = read_record(reference / "openfast" / name)
-    rmse, peak, damage = worst(name, record, as_run)
-    assert rmse <= 2
-    assert peak <= 0.5
+    assert worst(f"{name} against its own tension", record, as_run)[0] <= (12 if "oblique" in name else 6.5)
+    rmse, peak, damage = worst(name, record := converged(record, as_run), as_run)
+    assert rmse <= (3.5 if name in WAVES[:2] else 5)
+    assert peak <= 0.3
     assert damage <= 3
-    assert worst(f"{name} at 1 Hz", record.isel(time=slice(None, None, 5)), as_run)[0] <= 3
+    assert worst(f"{name} at 1 Hz", record.isel(time=slice(None, None, 5)), as_run)[0] <= 5
     assert worst(f"{name} at 0.5 Hz", record.isel(time=slice(None, None, 10)), as_run)[0] <= 15
     assert worst(name, record, as_run, "quasi-static")[0] > 10 * rmse
 
@@ -77,26 +88,63 @@ def test_peaks_against_orcaflex(reference, depth, motion):
     assert abs(difference) <= 0.08
 
 
-@pytest.mark.parametrize(("period", "column"), [(1.25, 1), (3.5, 2)])
-def test_peaks_against_the_chain_measured_at_chalmers(reference, period, column):
+def chalmers_tension(period, radius):
+    """The tension over the last 15 s, at 100 Hz."""
     # The published drag coefficients are on the 2.2 mm bar, and ours on the volume diameter and its surface.
     diameter = np.sqrt(4 / np.pi * 0.0818 / 7800)
     drag = {"drag": 2.5 * 0.0022 / diameter, "axial_drag": 0.5 * 0.0022 / (np.pi * diameter)}
     chain = LineType(volume_diameter=diameter, mass=0.0818, stiffness=1e4, added_mass=3.8, **drag)
     floater = one_line([(chain, 33)], span=32.554, depth=3, fairlead_z=0.3, water=Water(depth=3, density=1000))
-    time = np.arange(0, 45, 0.01)
-    circle = 0.2 * np.exp(-2j * np.pi * time / period)
-    ours = predict_tension(motion_record(time, surge=circle.real, heave=circle.imag), floater)["tension_1"].values[
+    circle = radius * np.exp(-2j * np.pi * (time := np.arange(0, 45, 0.01)) / period)
+    return predict_tension(motion_record(time, surge=circle.real, heave=circle.imag), floater)["tension_1"].values[
         -1500:
     ]
-    measured = np.loadtxt(reference / "chalmers-chain/expData.dat")[:, column]
 
-    def mean_peak(tension, step):
-        return tension[find_peaks(tension, height=0.6 * tension.max(), distance=0.8 * period / step)[0]].mean()
 
-    differences = np.array([mean_peak(ours, 0.01) / mean_peak(measured, 0.001), ours.max() / measured.max()]) - 1
-    print(f"\nChalmers, {period} s: mean and highest peak {(100 * differences).round(1)} %")
+def mean_peak(tension, period, step=0.01):
+    return tension[find_peaks(tension, height=0.6 * tension.max(), distance=0.8 * period / step)[0]].mean()
+
+
+@pytest.mark.parametrize(("period", "column"), [(1.25, 1), (3.5, 2)])
+def test_peaks_against_two_series_measured_at_chalmers(reference, period, column):
+    ours, measured = chalmers_tension(period, 0.2), np.loadtxt(reference / "chalmers-chain/expData.dat")[:, column]
+    differences = (
+        np.array([mean_peak(ours, period) / mean_peak(measured, period, 0.001), ours.max() / measured.max()]) - 1
+    )
     assert np.abs(differences).max() <= 0.05
+
+
+def test_peaks_in_all_30_conditions_measured_at_chalmers(reference):
+    period, radius, measured = np.loadtxt(reference / "chalmers-chain/peaks.csv", delimiter=",", skiprows=1).T
+    ours = np.array(
+        [mean_peak(chalmers_tension(*condition), condition[0]) for condition in zip(period, radius, strict=True)]
+    )
+    errors = ours / measured - 1
+    print(f"\nChalmers: mean {np.abs(errors).mean():.2%}, bias {errors.mean():+.2%}, worst {np.abs(errors).max():.1%}")
+    assert np.abs(errors).mean() <= 0.031
+
+
+def test_the_springs_of_the_focal_basin_as_they_are_described(reference):
+    floater = load_floater(reference / "focal/c4.yaml")
+    for file in sorted((reference / "focal").glob("c4_*.csv")):
+        record = read_record(file, ReadOptions(zero=[name for name in MOTIONS if name not in read_record(file)]))
+        found = error(result := predict_tension(record, floater), record, 3, start=record["time"][0] + 60)
+        print(f"\n{file.name}: {found:.1%}")
+        assert found <= 0.12
+        assert not any("overload" in flag for flag in result["flag"].values)
+
+
+def test_no_bias_is_left_when_openfasts_current_is_given(reference, volturnus):
+    """That current is the same at all depths."""
+    record = read_record(reference / "operating/operating.outb")
+    for exponent in (None, 0):
+        result = predict_tension(
+            with_current(record, Current(speed=0.9, current_to="310 deg"), exponent=exponent), volturnus
+        )
+        errors = (result - record)[["tension_1", "tension_2", "tension_3"]].sel(time=slice(300, None))
+        print(f"\nExponent {exponent}: bias {(bias := errors.mean().to_array().values / 1e3).round(1)} kN")
+        assert min(band(result, record, line, start=300)[0] for line in (1, 2, 3)) > 0.85
+    assert np.abs(bias).max() < 3
 
 
 def test_the_papers_plain_network_on_openfast(reference):

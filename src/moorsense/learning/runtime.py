@@ -15,7 +15,7 @@ OUTPUTS = ("outputs", "next_hidden", "next_cell")
 """The names of a graph's inputs and outputs. Only a recurrent network has the second and the third."""
 
 
-class Network:
+class OnnxNetwork:
     """An ONNX graph from inputs (cases, *shape) to outputs (cases, outputs), run `at_once` cases at a time.
 
     A graph that does not run, or gives outputs of another shape, is refused as damaged.
@@ -54,7 +54,7 @@ class Network:
         return np.vstack([self._session.run(OUTPUTS[:1], {INPUTS[0]: batch})[0] for batch in batches]).astype(float)
 
 
-class RecurrentNetwork(Network):
+class RecurrentNetwork(OnnxNetwork):
     """An LSTM's graph, which carries its hidden and cell states from each call to the next."""
 
     def run(self, inputs: Floats) -> Floats:

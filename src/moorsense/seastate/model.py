@@ -18,7 +18,7 @@ from pydantic import Field, NaiveDatetime
 from moorsense.arrays import Floats
 from moorsense.descriptions import Description
 from moorsense.learning.model_file import NetworkModel, load_stored_model
-from moorsense.learning.runtime import Network
+from moorsense.learning.runtime import OnnxNetwork
 from moorsense.records.channels import MOTIONS
 from moorsense.seastate.calm import shows_waves
 from moorsense.seastate.datasets.half_hours import SAMPLES, HalfHours, half_hour
@@ -204,11 +204,11 @@ class SeaStateModel(NetworkModel):
     manifest: SeaStateManifest
 
     @cached_property
-    def networks(self) -> dict[str, Network]:
+    def networks(self) -> dict[str, OnnxNetwork]:
         """The networks, by the names of their graphs."""
         if self.manifest.method == SPECTRAL:
             return {SPECTRAL: spectral_network(self.graphs.get(SPECTRAL, b""))}
-        return {n: Network(self.graphs.get(n, b""), shape=(6, SAMPLES), outputs=1) for n in self.manifest.targets}
+        return {n: OnnxNetwork(self.graphs.get(n, b""), shape=(6, SAMPLES), outputs=1) for n in self.manifest.targets}
 
     def figures(self, windows: HalfHours, harmonics: Harmonics | None = None) -> dict[str, Floats]:
         """Return each window's estimates [m, s, rad], unchecked. `spectral` adds the probability of a `misfit`."""

@@ -23,7 +23,7 @@ from moorsense.mooring.statics.tables import catenary_tables
 from moorsense.mooring.topology import networks
 from moorsense.ocean.synthesis import Timeline
 from moorsense.records.frames import lever_matrix
-from moorsense.simulation.coupled_kernel import LEG, CoupledSystem, DynamicLines
+from moorsense.simulation.coupled_kernel import LEG, CoupledNetworks, CoupledSystem
 from moorsense.simulation.forcing import Forcing, RunConditions
 from moorsense.simulation.hull_kernel import CURRENT, HULL, hull_load
 from moorsense.simulation.hull_model import HullModel
@@ -144,12 +144,12 @@ class _CoupledLines:
             forces[lines.network.indices,] = lines.end_forces()[lines.network.tops, 1]
         return forces
 
-    def for_kernel(self) -> DynamicLines:
+    def for_kernel(self) -> CoupledNetworks:
         """Return the lines as the kernel takes them."""
         setup, waves = self._setup, NO_WAVES
         if setup.has_waves_on_lines:
             waves = line_waves(self._lines, setup.conditions, setup.timeline, setup.ramp_start)
-        return DynamicLines(
+        return CoupledNetworks(
             networks=self._states,
             steps=np.array([lines.steps for lines in self._lines]),
             junctions=any(lines.network.junctions for lines in self._lines) or None,

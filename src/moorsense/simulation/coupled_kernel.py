@@ -49,7 +49,7 @@ _CURRENT_EVERY = 8
 Outcome = tuple[int, int, float]
 
 
-class DynamicLines(NamedTuple):
+class CoupledNetworks(NamedTuple):
     """The lumped-mass lines of a run, and the water that they stand in."""
 
     networks: NDArray[Any]
@@ -86,7 +86,7 @@ class CoupledSystem(NamedTuple):
         The weights of the radiation memory, oldest first.
     history : ndarray, shape (stride, 2 * taps * 6)
         Rings of past velocities, each stored twice so that every window is contiguous.
-    dynamic, tables : DynamicLines or None, and CatenaryTables or None
+    dynamic, tables : CoupledNetworks or None, and CatenaryTables or None
         The lines. Numba compiles only the code for the kind that is there.
     """
 
@@ -103,7 +103,7 @@ class CoupledSystem(NamedTuple):
     memory: Floats
     history: Floats
     legs: NDArray[Any]
-    dynamic: DynamicLines | None
+    dynamic: CoupledNetworks | None
     tables: CatenaryTables | None
 
 
@@ -145,7 +145,7 @@ def _fault(leg: Any, at: Vector) -> int:
 
 @compiled
 def _lead_fairleads(
-    system: CoupledSystem, dynamic: DynamicLines | None, tables: CatenaryTables | None, velocity: Floats, time: float
+    system: CoupledSystem, dynamic: CoupledNetworks | None, tables: CatenaryTables | None, velocity: Floats, time: float
 ) -> tuple[int, int]:
     """Bring each fairlead to the hull's new pose. Return RUNNING or the fault, and the line's index.
 
@@ -183,7 +183,7 @@ def _lead_fairleads(
 
 
 @compiled
-def _advance_lines(system: CoupledSystem, dynamic: DynamicLines | None, row: Floats, number: int) -> None:
+def _advance_lines(system: CoupledSystem, dynamic: CoupledNetworks | None, row: Floats, number: int) -> None:
     """Take any dynamic lines through the hull's step with this number, and find the forces on their fairleads."""
     if dynamic is None:
         return

@@ -10,7 +10,7 @@ independent parts are added as squares:
                          mean pose leaves open (`tension.current`)
     model uncertainty    shares of the mean tension and of the wave-frequency tension's standard deviation
     extrapolation        a share of however far those two loads are outside the range of the calibration
-    line solver          what the mesh leaves of the difference from a converged line
+    line solver          its difference from a converged line that feels the waves
 
 `PredictionIntervals.around` puts them together. `tension.calibration.model_uncertainty` fits the shares to load cells,
 and `uncertainty.intervals` has what all of moorsense's intervals have in common. In a floater file, the model
@@ -39,8 +39,9 @@ _AVERAGING_TIME = 30.0
 """The time constant [s] of the running mean and variance of tension: a few waves, by this project's own choice."""
 _HIGH_PASS_TIME = 4.0
 """The time constant [s] of the mean that is taken off to leave wave-frequency tension. It is this project's own."""
-_SOLVER_ERROR = 0.03
-"""The solver's error, as a share of the wave-frequency tension's standard deviation. docs/validation.md has it."""
+_SOLVER_ERROR = 0.04
+"""The error from the mesh, and from the waves on the line, which are not known, as a share of the wave-frequency
+tension's standard deviation. Each is 1 to 4 % on the built-ins."""
 _RANGE_MARGIN = 0.25
 """How far a load may leave the calibrated range unflagged, as a share of the largest wave-frequency standard
 deviation in the calibration. It is this project's own choice."""

@@ -24,7 +24,7 @@ _HALVED = ("weight", "normal_drag", "axial_drag", "normal_mass", "axial_mass")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout:
+class NetworkLayout:
     """Where a network lies in the kernel's arrays: the `first` element of each segment, and the `buoyant` nodes."""
 
     first: Integers
@@ -161,7 +161,7 @@ def _store_nodes(state: Any, lumping: _Lumping, step: float) -> None:
 
 def _store_elements(state: Any, lumping: _Lumping) -> None:
     lengths, is_smooth, elements = lumping.lengths[1:-1], lumping.is_smooth, lumping.elements
-    store(state, unstretched=lengths, relaxed=lengths, damping=elements["damping"][1:-1], determinant=np.ones(1))
+    store(state, unstretched=lengths, trimmed=lengths, damping=elements["damping"][1:-1], determinant=np.ones(1))
     store(state, is_real=np.sign(lengths), is_taut=np.sign(lengths), is_smooth=is_smooth)
     store(state, sag=lengths / 24 / (is_smooth[:-1] + is_smooth[1:]).clip(min=1))
     set_stiffnesses(state, elements["stiffness"][1:-1])
@@ -184,7 +184,7 @@ def _store_junctions(state: Any, lumping: _Lumping, step: float) -> None:
     _fill(state, "junction_ends", junction_ends, MAX_PARTS)
 
 
-def assemble(state: Any, network: Network, mesh: Mesh, step: float) -> Layout:
+def assemble(state: Any, network: Network, mesh: Mesh, step: float) -> NetworkLayout:
     """Fill in an empty `state` (1,) for a network on a mesh, with a time step [s]."""
     lumping, mooring = _Lumping(network, mesh), network.mooring
     state["count_of_elements"], state["step"], state["bed"] = lumping.size, step, -mooring.water.depth
@@ -200,5 +200,5 @@ def assemble(state: Any, network: Network, mesh: Mesh, step: float) -> Layout:
     firsts = {strand.end: lumping.first[strand.segments[0]] for strand in lumping.strands}
     fairleads = [(2 * top + 1, firsts[line], *np.zeros((5, 3))) for line, top in enumerate(network.tops)]
     _fill(state, "fairleads", fairleads, MAX_FAIRLEADS)
-    state["trim"][0, [lumping.first[top] + lumping.counts[top] - 1 for top in network.tops]] = mesh.trims
-    return Layout(first=lumping.first, buoyant=np.flatnonzero(lumping.nodes["weight"] < 0))
+    state["trimmed"][0, [lumping.first[top] + lumping.counts[top] - 1 for top in network.tops]] += mesh.trims
+    return NetworkLayout(first=lumping.first, buoyant=np.flatnonzero(lumping.nodes["weight"] < 0))

@@ -60,7 +60,10 @@ class LumpedLines:
         self.state = empty_networks(1) if state is None else state
         self._statics = StaticNetwork(lengthened_by(network, self.mesh.loans))
         self.layout = assemble(self.state, self._statics.network, self.mesh, self.step)
-        self.state["sag_time"], self._junctions = _SAG_TIME * self._time_scale, bool(network.junctions) or None
+        self.state["sag_share"], self._junctions = (
+            self.step / (_SAG_TIME * self._time_scale),
+            bool(network.junctions) or None,
+        )
         self._at_start: Floats = np.empty((0, 2 * len(network.segments)))
         self.set_flow(Flow(network.mooring))
 
@@ -87,9 +90,8 @@ class LumpedLines:
         store(self.state, x=nodes[:, 0], y=nodes[:, 1], z=nodes[:, 2])
         store(self.state, **dict.fromkeys(("vx", "vy", "vz", "dx", "dy", "dz", "tension"), np.zeros(len(nodes))))
         own["position"], own["target"], own["velocity"], own["target_velocity"] = fairleads, fairleads, 0, 0
-        self.state["count_of_steps"], speed = 0, _AT_REST * self.network.mooring.water.gravity * scale
+        speed = _AT_REST * self.network.mooring.water.gravity * scale
         lumped_kernel.settle(self.state, self._junctions, complex(current), _DECAY_TIME * scale, speed, _MOST_SETTLING)
-        self.state["age"] = np.inf
 
     def start(self, positions: Floats, velocities: Floats, current: complex = 0j) -> None:
         """Put the lines in equilibrium with their fairleads, at positions [m] and velocities [m/s] (lines, 3).

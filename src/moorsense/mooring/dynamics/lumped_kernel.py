@@ -12,11 +12,11 @@ from typing import Any
 from moorsense.arrays import Complexes, Floats, Integers, Mask
 from moorsense.mooring.compiling import compiled
 from moorsense.mooring.dynamics import points_kernel, step_kernel
-from moorsense.mooring.dynamics.material_kernel import relax
+from moorsense.mooring.dynamics.material_kernel import creep
 from moorsense.mooring.dynamics.state import LEVELS
 
-_RELAX_EVERY = 4
-"""The steps between updates of the sag and the creep, which take many seconds to change."""
+_SLOW_EVERY = 4
+"""The steps between updates of what takes many seconds to change: the creep, and the current on a settling line."""
 _MOST_SORTINGS = 12
 """The most times in a step that the tensions are solved anew, for other slack elements."""
 
@@ -26,10 +26,10 @@ def _step(line: Any, junctions: bool | None) -> None:
     """Take one time step, in which each fairlead's node keeps the velocity [m/s] that is its `next`."""
     is_too_stiff = step_kernel.measure(line)
     line.count_of_steps += 1
-    if line.is_nonlinear:
-        relax(line, line.step)
-    elif line.count_of_steps % _RELAX_EVERY == 0:
-        relax(line, _RELAX_EVERY * line.step)
+    if line.count_of_ropes and (line.is_nonlinear or line.is_settling):
+        creep(line, 1)
+    elif line.count_of_ropes and line.count_of_steps % _SLOW_EVERY == 0:
+        creep(line, _SLOW_EVERY)
     if line.count_of_attachments:
         points_kernel.load_attachments(line, 1.0)
     step_kernel.predict(line)
@@ -131,10 +131,10 @@ def settle(lines: Any, junctions: bool | None, current: complex, decay_time: flo
     Rope keeps to its static curve meanwhile. It stops after the `most` steps in any case.
     """
     line, calm = lines[0], 0
-    factor, sag_time = math.exp(-line.step / decay_time), line.sag_time
-    line.sag_time, line.is_settling = min(sag_time, decay_time), True
+    factor, sag_share = math.exp(-line.step / decay_time), line.sag_share
+    line.sag_share, line.is_settling = 1 - factor, True
     for count in range(most):
-        if count % _RELAX_EVERY == 0:
+        if count % _SLOW_EVERY == 0:
             set_current(line, current)
         fastest = 0.0
         advance(line, junctions, 1)
@@ -144,4 +144,5 @@ def settle(lines: Any, junctions: bool | None, current: complex, decay_time: flo
         calm = calm + 1 if fastest < speed else 0
         if calm * line.step > 2 * decay_time:
             break
-    line.sag_time, line.is_settling = sag_time, False
+    line.sag_share, line.is_settling, line.age, line.count_of_steps = sag_share, False, math.inf, 0
+    creep(line, 1)

@@ -1,15 +1,9 @@
-"""The length at no tension and the stiffness of a dynamic line's elements, compiled. Both change with their loads.
-
-An element is straight, and so shorter than the curved line that it stands for, by a 24th of its length times the square
-of the angle that the line turns through. That is its `sagging`. Rope adds its `creep`, and `trim` makes up whatever
-else would keep the tension at rest from that of the continuous line.
-"""
+"""The stiffness and the creep of a dynamic line's elements, compiled. In rope, both change with the load."""
 
 from typing import Any
 
 from moorsense.arrays import Floats
 from moorsense.mooring.compiling import compiled
-from moorsense.mooring.dynamics.step_kernel import padded
 
 _LEAD_AND_LAG = 0.7
 """The sum of the weights of an element's next and last stretch. From 0.5 the scheme is stable at any stiffness.
@@ -36,38 +30,32 @@ def set_stiffnesses(lines: Any, stiffnesses: Floats) -> None:
 
 
 @compiled
-def _creep(line: Any, rope: Any, share: float) -> None:
-    """Advance a rope as a standard linear solid, T = static(mean strain) + dynamic EA (strain - mean strain).
+def creep(line: Any, steps: int) -> None:
+    """Advance each rope by some steps as a standard linear solid: T = static(mean) + dynamic EA (strain - mean).
 
-    The mean strain goes this share of the way to the present one. A rope with no dynamic EA is on its static curve.
+    The mean strain follows the strain with the rope's relaxation time. While the line is younger than that, the mean so
+    far stands in for its past. A rope with no dynamic EA is always on its static curve. The creep of one step is
+    applied at once, and that of several is spread over the next as many, so that it never jolts the line.
     """
-    for i in range(rope.first, rope.end):
-        strain = max(line.length[i] + line.sagging[i] - line.trim[i], line.unstretched[i]) / line.unstretched[i] - 1
-        line.mean_strain[i] += share * (strain - line.mean_strain[i])
-        mean, row = line.mean_strain[i], 1
-        while row < rope.rows - 1 and rope.strain[row] < mean:
-            row += 1
-        slope = (rope.tension[row] - rope.tension[row - 1]) / (rope.strain[row] - rope.strain[row - 1])
-        tension = rope.tension[row] + slope * (mean - rope.strain[row])
-        stiffness = slope if line.is_settling else max(rope.dynamic + rope.per_load * tension, slope)
-        line.creep[i] = line.unstretched[i] * (mean - tension / stiffness)
-        _set_stiffness(line, i, stiffness)
-
-
-@compiled
-def relax(line: Any, elapsed: float) -> None:
-    """Let the elements sag and creep for a time [s].
-
-    While a line is younger than a rope's relaxation time, the mean strain so far stands in for its past.
-    """
+    elapsed = steps * line.step
     line.age += elapsed
     for k in range(line.count_of_ropes):
         rope = line.ropes[k]
-        _creep(line, rope, 1.0 if line.is_settling else min(max(rope.rate, 1 / line.age) * elapsed, 1.0))
-    share = min(elapsed / line.sag_time, 1.0)
-    for i in range(padded(line)):
-        line.sagging[i] += share * (line.sag[i] * (line.bend[i] + line.bend[i + 1]) - line.sagging[i])
-        relaxed = line.unstretched[i] + line.trim[i] + line.creep[i] - line.sagging[i]
-        shift, line.relaxed[i] = relaxed - line.relaxed[i], relaxed
-        line.stretch[i] = max(line.length[i] - relaxed, 0.0)
-        line.earlier_stretch[i] = max(line.earlier_stretch[i] - shift, 0.0) if line.earlier_stretch[i] else 0.0
+        share = 1.0 if line.is_settling else min(max(rope.rate, 1 / line.age) * elapsed, 1.0)
+        for i in range(rope.first, rope.end):
+            strain = max(line.length[i] - line.relaxed[i] + line.creep[i], 0.0) / line.unstretched[i]
+            line.mean_strain[i] += share * (strain - line.mean_strain[i])
+            mean, row = line.mean_strain[i], 1
+            while row < rope.rows - 1 and rope.strain[row] < mean:
+                row += 1
+            slope = (rope.tension[row] - rope.tension[row - 1]) / (rope.strain[row] - rope.strain[row - 1])
+            tension = rope.tension[row] + slope * (mean - rope.strain[row])
+            stiffness = slope if line.is_settling else max(rope.dynamic + rope.per_load * tension, slope)
+            _set_stiffness(line, i, stiffness)
+            shift = line.unstretched[i] * (mean - tension / stiffness) - line.creep[i]
+            line.creep_step[i] = shift / steps if steps > 1 else 0.0
+            if steps == 1:
+                line.creep[i] += shift
+                line.relaxed[i] += shift
+                line.stretch[i] = max(line.length[i] - line.relaxed[i], 0.0)
+                line.earlier_stretch[i] = max(line.earlier_stretch[i] - shift, 0.0) if line.earlier_stretch[i] else 0.0

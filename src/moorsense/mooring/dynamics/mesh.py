@@ -20,7 +20,7 @@ from moorsense.mooring.statics.network import StaticNetwork
 from moorsense.ocean.water import Water
 
 _CROSSING, _LONGEST_CROSSING = 0.065, 0.4
-"""That time over the root of the line's height over gravity, which scales it for a basin, and the most that it is [s]."""
+"""That time in `time_scale`s, which scales it for a basin, and the most that it is [s]."""
 _STEPS_PER_CROSSING = 2.7
 """The transverse wave is then explicit up to six times the pretension."""
 _GROWTH = 0.08

@@ -28,12 +28,13 @@ _ELEMENT_FIELDS = (
     *("ex", "ey", "ez"),  # its direction
     *("length", "inverse_length"),  # m, 1/m
     *("stretch", "earlier_stretch"),  # m beyond `relaxed`, now and a step ago. A slack element has none
-    *("unstretched", "relaxed"),  # m: `relaxed` is its length at no tension, after creep and less its sag
+    *("unstretched", "trimmed", "relaxed"),  # m at no tension: as made, with the mesh's trim, and with creep and sag
     *("compliance", "damping"),  # m/N, N s/m
     *("lead", "lag", "inverse_lead"),  # the weights of its next and its last stretch in its tension, and 1 / (lead dt)
     *("fx", "fy", "fz", "tension"),  # N: its pull on the node before it, and the size of that
     *("is_real", "is_taut"),  # 1 or 0
-    *("mean_strain", "creep", "trim", "sag", "sagging"),  # see `material_kernel`
+    *("mean_strain", "creep", "creep_step"),  # see `material_kernel.creep`
+    *("sag", "sagging"),  # m for each unit of its nodes' `bend`, and m: see `step_kernel.measure`
     *("stiffest", "bracing", "across_x", "across_y", "across_z"),  # N/m, N s/m, N: see `stiffen`
     *("diagonal", "residual", "of_junctions"),  # its row in the equations for the tensions
     *("lower", "upper", "right"),  # the same, scaled
@@ -80,7 +81,7 @@ ROPE = np.dtype(
 """The elements of a segment that creeps or is nonlinear: its dynamic EA [N], its rate of creep [1/s], and its curve."""
 _COUNTS = ("elements", "steps", "fairleads", "junctions", "junction_ends", "attachments", "ropes")
 _SWITCHES = ("is_nonlinear", "has_current", "is_settling")
-_SCALARS = ("step", "age", "bed", "axial_friction", "lateral_friction", "slip_speed", "sag_time", "least_damping")
+_SCALARS = ("step", "age", "bed", "axial_friction", "lateral_friction", "slip_speed", "sag_share", "least_damping")
 _FIELDS = (
     [(name, np.float64, (CAPACITY,)) for name in _ELEMENT_FIELDS]
     + [("spacer", np.float64, (LANES - 1,))]  # aligns node 1, where the loops over nodes begin

@@ -62,10 +62,13 @@ def padded(line: Any) -> int:
 def measure(line: Any) -> bool:
     """Find each element's length, direction and stretch, and its pull at its last tension.
 
+    An element is straight, and so shorter than the curved line that it stands for, by a 24th of its length times the
+    square of the angle that the line turns through. That `sagging` is taken off its length at no tension.
+
     Tell whether any is so short or so taut that the step is too long for its transverse stiffness, T / length.
     """
     _use_widest_vectors()
-    too_stiff = 0
+    too_stiff, share = 0, line.sag_share
     for i in range(padded(line)):
         dx, dy, dz = line.x[i + 1] - line.x[i], line.y[i + 1] - line.y[i], line.z[i + 1] - line.z[i]
         length = math.sqrt(dx * dx + dy * dy + dz * dz + _TINY)
@@ -73,6 +76,9 @@ def measure(line: Any) -> bool:
         ex, ey, ez = dx * inverse, dy * inverse, dz * inverse
         line.ex[i], line.ey[i], line.ez[i], line.length[i], line.inverse_length[i] = ex, ey, ez, length, inverse
         line.fx[i], line.fy[i], line.fz[i] = tension * ex, tension * ey, tension * ez
+        sagging = line.sagging[i] + share * (line.sag[i] * (line.bend[i] + line.bend[i + 1]) - line.sagging[i])
+        creep = line.creep[i] + line.creep_step[i]
+        line.sagging[i], line.creep[i], line.relaxed[i] = sagging, creep, line.trimmed[i] + creep - sagging
         line.earlier_stretch[i], line.stretch[i] = line.stretch[i], max(length - line.relaxed[i], 0.0)
         too_stiff += tension * inverse > line.stiffest[i]
     return too_stiff > 0

@@ -32,7 +32,7 @@ HORIZONTAL, LEVEL, GROUNDED = range(2, 5)
 _MAX_ITERATIONS = 200
 """The most steps of a search. Every other one bisects, so this narrows any bracket to rounding error."""
 _JUST_CLEAR = 1e-9
-"""The height of a far end that lies on the seabed, as a share of the length. At 0 the level would be left open."""
+"""The height of an end that lies on the seabed, as a share of the length. At 0 the level would be left open."""
 _Search = tuple[float, float, float, float, int]
 """The state of a root search: its bracket, its last point and residual, and the steps taken."""
 
@@ -279,11 +279,18 @@ def new_workspace(pieces: Floats, lifted: Floats) -> Floats:
 
 
 @compiled
+def _clear_of_the_seabed(pieces: Floats, lifted: Floats, clearance: float, height: float) -> tuple[float, float]:
+    """Return the heights [m] of both ends, with one that may lift taken as just clear of the seabed."""
+    least = _JUST_CLEAR * pieces[-1, END]
+    return max(clearance, least if len(lifted) and lifted[0] == 0 else 0.0), max(height, least)
+
+
+@compiled
 def end_pulls(
     pieces: Floats, lifted: Floats, clearance: float, friction: float, distance: float, height: float, workspace: Floats
 ) -> tuple[float, float, float, float]:
     """Return the forces [N] on the start and then on the far end, each towards the other end and upwards."""
-    clearance, height = max(clearance, 0.0), max(height, _JUST_CLEAR * pieces[-1, END])
+    clearance, height = _clear_of_the_seabed(pieces, lifted, clearance, height)
     lowest = workspace[_solve(pieces, lifted, clearance, friction, distance, height, workspace) - 1]
     horizontal, vertical = lowest[HORIZONTAL], -lowest[LEVEL]
     if lowest[GROUNDED]:
@@ -323,7 +330,7 @@ def equilibria(
     pulls, positions = np.empty((len(fairleads), 2)), np.empty((len(fairleads), len(arcs), 2))
     workspace = new_workspace(pieces, lifted)
     for i in range(len(fairleads)):
-        clearance, height = max(fairleads[i, 0], 0.0), max(fairleads[i, 2], _JUST_CLEAR * pieces[-1, END])
+        clearance, height = _clear_of_the_seabed(pieces, lifted, fairleads[i, 0], fairleads[i, 2])
         spans = workspace[: _solve(pieces, lifted, clearance, friction, fairleads[i, 1], height, workspace)]
         pulls[i, 0], pulls[i, 1] = spans[0, HORIZONTAL], spans[0, LEVEL] - _weight_to(pieces[-1], pieces[-1, END])
         for j, piece in enumerate(pieces):

@@ -19,8 +19,11 @@ _MAX_ITERATIONS, _MAX_TRIALS = 2000, 40
 """The most Newton steps, and the most trials along one. Legs that are stiff and slack may need hundreds of steps."""
 _TOLERANCE, _NUDGE, _LONGEST_STEP = 1e-9, 1e-7, 0.05
 """The step that counts as converged, that of a finite difference, and the longest, as shares of the network's size."""
-_SINKAGE = 1e-5
-"""How far the network's typical force would press a joint into the seabed, as a share of the network's size."""
+_SINKAGE = 1e-4
+"""How far the network's typical force would press a joint into the seabed, as a share of the network's size.
+
+The support grows with the square of that, so that it has no kink for Newton's method to stall at.
+"""
 
 
 class Catenaries(NamedTuple):
@@ -47,7 +50,7 @@ def _net_forces(network: Catenaries, points: Floats, forces: Floats) -> None:
     for j in range(count):
         joint, z = network.joints[j], points[j, 2]
         emerged = min(max(z / joint.height + 0.5, 0.0), 1.0)
-        support = network.force * max(-depth - z, 0.0) / (_SINKAGE * network.size)
+        support = network.force * (max(-depth - z, 0.0) / (_SINKAGE * network.size)) ** 2
         forces[3 * j], forces[3 * j + 1] = joint.force_x, joint.force_y
         forces[3 * j + 2] = support - joint.weight - emerged * joint.buoyancy
     for s in range(len(network.strands)):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from moorsense.arrays import Floats
-from moorsense.learning.runtime import Network
+from moorsense.learning.runtime import OnnxNetwork
 from moorsense.seastate.datasets.truth import LEAST_SHARE, PARTS
 from moorsense.seastate.estimates import WIDEST
 from moorsense.seastate.spectral.features import BANDS
@@ -17,9 +17,9 @@ OUTPUT_WIDTHS |= {f"{part}_{name}": width for part in PARTS for name, width in (
 """The number of the network's outputs for each quantity, in their order."""
 
 
-def spectral_network(graph: bytes) -> Network:
+def spectral_network(graph: bytes) -> OnnxNetwork:
     """Open the ONNX graph of a `spectral` network."""
-    return Network(graph, shape=(BANDS, FEATURES), outputs=sum(OUTPUT_WIDTHS.values()))
+    return OnnxNetwork(graph, shape=(BANDS, FEATURES), outputs=sum(OUTPUT_WIDTHS.values()))
 
 
 def figures_of(raw: Floats, **widening: float) -> dict[str, Floats]:

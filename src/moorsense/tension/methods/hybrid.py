@@ -15,7 +15,7 @@ from moorsense.descriptions import Description
 from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import Installation
 from moorsense.learning.model_file import ModelFile, NetworkModel
-from moorsense.learning.runtime import Network
+from moorsense.learning.runtime import OnnxNetwork
 from moorsense.mooring.description import Line
 from moorsense.mooring.dynamics.sensitivity import line_axes
 from moorsense.records.flags import Flag
@@ -230,10 +230,10 @@ class HybridModel(NetworkModel):
         return not self.manifest.is_equivalent
 
     @cached_property
-    def networks(self) -> dict[int, Network]:
+    def networks(self) -> dict[int, OnnxNetwork]:
         """The network of each line that has a correction."""
         graphs = {line: self.graphs.get(f"line_{line}", b"") for line in self.manifest.corrections}
-        return {line: Network(graph, shape=KINDS.shape, outputs=1, at_once=4096) for line, graph in graphs.items()}
+        return {line: OnnxNetwork(graph, shape=KINDS.shape, outputs=1, at_once=4096) for line, graph in graphs.items()}
 
     def method(self, installation: Installation, sampling: Sampling) -> TensionMethod:
         """Make the tension method. `installation` is the model's own, after any re-tensioning."""
