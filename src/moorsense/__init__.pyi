@@ -9,7 +9,6 @@ from .estimation.records import fuse as fuse
 from .floater.description import Floater as Floater
 from .floater.hydrodynamics import build_floater as build_floater
 from .floater.loading import (
-    built_in_floaters as built_in_floaters,
     init_floater as init_floater,
     load_floater as load_floater,
     write_floater as write_floater,
@@ -74,3 +73,4 @@ from .tension.models import load_model as load_model
 from .tension.prediction import make_estimator as make_estimator, predict_tension as predict_tension
 
 __version__: str
+from .floater.built_ins import built_in_floaters as built_in_floaters

@@ -1,4 +1,4 @@
-from moorsense.cli import main
+from moorsense.cli import run
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -18,8 +18,8 @@ from support import dated, motion_record, white_noise, with_noise, with_sensor_s
 
 import moorsense
 from moorsense import AssessOptions, InputError, SeaState, read_record, stored_record, write_record
+from moorsense.cli import warming
 from moorsense.estimation.smoothing import kernel
-from moorsense.monitor import warming
 from moorsense.monitor.alarms import Alarms
 from moorsense.monitor.storage.store import Store
 from moorsense.monitor.web.status import latest

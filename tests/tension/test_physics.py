@@ -6,9 +6,9 @@ from support import CHAIN, WIRE, error, motion_record, one_line, white_noise, wi
 
 from moorsense import InputError, make_record, predict_tension
 from moorsense.mooring.description import Attachment, Segment
+from moorsense.mooring.statics.lines import pretensions
 
 BOTH = pytest.mark.parametrize("method", ["physics", "quasi-static"])
-from moorsense.mooring.statics.lines import pretensions
 
 
 @pytest.fixture(scope="module")

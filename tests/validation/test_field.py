@@ -1,4 +1,4 @@
-"""In the field, on OpenFAST's motion with converged lines: a mooring unlike its drawings, none at all, and real sensors."""
+"""On OpenFAST's motion with converged lines: a mooring unlike its drawings, none at all, and real sensors."""
 
 import pytest
 from support import converged, in_still_water, with_sensors

@@ -20,10 +20,11 @@ from moorsense.checks.windows import CheckedWindow, exact_heave, window_of, wind
 from moorsense.checks.wording import Wording
 from moorsense.errors import InputError
 from moorsense.estimation.motion import MotionEstimate
+from moorsense.floater.built_ins import built_in_floaters
 from moorsense.floater.description import Floater
 from moorsense.floater.drafts import at_draft
 from moorsense.floater.hydrodynamics import has_coefficients
-from moorsense.floater.loading import built_in_floaters, load_floater
+from moorsense.floater.loading import load_floater
 from moorsense.floater.raos import given_raos
 from moorsense.records.frames import lever_matrix
 from moorsense.records.options import ReadOptions

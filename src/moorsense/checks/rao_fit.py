@@ -14,8 +14,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, ndimage
-from scipy.optimize import nnls
+import scipy
 
 from moorsense.arrays import Complexes, Floats, Integers
 from moorsense.checks.hull import BANDS, LinearHull
@@ -132,7 +131,7 @@ def fit_sea(window: CheckedWindow, hull: LinearHull, weights: Floats, terms: Flo
     compliance = np.linalg.inv(hull.impedance + np.einsum("k,bfkij->bfij", terms, hull.variations))
     raos, covariance, bands = compliance @ hull.loads, window.cross_spectra(), np.flatnonzero(weights)
     power, gain = np.diagonal(covariance, axis1=1, axis2=2).real, np.mean(np.abs(raos[:, 1]) ** 2, axis=2)
-    around = ndimage.uniform_filter1d(gain, 3, axis=0, mode="nearest")
+    around = scipy.ndimage.uniform_filter1d(gain, 3, axis=0, mode="nearest")
     around[:, 5] += 0.3 * around[:, 3:5].min(axis=1)
     lacking = (_sea_level(window, power, gain)[:, np.newaxis] * around - 2 * power).clip(min=0)
     allowance = _OWN_ALLOWANCE * power + _SEA_ALLOWANCE * lacking + _FAINT * power[bands].max(axis=0) + 1e-30
@@ -149,7 +148,9 @@ def fit_sea(window: CheckedWindow, hull: LinearHull, weights: Floats, terms: Flo
     shapes = shapes.reshape(len(bands), len(chosen) ** 2, -1)
     measured = whitening @ covariance[bands] @ _adjoint(whitening)
     targets, spans = _flat(measured), np.zeros((len(bands), len(chosen) ** 2, len(chosen) ** 2))
-    amounts = np.array([nnls(own, target, maxiter=5000)[0] for own, target in zip(shapes, targets, strict=True)])
+    amounts = np.array(
+        [scipy.optimize.nnls(own, target, maxiter=5000)[0] for own, target in zip(shapes, targets, strict=True)]
+    )
     for span, own, is_used in zip(spans, shapes, amounts > 0, strict=True):
         span[:, : is_used.sum()] = own[:, is_used][:, : len(span)]
     residuals = targets - (shapes @ amounts[..., np.newaxis])[..., 0]
@@ -190,9 +191,9 @@ def drift_slope(window: CheckedWindow, hull: LinearHull, fit: RaoFit) -> tuple[f
     in_bands = accelerations[:, WAVES].reshape(len(force), -1, BAND, 6)
     waves = np.zeros((*in_bands.shape[:3], 4), complex)
     waves[:, fit.bands] = in_bands[:, fit.bands] @ filters.conj()
-    envelopes = fft.ifft(waves.reshape(len(force), -1, 4), SEGMENT // 4, axis=1) / 2
+    envelopes = scipy.fft.ifft(waves.reshape(len(force), -1, 4), SEGMENT // 4, axis=1) / 2
     squares = envelopes.real**2 + envelopes.imag**2
-    expected = 4 * fft.rfft(squares[..., :2] - squares[..., 2:], axis=1)[:, 1:][:, SLOW]
+    expected = 4 * scipy.fft.rfft(squares[..., :2] - squares[..., 2:], axis=1)[:, 1:][:, SLOW]
 
     slope = 0.0
     for _ in range(2):

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.linalg import convolution_matrix
 
 from moorsense.arrays import Floats
 from moorsense.checks.doubts import Doubt, listed
@@ -94,7 +94,7 @@ def _bridged_step(values: Floats, after: int) -> tuple[float, float]:
     last = int(np.flatnonzero(np.isfinite(values[:after]))[-1])
     first = max(last - 3 * _ORDER, int(np.isfinite(values).argmax()))
     near, is_after = values[first:] - values[last], np.arange(first, len(values)) >= after
-    whitening = convolution_matrix(np.convolve([1, *-weights[::-1]], [1, -1]), len(near), mode="valid")
+    whitening = scipy.linalg.convolution_matrix(np.convolve([1, *-weights[::-1]], [1, -1]), len(near), mode="valid")
     design = np.column_stack([whitening @ is_after, whitening[:, np.isnan(near)]])
     inverse = np.linalg.inv(design.T @ design + 1e-9 * np.eye(design.shape[1]))
     step = float(inverse[0] @ design.T @ whitening @ np.nan_to_num(near))

@@ -7,8 +7,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from scipy import fft, ndimage
-from scipy.interpolate import CubicSpline
+import scipy
 
 from moorsense.arrays import Complexes, Floats, Mask
 from moorsense.estimation.fusion import LEAK
@@ -101,11 +100,11 @@ def _each_second(time: Floats, values: Floats, grid: Floats) -> Floats:
     step = float(np.median(np.diff(time)))
     is_own = own_samples(time, values, step, resampling_of(time, values, step))
     if not is_own.all() and is_own.sum() > np.ptp(time) / _LONGEST_HOLE:
-        values = CubicSpline(time[is_own], values[is_own])(time)
+        values = scipy.interpolate.CubicSpline(time[is_own], values[is_own])(time)
     integral = np.append(0, np.cumsum((values[1:] + values[:-1]) / 2 * np.diff(time)))
     edges = np.append(grid - 0.5, grid[-1] + 0.5)
     if len(time) < 3 * np.ptp(time):
-        means = np.diff(CubicSpline(time, integral)(edges))
+        means = np.diff(scipy.interpolate.CubicSpline(time, integral)(edges))
     else:
         means = np.diff(np.interp(edges, time, integral))
     holes = np.append(0, np.cumsum(np.diff(time) > _LONGEST_HOLE))
@@ -129,7 +128,7 @@ def window_of(estimate: MotionEstimate) -> CheckedWindow | None:
     acceleration = np.diff(motion, 2, axis=0)
     is_whole = np.asarray(np.isfinite(acceleration).all(axis=1))
     beside_gap = (
-        np.minimum(ndimage.distance_transform_cdt(is_whole) / _FADE, 1) if not is_whole.all() else 1.0 * is_whole
+        np.minimum(scipy.ndimage.distance_transform_cdt(is_whole) / _FADE, 1) if not is_whole.all() else 1.0 * is_whole
     )
     starts = np.linspace(0, len(is_whole) - SEGMENT, max(round(2 * len(is_whole) / SEGMENT) - 1, 1)).astype(int)
     rows = starts[:, np.newaxis] + np.arange(SEGMENT)
@@ -141,7 +140,7 @@ def window_of(estimate: MotionEstimate) -> CheckedWindow | None:
     motion, acceleration = np.nan_to_num(motion[rows + 1]), np.nan_to_num(acceleration[rows])
     means = np.sum(tapers * motion, axis=1) / tapers.sum(axis=1)
     accelerations, positions = (
-        fft.rfft(tapers * values * modes, axis=1)[:, 1 : len(FREQUENCY) + 1]
+        scipy.fft.rfft(tapers * values * modes, axis=1)[:, 1 : len(FREQUENCY) + 1]
         for values in (acceleration, motion - means[:, np.newaxis])
     )
     drafts = estimate.draft[np.isfinite(estimate.draft)]

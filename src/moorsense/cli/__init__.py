@@ -4,6 +4,7 @@ Commands reach their work through the package's lazy exports, or import it when 
 once. Nothing at the top of a module here may import NumPy.
 """
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -14,6 +15,7 @@ from moorsense import __version__
 from moorsense.cli import assess, failure, floater, monitor, records, seastate, simulate, study, tension
 from moorsense.cli.display import logged_notes, startup_notice
 from moorsense.cli.signatures import add_commands, add_group, option
+from moorsense.cli.warming import warming
 from moorsense.errors import InputError, naming_flags
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -53,3 +55,18 @@ def main(arguments: list[str] | None = None) -> None:
     except (InputError, OSError) as error:
         print(f"moorsense: {error}", file=sys.stderr)
         sys.exit(2)
+
+
+def run() -> None:
+    """Run the command line as a process of its own, which may then spare itself what only costs time.
+
+    Xarray would import Dask's arrays, which nothing here uses, if they were not hidden. The garbage collector would
+    pass again and again over the objects that the imports make, and once more at the exit.
+    """
+    sys.modules["dask.array"] = None  # type: ignore[assignment]
+    gc.set_threshold(100_000)
+    try:
+        with warming("".join(sys.argv[1:2])):
+            main()
+    finally:
+        gc.freeze()

@@ -17,8 +17,9 @@ def list_() -> None:
 
     Example: moorsense floater list
     """
-    rows = [(name, moorsense.load_floater(name).about) for name in moorsense.built_in_floaters()]
-    print_table(("name", "about"), rows, text_columns=2)
+    from moorsense.floater.built_ins import about, built_in_floaters
+
+    print_table(("name", "about"), ((name, about(name)) for name in built_in_floaters()), text_columns=2)
 
 
 def init(

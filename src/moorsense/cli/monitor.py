@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,7 +13,6 @@ from moorsense.cli.display import progress_bars
 from moorsense.cli.signatures import option, positional
 from moorsense.errors import InputError
 from moorsense.monitor import require_extra
-from moorsense.monitor.warming import warming
 
 _PORT = "The port to serve the page on. The default is that in CONFIG, or 8080."
 
@@ -57,7 +56,7 @@ def monitor(
         print(f"Wrote {record.sizes['time']:,} rows to {export}.")
         return
     require_extra()
-    with warming() if demo else nullcontext(), ExitStack() as stack:
+    with ExitStack() as stack:
         from moorsense.monitor.demo import BREAKS_AFTER, LINE, run_monitor_demo
 
         if loaded:

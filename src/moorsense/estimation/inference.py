@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import signal
+import scipy
 
 from moorsense.arrays import Complexes, Floats, Mask
 from moorsense.estimation.observability import Observation, Part
@@ -61,7 +61,9 @@ class HullPrior:
 def _cross_spectra(motion: Floats) -> Complexes:
     """Return the cross-spectral matrices (FREQUENCY, motions, motions) of motions (seconds, motions) at 1 Hz."""
     length = min(len(motion), 64)
-    frequency, _, parts = signal.spectrogram(motion.T, 1, "hann", length, length // 2, detrend="linear", mode="complex")
+    frequency, _, parts = scipy.signal.spectrogram(
+        motion.T, 1, "hann", length, length // 2, detrend="linear", mode="complex"
+    )
     matrices = 2 * np.einsum("ifs,jfs->fij", parts, parts.conj()) / parts.shape[-1]
     weights = np.array([np.interp(FREQUENCY, frequency, one, right=0) for one in np.eye(len(frequency))])
     return np.einsum("fk,fij->kij", weights, matrices)

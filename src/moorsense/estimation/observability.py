@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import IntEnum, IntFlag, auto
 
 import numpy as np
-from scipy import fft, ndimage
+import scipy
 
 from moorsense.arrays import Floats, Mask
 from moorsense.estimation.smoothing.identification import MotionSource
@@ -86,7 +86,7 @@ def of_sources(sources: Sequence[MotionSource]) -> list[Observation]:
 
 def _waves(values: Floats, step: float) -> Floats:
     """Return what is left of motions (rows, motions) without their running mean over about a wave."""
-    return values - ndimage.uniform_filter1d(values, max(round(_SLOW / 3 / step), 1), axis=0, mode="nearest")
+    return values - scipy.ndimage.uniform_filter1d(values, max(round(_SLOW / 3 / step), 1), axis=0, mode="nearest")
 
 
 def _noise(values: Floats) -> float:
@@ -99,7 +99,7 @@ def _is_in_a_seaway(motion: Floats, step: float) -> bool:
     for waves in _waves(motion, step).T:
         variance, noise = waves.var(), _noise(waves)
         if variance - noise > max(_MOVING**2, noise / 2) and np.mean(waves**4) < _DYING * variance**2:
-            covariance = fft.irfft(np.abs(fft.rfft(waves, 2 * len(waves))) ** 2)
+            covariance = scipy.fft.irfft(np.abs(scipy.fft.rfft(waves, 2 * len(waves))) ** 2)
             if (
                 np.abs(covariance[round(_FORGOTTEN[0] / step) : round(_FORGOTTEN[1] / step)]).max()
                 < _REPEATING * covariance[0]
@@ -130,7 +130,9 @@ def _is_high_passed(motion: Floats, step: float, *, was_before: bool = False) ->
     mean = _largest_mean(position, step, _LONG)
     if was_before or mean > 2 * _NO_MEAN * size:
         return mean < 2 * _NO_MEAN * size
-    slow = _size(ndimage.gaussian_filter1d(position[:: max(round(0.5 / step), 1)], _SLOW / 3 / max(step, 0.5), axis=0))
+    slow = _size(
+        scipy.ndimage.gaussian_filter1d(position[:: max(round(0.5 / step), 1)], _SLOW / 3 / max(step, 0.5), axis=0)
+    )
     nil = _NO_MEAN * slow + 6 * math.sqrt(_noise(position[:, 0]) * step / min(duration, _LONG))
     by_halves = _largest_mean(position, step, min(duration, _LONG) / 2)
     is_centred = duration > _LONG / 3 and mean < nil and by_halves < (3 if duration > 0.7 * _LONG else 1) * nil

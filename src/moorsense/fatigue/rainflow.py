@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from moorsense.arrays import Floats, Stack
+from moorsense.compiling import (
+    compiled,
+)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def four_point_rainflow(values: Floats) -> tuple[Floats, Floats]:
     """Extract the closed cycles of a signal by the four-point rainflow rule.
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from moorsense.errors import InputError, concerning
 from moorsense.files import check_input, read_text
+from moorsense.floater.built_ins import BUILT_INS, built_in_floaters
 from moorsense.floater.description import Floater
 from moorsense.floater.drafts import at_draft
 from moorsense.floater.importers.moordyn import parse_moordyn
@@ -15,19 +16,7 @@ from moorsense.outputs import written_whole
 MAX_BYTES = 1_000_000
 """The largest floater file [bytes]. This project's own limit, to bound memory and time."""
 _YAML = (".yaml", ".yml")
-_BUILT_INS = Path(__file__).parent / "builtin"
 _log = logging.getLogger(__name__)
-
-
-def built_in_floaters() -> list[str]:
-    """List the floaters that come with moorsense.
-
-    Returns
-    -------
-    list of str
-        The names that `load_floater` accepts in place of a file.
-    """
-    return sorted(path.stem for path in _BUILT_INS.glob("*.yaml"))
 
 
 def _with_wamit(floater: Floater, root: Path) -> Floater:
@@ -88,7 +77,7 @@ def init_floater(path: Path | str, *, like: str | None = None) -> None:
     if like is not None and like.lower() not in built_in_floaters():
         write_floater(load_floater(like).model_copy(update={"name": path.stem}), path)
         return
-    source = _BUILT_INS / f"{like.lower()}.yaml" if like else Path(__file__).parent / "template.yaml"
+    source = BUILT_INS / f"{like.lower()}.yaml" if like else Path(__file__).parent / "template.yaml"
     with written_whole(path) as draft:
         draft.write_bytes(source.read_bytes())
 
@@ -126,7 +115,7 @@ def load_floater(source: Path | str, *, draft: float | None = None, hydro: Path 
     with concerning(source):
         path = Path(source)
         if str(source).lower() in built_in_floaters() and not path.is_file():
-            path = _BUILT_INS / f"{str(source).lower()}.yaml"
+            path = BUILT_INS / f"{str(source).lower()}.yaml"
         elif not path.exists():
             raise InputError(f"no such file, and not a built-in floater ({', '.join(built_in_floaters())})")
         check_input(path, max_bytes=MAX_BYTES)

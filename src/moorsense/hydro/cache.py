@@ -3,6 +3,7 @@
 import os
 import zipfile
 import zlib
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,14 @@ def save_coefficients(coefficients: Coefficients, path: Path) -> None:
 
 def load_coefficients(path: Path) -> Coefficients | None:
     """Read cached coefficients. Return None if the file is absent or damaged, since they can be computed again."""
+    try:
+        return _loaded(path, path.stat().st_mtime_ns, path.stat().st_size)
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=4)
+def _loaded(path: Path, *_version: int) -> Coefficients | None:
     try:
         with np.load(path) as archive:
             file = dict(archive)

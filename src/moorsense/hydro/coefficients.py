@@ -11,8 +11,8 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.interpolate import Akima1DInterpolator, PchipInterpolator
 
 from moorsense.arrays import Complexes, Floats, Mask
 from moorsense.errors import InputError
@@ -108,7 +108,9 @@ class Transfer:
         count = len(self.frequency)
         grid = np.interp(np.linspace(0, count - 1, _REFINEMENT * (count - 1) + 1), np.arange(count), self.frequency)
         parts = np.ascontiguousarray(self.values).view(float)
-        return grid, Akima1DInterpolator(self.frequency, parts, method="makima")(grid).view(self.values.dtype)
+        return grid, scipy.interpolate.Akima1DInterpolator(self.frequency, parts, method="makima")(grid).view(
+            self.values.dtype
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -206,7 +208,7 @@ class Coefficients:
         """
         inside = np.clip(frequency, self.frequency[0], self.frequency[-1])
         added_mass, damping = (
-            PchipInterpolator(self.frequency, (values + values.swapaxes(1, 2)) / 2)(inside)
+            scipy.interpolate.PchipInterpolator(self.frequency, (values + values.swapaxes(1, 2)) / 2)(inside)
             for values in (self.added_mass, self.damping)
         )
         decay = (np.minimum(frequency, inside) / np.maximum(np.maximum(frequency, inside), 1e-30)) ** 3

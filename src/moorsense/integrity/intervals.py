@@ -12,8 +12,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import optimize, special
 
 from moorsense.arrays import Floats
 from moorsense.estimation.motion import MotionEstimate
@@ -202,7 +202,7 @@ class PeakInterval:
         highs, scales = np.transpose(list(self._candidates.values())) + np.array([[0], [1e-6]])
 
         def shortfall(tension: float) -> float:
-            return float(special.ndtr(NORMAL_QUANTILE + (tension - highs) / scales).prod() - (1 + COVERAGE) / 2)
+            return float(scipy.special.ndtr(NORMAL_QUANTILE + (tension - highs) / scales).prod() - (1 + COVERAGE) / 2)
 
-        high = optimize.brentq(shortfall, highs.max() - scales.max(), highs.max() + 5 * scales.max())
+        high = scipy.optimize.brentq(shortfall, highs.max() - scales.max(), highs.max() + 5 * scales.max())
         return max(self._low - (high - highs.max()), 0) * highest / self._top, high * highest / self._top

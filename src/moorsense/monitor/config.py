@@ -12,7 +12,7 @@ from moorsense import descriptions
 from moorsense.descriptions import Coordinate, Description, Length, NamedFile, Point, measured_in
 from moorsense.errors import InputError, concerning, naming_flags
 from moorsense.files import check_input, read_text
-from moorsense.floater.loading import built_in_floaters
+from moorsense.floater.built_ins import built_in_floaters
 from moorsense.integrity.options import Criteria
 from moorsense.mooring.description import Force
 from moorsense.records.mending import mended_motions

@@ -1,7 +1,7 @@
 """A recorded wave elevation, and its continuation before and after the record."""
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError, argument, concerning
@@ -46,11 +46,11 @@ def continuation(elevation: Floats, count: int) -> Floats:
     mirrored = np.pad(elevation, (0, count), mode="reflect")[len(elevation) :]
     if not elevation.any():
         return mirrored
-    size = fft.next_fast_len(2 * (len(elevation) + count))
-    power = np.abs(fft.rfft(elevation * np.hanning(len(elevation) + 2)[1:-1], size)) ** 2
-    wave = power.sum() / (power @ fft.rfftfreq(size))  # samples in the mean period
+    size = scipy.fft.next_fast_len(2 * (len(elevation) + count))
+    power = np.abs(scipy.fft.rfft(elevation * np.hanning(len(elevation) + 2)[1:-1], size)) ** 2
+    wave = power.sum() / (power @ scipy.fft.rfftfreq(size))  # samples in the mean period
     lags = np.arange(0, len(elevation), max(round(wave / _TAPS_PER_WAVE), 1))[:_PREDICTOR_TAPS]
-    covariance = fft.irfft(power, size) * np.exp(-0.5 * (np.arange(size) / (20 * wave)) ** 2)
+    covariance = scipy.fft.irfft(power, size) * np.exp(-0.5 * (np.arange(size) / (20 * wave)) ** 2)
     known = covariance[np.abs(lags - lags[:, np.newaxis])] + _NOISE * covariance[0] * np.eye(len(lags))
     weights = np.linalg.solve(known, elevation[-1 - lags])
     predicted = sum(weight * covariance[lag + 1 : lag + 1 + count] for weight, lag in zip(weights, lags, strict=True))

@@ -1,7 +1,7 @@
 """Spectra of waves and wind, and the spreading of waves."""
 
 import numpy as np
-from scipy.special import betaincinv
+import scipy
 
 from moorsense.arrays import Floats
 
@@ -46,7 +46,7 @@ def cos_2s_angles(count: int, s: float, random: np.random.Generator) -> Floats:
     They follow the golden-ratio sequence, so that any few neighbouring frequencies already cover the distribution.
     """
     shares = (random.random() + _GOLDEN * np.arange(count)) % 1
-    return 2 * np.arcsin(2 * betaincinv(s + 0.5, s + 0.5, shares) - 1)
+    return 2 * np.arcsin(2 * scipy.special.betaincinv(s + 0.5, s + 0.5, shares) - 1)
 
 
 def wind_at_height(speed: float, height: float) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from moorsense.arrays import Complexes, Floats, Integers, Mask
 from moorsense.errors import InputError
@@ -68,13 +68,13 @@ class Timeline:
                 f"waves of up to {frequency:.3g} rad/s over this duration take {count:,} samples and the limit is "
                 f"{MAX_SAMPLES:,}. Shorten the run, or lower the upper cut-off"
             )
-        return replace(self, count=fft.next_fast_len(count, True))
+        return replace(self, count=scipy.fft.next_fast_len(count, True))
 
     def series(self, harmonics: Integers, amplitudes: Complexes) -> Floats:
         """Return Re sum of amplitudes (..., harmonics) exp(i w (t - start)) at each sample, as (..., count)."""
         spectrum = np.zeros((*amplitudes.shape[:-1], self.count // 2 + 1), complex)
         spectrum[..., harmonics] = amplitudes / 2
-        return fft.irfft(spectrum, self.count, norm="forward")
+        return scipy.fft.irfft(spectrum, self.count, norm="forward")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,9 +121,11 @@ def _from_record(waves: RecordedWaves, direction: float, duration: float) -> tup
     fade = np.sin(np.linspace(0, np.pi / 2, margin)) ** 2
     padded[:margin] *= fade
     padded[-margin:] *= fade[::-1]
-    count = fft.next_fast_len(len(padded), True)
+    count = scipy.fft.next_fast_len(len(padded), True)
     timeline, harmonics = Timeline(start=time[0] - before * step, period=count * step), np.arange(1, (count + 1) // 2)
-    return timeline, _train(timeline, harmonics, 2 * fft.rfft(padded, count, norm="forward")[harmonics], direction)
+    return timeline, _train(
+        timeline, harmonics, 2 * scipy.fft.rfft(padded, count, norm="forward")[harmonics], direction
+    )
 
 
 def _from_spectrum(sea: SeaState, direction: float, timeline: Timeline, random: np.random.Generator) -> WaveTrain:

@@ -2,8 +2,11 @@
 
 import re
 from functools import cache
-from typing import Any
 
+import numpy as np
+from scipy import constants
+
+from moorsense.arrays import Floats
 from moorsense.errors import InputError
 
 _OF_CHANNELS = {
@@ -29,10 +32,9 @@ _OF_CHANNELS = {
     "tonne": "t te mt tonne tonnes metricton metrictons metrictonne metrictonnes",
     "tf": "tf tef mtf tonnef tonneforce",
 }
-"""The usual units of channels, by pint's names, each with all its spellings in lower case.
+"""The usual units of channels, each with all its spellings in lower case.
 
-Pint never sees a user's own spelling, since it would find a meaning for almost any: 'mt' would be a millitonne, 'M'
-molar, 'st' a stone and 'Grad' a gradian.
+No prefix is ever guessed, as a general library of units would: 'mt' would be a millitonne, and 'Grad' a gradian.
 """
 _OTHERS = {
     "microsecond": "us µs μs usec microsecond microseconds",
@@ -78,9 +80,28 @@ _OTHERS = {
     "ksi": "ksi",
 }
 """The further units that are known where a unit is expected, but never taken from the end of a heading."""
-_STANDARD_GRAVITY = 9.80665
-"""[m/s2], by its definition."""
-_OF_ACCELERATION = {"g": _STANDARD_GRAVITY, "mg": _STANDARD_GRAVITY / 1e3}
+_SIZES: dict[tuple[int, int, int, int], dict[str, float]] = {
+    (1, 0, 0, 0): {"m": 1, "cm": 1e-2, "mm": 1e-3, "micrometer": 1e-6, "dm": 0.1, "km": 1e3, "ft": constants.foot}
+    | {name: getattr(constants, name) for name in ("inch", "yard", "mile", "nautical_mile")}
+    | {"fathom": 2 * constants.yard},
+    (0, 1, 0, 0): {"kg": 1, "gram": 1e-3, "tonne": 1e3, "kilopound": 1e3 * constants.pound}
+    | {name: getattr(constants, name) for name in ("pound", "slug", "short_ton", "long_ton")},
+    (0, 0, 1, 0): {"s": 1, "ms": 1e-3, "microsecond": 1e-6, "nanosecond": 1e-9, "min": 60, "hour": 3600, "day": 86_400}
+    | {"week": constants.week, "month": constants.Julian_year / 12, "year": constants.Julian_year},
+    (0, 0, 0, 1): {"rad": 1, "milliradian": 1e-3, "microradian": 1e-6, "deg": constants.degree}
+    | {"centidegree": constants.degree / 100, "millidegree": constants.degree / 1e3}
+    | {"arcminute": constants.arcmin, "arcsecond": constants.arcsec},
+    (3, 0, 0, 0): {"liter": 1e-3},
+    (0, 0, -1, 0): {"Hz": 1, "kHz": 1e3},
+    (1, 0, -1, 0): {"m/s": 1, "knot": constants.knot, "km/hour": constants.kmh, "mile/hour": constants.mph},
+    (1, 1, -2, 0): {"N": 1, "mN": 1e-3, "decanewton": 10, "kN": 1e3, "MN": 1e6, "GN": 1e9}
+    | {"lbf": constants.lbf, "kip": 1e3 * constants.lbf, "kgf": constants.g, "tf": 1e3 * constants.g},
+    (-1, 1, -2, 0): {"Pa": 1, "kPa": 1e3, "MPa": 1e6, "GPa": 1e9, "bar": 1e5}
+    | {"psi": constants.psi, "ksi": 1e3 * constants.psi},
+}
+_MEASURES = {name: (size, *powers) for powers, sizes in _SIZES.items() for name, size in sizes.items()}
+"""Each unit's size in SI, and its powers of length, mass, time and angle. So a ratio does not pass for an angle."""
+_OF_ACCELERATION = {"g": constants.g, "mg": constants.g / 1e3}
 _OF_ACCELERATION |= dict.fromkeys(("m/s2", "m/s^2", "ms2", "mps2", "ms-2", "ms^-2"), 1.0)
 """[m/s2] by spelling, where an acceleration is wanted. There, g is no gram and ms no millisecond."""
 _BY_CASE = {"MN": "MN", "mN": "mN", "Mg": "tonne"}
@@ -89,48 +110,42 @@ _AMBIGUOUS = dict.fromkeys(("ton", "tons", "tn", "st", "lt"), "tonne, short_ton 
 _AMBIGUOUS |= {"mn": "MN or kN", "grad": "deg"}
 """The spellings that are refused, each with what to write instead."""
 _CHANNEL_SPELLINGS = {spelling for spellings in _OF_CHANNELS.values() for spelling in spellings.split()}
-_PINT_NAME = {word: name for name, words in (_OF_CHANNELS | _OTHERS).items() for word in words.split()}
+_NAMES = {word: name for name, words in (_OF_CHANNELS | _OTHERS).items() for word in words.split()}
 _EXAMPLES = {"s": "s or ms", "m": "m, cm, mm or ft", "rad": "deg or rad", "N": "N, kN, MN, tf or kip"}
 _EXAMPLES |= {"m/s^2": "m/s2 or g"}
 _FACTOR = re.compile(r"\s*(/|\bper\b|[*·.-]?)\s*((?:[^\W\d]|°)+)(?:(?:\^|\*\*)?(-?\d))?")
 _SUPERSCRIPTS = str.maketrans("⁻¹²³", "-123")
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*?)\s*")
 _LONGEST = 40
-"""The most characters in a unit. Our own limit, which bounds the work that pint is given."""
-
-
-@cache
-def _registry() -> Any:
-    """Return pint's registry of units. It is imported only when needed, because that is slow."""
-    import pint
-
-    return pint.UnitRegistry()
+"""The most characters in a unit. Our own limit."""
 
 
 def _spelling(word: str) -> str:
     return re.sub("[ _]", "", word.lower())
 
 
-def _pint_name(word: str) -> str | None:
-    """Return pint's name for one word, or None if it is no known unit. Refuse an ambiguous one."""
+def _known_name(word: str) -> str | None:
+    """Return the name of the unit in one word, or None if it is no known unit. Refuse an ambiguous one."""
     if word not in _BY_CASE and word.lower() in _AMBIGUOUS:
         raise InputError(f"the unit '{word}' has several meanings. Write {_AMBIGUOUS[word.lower()]}")
-    return _BY_CASE.get(word) or _PINT_NAME.get(_spelling(word))
+    return _BY_CASE.get(word) or _NAMES.get(_spelling(word))
 
 
-def _pint_expression(unit: str) -> str | None:
-    """Translate a unit, or a product such as 'kg/m3' or 'm s**-1', for pint. None if any part of it is unknown."""
-    if whole := _pint_name(unit):
-        return whole
+def _measure(unit: str) -> Floats | None:
+    """Return a unit's `_MEASURES`, also of a product such as 'kg/m3' or 'm s**-1'. None if any part is unknown."""
+    if whole := _known_name(unit):
+        return np.array(_MEASURES[whole], float)
     unit = re.sub(r"(?i)\b(metric|short|long|nautical) ", r"\1_", unit.translate(_SUPERSCRIPTS))
-    expression, end = "1", 0
+    measure, end = np.array([1.0, 0, 0, 0, 0]), 0
     while match := _FACTOR.match(unit, end):
-        name = _pint_name(match[2])
-        if name is None:
+        if (name := _known_name(match[2])) is None:
             return None
-        expression += f" {'/' if match[1] in ('/', 'per') else '*'} ({name})**{match[3] or 1}"
-        end = match.end()
-    return expression if 0 < end == len(unit) else None
+        (size, *powers), power = _MEASURES[name], int(match[3] or 1) * (-1 if match[1] in ("/", "per") else 1)
+        measure, end = (
+            np.append(measure[0] * float(size) ** power, measure[1:] + np.multiply(powers, power)),
+            match.end(),
+        )
+    return measure if 0 < end == len(unit) else None
 
 
 @cache
@@ -142,7 +157,7 @@ def si_factor(unit: str, si_unit: str) -> float:
     unit : str
         The unit as a user wrote it, such as 'kips' or 'kg/m3'. Where a force is wanted, a mass stands for its weight.
     si_unit : str
-        The wanted unit, in pint's spelling.
+        The wanted unit, such as 'N*s'.
 
     Returns
     -------
@@ -154,15 +169,12 @@ def si_factor(unit: str, si_unit: str) -> float:
         spelt = {"kn": "knot", "ms-1": "m/s", "ms^-1": "m/s"}.get(spelt.lower(), spelt)
     if si_unit == "m/s^2" and (size := _OF_ACCELERATION.get(_spelling(spelt.translate(_SUPERSCRIPTS)))):
         return size
-    expression = _pint_expression(spelt) if len(spelt) <= _LONGEST else None
-    if expression:
-        registry = _registry()
-        # Root units keep the radian, so a ratio does not pass for an angle.
-        roots = registry.get_root_units(expression)[1]
-        if roots == registry.get_root_units(si_unit)[1]:
-            return float(registry.Quantity(1, expression).m_as(si_unit))
-        if si_unit == "N" and roots == registry.gram:
-            return float(registry.Quantity(1, f"{expression} * standard_gravity").m_as("N"))
+    given, wanted = _measure(spelt) if len(spelt) <= _LONGEST else None, _measure(si_unit)
+    assert wanted is not None
+    if given is not None and (given[1:] == wanted[1:]).all():
+        return float(given[0] / wanted[0])
+    if given is not None and si_unit == "N" and tuple(given[1:]) == _MEASURES["kg"][1:]:
+        return float(given[0] * constants.g)
     raise InputError(f"'{unit}' is not a unit like {_EXAMPLES.get(si_unit, si_unit)}")
 
 
@@ -181,4 +193,4 @@ def is_unit(text: str) -> bool:
 
 def is_same_unit(first: str, second: str) -> bool:
     """Tell whether two words are spellings of one of the usual units."""
-    return is_unit(first) and is_unit(second) and _pint_name(first) == _pint_name(second)
+    return is_unit(first) and is_unit(second) and _known_name(first) == _known_name(second)

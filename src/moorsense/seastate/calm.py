@@ -8,8 +8,8 @@ tell which.
 import math
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from moorsense.seastate.windows import Window
 
@@ -24,10 +24,10 @@ _SIGNIFICANT = 4.5
 def shows_waves(window: Window) -> bool:
     """Tell whether any motion's spectrum rises with frequency, by more than chance and for more than one group."""
     count = len(window.motion)
-    frequency = math.tau * fft.rfftfreq(count, window.step)
+    frequency = math.tau * scipy.fft.rfftfreq(count, window.step)
     harmonics = np.flatnonzero((frequency > _BAND[0]) & (frequency < _BAND[1]))
     harmonics = harmonics[: len(harmonics) // _GROUP * _GROUP]
-    power = np.abs(fft.rfft(window.changes().T)[:, harmonics] / np.sin(np.pi * harmonics / count)) ** 2
+    power = np.abs(scipy.fft.rfft(window.changes().T)[:, harmonics] / np.sin(np.pi * harmonics / count)) ** 2
     levels = np.log(power.reshape(len(power), -1, _GROUP).mean(axis=2) + 1e-300)
     both = np.array([np.minimum(levels[:, 1:], levels[:, :-1]), levels[:, :-1]])
     for groups in (1, 2, 4):

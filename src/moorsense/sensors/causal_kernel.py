@@ -3,9 +3,11 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from moorsense.arrays import Floats
+from moorsense.compiling import (
+    compiled,
+)
 
 
 def fresh_state(channels: int) -> Floats:
@@ -13,7 +15,7 @@ def fresh_state(channels: int) -> Floats:
     return np.full((channels, 3), np.nan)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def running_mean(time: Floats, values: Floats, memory: float, state: Floats) -> Floats:
     """Return the exponential moving average of values (samples, channels), with the time constant `memory` [s].
 
@@ -21,17 +23,17 @@ def running_mean(time: Floats, values: Floats, memory: float, state: Floats) -> 
     """
     result = np.full(values.shape, np.nan)
     for channel in range(values.shape[1]):
-        last, mean, weight = state[channel]
+        last, mean, weight = vector(state[channel])
         for i in range(len(time)):
             if not math.isnan(values[i, channel]):
                 weight = 1.0 if math.isnan(last) else 1 + weight * math.exp((last - time[i]) / memory)
                 mean = values[i, channel] if weight == 1 else mean + (values[i, channel] - mean) / weight
                 last, result[i, channel] = time[i], mean
-        state[channel] = last, mean, weight
+        state[channel, 0], state[channel, 1], state[channel, 2] = last, mean, weight
     return result
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def high_passed(time: Floats, values: Floats, cutoff: float, state: Floats) -> Floats:
     """High-pass values (samples, channels) as an MRU does its heave.
 
@@ -39,7 +41,7 @@ def high_passed(time: Floats, values: Floats, cutoff: float, state: Floats) -> F
     """
     result, corner = np.full(values.shape, np.nan), math.tau / cutoff
     for channel in range(values.shape[1]):
-        last, slow, trend = state[channel]
+        last, slow, trend = vector(state[channel])
         for i in range(len(time)):
             if not math.isnan(values[i, channel]):
                 turn = corner * (time[i] - last)
@@ -48,5 +50,5 @@ def high_passed(time: Floats, values: Floats, cutoff: float, state: Floats) -> F
                 fast = (values[i, channel] - slow - turn * trend) / (1 + math.sqrt(2) * turn + turn**2)
                 trend += turn * fast
                 last, slow, result[i, channel] = time[i], values[i, channel] - fast, fast
-        state[channel] = last, slow, trend
+        state[channel, 0], state[channel, 1], state[channel, 2] = last, slow, trend
     return result

@@ -1,9 +1,11 @@
 """Keep one sensor's samples at its own rate, and interpolate them to the times of a log's rows."""
 
 import numpy as np
-from numba import njit
 
 from moorsense.arrays import Floats, Integers, Mask
+from moorsense.compiling import (
+    compiled,
+)
 from moorsense.records.flags import Flag
 from moorsense.records.record import GAP_STEPS
 from moorsense.sensors.description import Sensor
@@ -18,18 +20,23 @@ _HOLE_STEPS, _HOLE_TIME = 2.5, 1.0
 _BRIDGED = int(Flag.BRIDGED)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _are_new(time: Floats, values: Floats, step: float, last: Floats) -> Mask:
     """Mark the rows that do not just repeat the sensor's last sample, whose time and values `last` holds."""
     is_new = np.zeros(len(time), np.bool_)
     for i in range(len(time)):
         elapsed = time[i] - last[0]
-        if not elapsed < (1.5 if (values[i] == last[1:]).all() else 0.4) * step:
-            is_new[i], last[0], last[1:] = True, time[i], values[i]
+        is_same = True
+        for k in range(values.shape[1]):
+            is_same &= values[i, k] == last[1 + k]
+        if not elapsed < (1.5 if is_same else 0.4) * step:
+            is_new[i], last[0] = True, time[i]
+            for k in range(values.shape[1]):
+                last[1 + k] = values[i, k]
     return is_new
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _interpolate(time: Floats, values: Floats, at: Floats, step: float) -> tuple[Floats, Integers]:
     """Evaluate a cubic through the nearest samples that have arrived, and flag where it bridges a missing one."""
     result, flags = np.full((len(at), values.shape[1]), np.nan), np.zeros(len(at), np.int64)
@@ -45,12 +52,14 @@ def _interpolate(time: Floats, values: Floats, at: Floats, step: float) -> tuple
             continue
         while first > 0 and last - first + 1 < _POINTS and time[first] - time[first - 1] < hole:
             first -= 1
-        result[row] = 0
+        for column in range(values.shape[1]):
+            result[row, column] = 0
         for j in range(first, last + 1):
             weight = 1.0
             for k in range(first, last + 1):
                 weight *= 1 if k == j else (at[row] - time[k]) / (time[j] - time[k])
-            result[row] += weight * values[j]
+            for column in range(values.shape[1]):
+                result[row, column] += weight * values[j, column]
         is_missing = time[last] - time[before] > GAP_STEPS * step or at[row] - time[last] > 0.3 * step
         flags[row] = _BRIDGED if is_missing else 0
     return result, flags

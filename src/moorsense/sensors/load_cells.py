@@ -10,7 +10,7 @@ from enum import IntEnum
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage, stats
+import scipy
 
 from moorsense.arrays import Floats, Integers, Mask
 
@@ -145,7 +145,7 @@ def _steps(residual: Floats, smallest: float) -> Iterator[tuple[int, float]]:
     jumps = np.median(np.lib.stride_tricks.sliding_window_view(residual, side), axis=1)
     jumps = jumps[side:] - jumps[:-side]
     jumps -= np.median(jumps)
-    scatter = stats.median_abs_deviation(residual[side:] - residual[:-side], scale="normal")
+    scatter = scipy.stats.median_abs_deviation(residual[side:] - residual[:-side], scale="normal")
     while np.abs(jumps).max() > max(smallest, _CHANGE_SIGMAS * scatter):
         peak = int(np.abs(jumps).argmax())
         near = np.arange(max(peak + side - 3, 1), min(peak + side + 4, len(residual)))
@@ -170,8 +170,8 @@ def _steps_and_drift(time: Floats, reading: Floats, estimate: Floats) -> Iterato
         residual[first:] -= size
     if len(residual) > 4 * _MEDIANS_BESIDE_A_STEP and span >= _SHORTEST_DRIFT:
         thinned = slice(None, None, len(at) // 400 + 1)  # since the slope takes every pair of points
-        slope = stats.theilslopes(residual[thinned], at[thinned]).slope
-        scatter = stats.median_abs_deviation(residual - slope * at, scale="normal")
+        slope = scipy.stats.theilslopes(residual[thinned], at[thinned]).slope
+        scatter = scipy.stats.median_abs_deviation(residual - slope * at, scale="normal")
         if abs(slope * span) > max(smallest, _CHANGE_SIGMAS * scatter):
             yield CellFinding(kind="drift", from_s=float(time[0]), to_s=float(time[-1]), size_kN=slope * span / 1e3)
 
@@ -216,9 +216,9 @@ def check_load_cell(time: Floats, reading: Floats, estimates: Sequence[Floats]) 
 
 def _is_spike(reading: Floats, estimate: Floats) -> Mask:
     """Mark one or two readings that leave both their neighbours and the estimate. After slack, that may be a snap."""
-    deviation = np.abs(reading - estimate - ndimage.median_filter(reading - estimate, 5, mode="mirror"))
+    deviation = np.abs(reading - estimate - scipy.ndimage.median_filter(reading - estimate, 5, mode="mirror"))
     limit = max(_SPIKE_SHARE * abs(estimate.mean()), _SPIKE_SIGMAS * np.quantile(deviation, 0.9))
-    return (deviation > limit) & (ndimage.minimum_filter1d(estimate, 101) > 0.3 * estimate.mean())
+    return (deviation > limit) & (scipy.ndimage.minimum_filter1d(estimate, 101) > 0.3 * estimate.mean())
 
 
 @dataclass
@@ -239,7 +239,7 @@ class LoadCellHealth:
             despiked = np.where(is_spike, estimate, reading)
             is_sound[compared] = self._compare(*(series[compared] for series in (time, despiked, estimate, half_width)))
         if len(alone) >= _FEWEST_READINGS:
-            is_spike[alone] = _is_spike(reading[alone], ndimage.median_filter(reading[alone], 5))
+            is_spike[alone] = _is_spike(reading[alone], scipy.ndimage.median_filter(reading[alone], 5))
             is_sound[alone] = self._check_alone(time[alone], reading[alone])
         self.findings += [CellFinding(kind="spike", from_s=at, to_s=at) for at in time[is_spike].tolist()]
         is_sound &= ~is_spike & (time < self._distrusted_from)

@@ -19,9 +19,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from moorsense.arrays import Floats, Integers, Stack
+from moorsense.compiling import (
+    compiled,
+    inlined,
+    internal,
+    solve_in_place,
+)
 from moorsense.records.flags import Flag
 
 _ORDER = 6
@@ -76,7 +81,7 @@ awaits_agreement            whether no two samples have agreed yet
 """
 
 
-@njit(inline="always")
+@inlined
 def _is_frozen(c: Any, step: float) -> bool:
     """Tell whether a channel that usually moves has stood still for too long."""
     usually_moves = (
@@ -87,7 +92,7 @@ def _is_frozen(c: Any, step: float) -> bool:
     )
 
 
-@njit(inline="always")
+@inlined
 def _track_movement(c: Any, time: float, raw: float, step: float) -> float:
     """Follow a channel's speed, range and resolution. Return how far [m] it may lag by repeating its last value."""
     change, was_still = raw - c.raw, c.still
@@ -106,7 +111,7 @@ def _track_movement(c: Any, time: float, raw: float, step: float) -> float:
     return 4 * c.speed * was_still if c.reversals >= _MOVING_REVERSALS else 0.0
 
 
-@njit(inline="always")
+@inlined
 def _advance(c: Any, change: float) -> None:
     """Move the channel on by one change."""
     for i in range(_ORDER - 1, 0, -1):
@@ -116,7 +121,7 @@ def _advance(c: Any, change: float) -> None:
     c.known += 1
 
 
-@njit(inline="always")
+@inlined
 def _next_change(c: Any) -> float:
     """Predict the channel's next change."""
     change = 0.0
@@ -125,7 +130,7 @@ def _next_change(c: Any) -> float:
     return change
 
 
-@njit(cache=True, nogil=True)
+@internal
 def _update_predictor(c: Any, change: float, residual: float, step: float) -> None:
     """Add an accepted change to the normal equations, and now and then solve them anew."""
     c.fitted += 1
@@ -138,11 +143,15 @@ def _update_predictor(c: Any, change: float, residual: float, step: float) -> No
         for j in range(_ORDER):
             c.moments[i, j] += share * (c.changes[i] * c.changes[j] - c.moments[i, j])
     if c.fitted % (_ORDER if c.fitted < 200 else 50) == 0:
-        ridge = (_RIDGE + c.moments[0, 0] / c.fitted) * np.eye(_ORDER)
-        c.weights[:] = np.linalg.solve(c.moments[:, :_ORDER] + ridge, c.moments[:, _ORDER].copy())
+        matrix = np.empty((_ORDER, _ORDER))
+        for i in range(_ORDER):
+            for j in range(_ORDER):
+                matrix[i, j] = c.moments[i, j] + (i == j) * (_RIDGE + c.moments[0, 0] / c.fitted)
+            c.weights[i] = c.moments[i, _ORDER]
+        solve_in_place(matrix, c.weights, _ORDER)
 
 
-@njit(inline="always")
+@inlined
 def _limit(c: Any, elapsed: float, step: float, steps: int) -> float:
     """Return the largest residual [m] that motion or noise may cause, `elapsed` [s] and `steps` after the last sample.
 
@@ -153,13 +162,13 @@ def _limit(c: Any, elapsed: float, step: float, steps: int) -> float:
     return max(usual, _SMALLEST + (_ACCELERATION * step / 2 + knock) * elapsed)
 
 
-@njit(inline="always")
+@inlined
 def _jump_offset(c: Any, time: float) -> float:
     """Return what is left of the offset [m] that is taken out after a jump."""
     return c.offset * min(max((_FADED - time + c.jumped_at) / (_FADED - _HELD), 0.0), 1.0)
 
 
-@njit(cache=True, nogil=True)
+@internal
 def _screen_sample(c: Any, time: float, raw: float, step: float) -> tuple[float, int]:
     """Accept, correct or reject one sample. Return its value, which is NaN if it is rejected, and its flag.
 
@@ -218,7 +227,7 @@ def _screen_sample(c: Any, time: float, raw: float, step: float) -> tuple[float,
     return c.value, flag or (_JUMP if _jump_offset(c, time) else 0)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _screen(channels: Any, time: Floats, values: Floats, step: float) -> tuple[Floats, Floats, Integers]:
     """Screen values (samples, channels) that come about every `step` seconds.
 

@@ -22,7 +22,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moorsense.arrays import Floats, Integers
-from moorsense.mooring.compiling import Vector, compiled, inlined
+from moorsense.compiling import (
+    Vector,
+    fast_compiled,
+    fast_internal,
+    inlined,
+)
 from moorsense.mooring.dynamics.lumped_kernel import advance, set_current
 from moorsense.mooring.dynamics.points_kernel import end_force
 from moorsense.mooring.statics.table_kernel import catenary_force
@@ -107,7 +112,7 @@ class CoupledSystem(NamedTuple):
     tables: CatenaryTables | None
 
 
-@compiled
+@fast_internal
 def _cubic_interpolation(rows: Floats, position: float, row: Floats) -> None:
     """Fill `row` with Lagrange's cubic through the four rows around a fractional row number."""
     i = int(position)
@@ -118,7 +123,7 @@ def _cubic_interpolation(rows: Floats, position: float, row: Floats) -> None:
         row[j] = a * rows[i - 1, j] + b * rows[i, j] + c * rows[i + 1, j] + d * rows[i + 2, j]
 
 
-@compiled
+@fast_internal
 def _add_radiation_memory(load: Floats, velocity: Floats, memory: Floats, history: Floats, number: int) -> None:
     """Subtract the convolution term of the Cummins equation, the integral of K(t - s) v(s) ds, from `load`.
 
@@ -136,14 +141,14 @@ def _add_radiation_memory(load: Floats, velocity: Floats, memory: Floats, histor
         load[i] -= total
 
 
-@compiled
+@fast_internal
 def _fault(leg: Any, at: Vector) -> int:
     """Tell whether a fairlead at this earth-fixed position [m] is beyond its line's reach or on the seabed."""
     stretched = (at[0] - leg.anchor[0]) ** 2 + (at[1] - leg.anchor[1]) ** 2 + (at[2] - leg.anchor[2]) ** 2
     return OVERSTRETCHED if stretched > leg.reach**2 else GROUNDED if at[2] <= leg.bed else RUNNING
 
 
-@compiled
+@fast_internal
 def _lead_fairleads(
     system: CoupledSystem, dynamic: CoupledNetworks | None, tables: CatenaryTables | None, velocity: Floats, time: float
 ) -> tuple[int, int]:
@@ -182,7 +187,7 @@ def _lead_fairleads(
     return RUNNING, -1
 
 
-@compiled
+@fast_internal
 def _advance_lines(system: CoupledSystem, dynamic: CoupledNetworks | None, row: Floats, number: int) -> None:
     """Take any dynamic lines through the hull's step with this number, and find the forces on their fairleads."""
     if dynamic is None:
@@ -208,7 +213,7 @@ def _advance_lines(system: CoupledSystem, dynamic: CoupledNetworks | None, row: 
         leg.force[0], leg.force[1], leg.force[2], leg.tension = fx, fy, fz, math.sqrt(fx * fx + fy * fy + fz * fz)
 
 
-@compiled
+@fast_internal
 def _add_lines(load: Floats, system: CoupledSystem, time: float) -> int:
     """Add the lines' load on the hull. Return the index of a line that has become unstable, or -1."""
     yaw, frame = system.state[POSE, 5], system.filtered_yaw[1]
@@ -258,7 +263,7 @@ def _beeman_corrector(state: Floats, step: float, yaw: float, inverse_mass: Floa
         state[ACCELERATION, i] = new[i]
 
 
-@compiled
+@fast_compiled
 def run(system: CoupledSystem, first: int, last: int, every: int, motion: Floats, tension: Floats) -> Outcome:
     """Take the steps numbered `first` up to `last`. Step 0 only finds the loads at the start.
 

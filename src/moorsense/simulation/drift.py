@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from moorsense.arrays import Complexes, Floats
 from moorsense.errors import InputError, argument
@@ -67,7 +67,7 @@ def _envelopes(train: WaveTrain, weights: Floats, count: int) -> Complexes:
     """Return the complex envelopes (count, columns) of the waves, under each column of weights (waves, columns)."""
     spectrum = np.zeros((count, weights.shape[1]), complex)
     spectrum[train.harmonics] = train.amplitude[:, np.newaxis] * weights
-    return fft.ifft(spectrum, axis=0, norm="forward", overwrite_x=True)
+    return scipy.fft.ifft(spectrum, axis=0, norm="forward", overwrite_x=True)
 
 
 def _newman_approximation(mean: Transfer, train: WaveTrain, count: int) -> Floats:
@@ -108,7 +108,7 @@ def drift_load(
     if method == "none":
         return np.zeros((6, timeline.count))
     highest = int(train.harmonics.max())
-    coarse = replace(timeline, count=fft.next_fast_len(2 * highest + 2))
+    coarse = replace(timeline, count=scipy.fft.next_fast_len(2 * highest + 2))
     if method == "qtf":
         qtf = coefficients.qtf(train.direction)
         assert qtf
@@ -117,4 +117,4 @@ def drift_load(
         mean = mean_drift(coefficients)
         assert mean
         load = _newman_approximation(mean, train.relative_to_yaw(yaw, mean.covers), coarse.count)
-    return fft.irfft(fft.rfft(load.T, norm="forward")[:, : highest + 1], timeline.count, norm="forward")
+    return scipy.fft.irfft(scipy.fft.rfft(load.T, norm="forward")[:, : highest + 1], timeline.count, norm="forward")

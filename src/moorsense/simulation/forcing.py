@@ -9,9 +9,9 @@ from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
+import scipy
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy import fft
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError
@@ -179,9 +179,9 @@ def _drags(model: HullModel, windage: Sequence[DragArea]) -> NDArray[Any]:
 
 def _thrust_coefficient(rotor: Rotor, speed: Floats, timeline: Timeline, shutdown: float) -> Floats:
     """Return the thrust over the squared wind (samples,) [kg/m]. The hub's motion then meets a damping of 2 T / U."""
-    lag = 1 + 2j * np.pi * fft.rfftfreq(timeline.count, timeline.step) * _CONTROL_TIME
+    lag = 1 + 2j * np.pi * scipy.fft.rfftfreq(timeline.count, timeline.step) * _CONTROL_TIME
     speeds, thrusts = np.array(rotor.thrust).T
-    filtered = fft.irfft(fft.rfft(speed) / lag, timeline.count).clip(speeds[0], speeds[-1])
+    filtered = scipy.fft.irfft(scipy.fft.rfft(speed) / lag, timeline.count).clip(speeds[0], speeds[-1])
     running = np.clip(1 - (timeline.times - shutdown) / _SHUTDOWN_TIME, 0, 1)
     return np.interp(filtered, speeds, thrusts) / filtered**2 * running
 

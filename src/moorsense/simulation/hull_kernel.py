@@ -9,7 +9,12 @@ from typing import Any
 import numpy as np
 
 from moorsense.arrays import Floats
-from moorsense.mooring.compiling import Vector, compiled, inlined, vector
+from moorsense.compiling import (
+    Vector,
+    fast_compiled,
+    inlined,
+    vector,
+)
 
 WAVE_LOAD = 0
 """The six wave loads [N, N m]. They turn with the hull, so that a ship's large pitch moment cannot leak into roll."""
@@ -91,7 +96,7 @@ def _add_thrust(load: Floats, hub: Vector, wind_x: float, wind_y: float, coeffic
     _add_force(load, hub, (thrust * wind_x / wind, thrust * wind_y / wind, 0.0))
 
 
-@compiled
+@fast_compiled
 def hull_load(hulls: Any, drags: Any, row: Floats, pose: Floats, yaw: float, velocity: Floats, load: Floats) -> None:
     """Fill `load` (6,) [N, N m] with all loads on the hull but those of the lines and of radiation.
 

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from moorsense.arrays import Floats
-from moorsense.mooring.compiling import compiled
+from moorsense.compiling import (
+    fast_internal,
+)
 
 WAVE_NODE = np.dtype(
     [(name, np.int64) for name in ("network", "node", "column", "has_buoy")] + [("velocity", np.float64, (3,))]
@@ -13,7 +15,7 @@ WAVE_NODE = np.dtype(
 """A node that feels the waves, with its first column in their rows, and the velocity [m/s] that they last gave it."""
 
 
-@compiled
+@fast_internal
 def add_waves(lines: Any, nodes: Any, row: Floats, step: float, is_fresh: bool) -> None:
     """Give the nodes the waves' velocity in a `row`, and the inertia force of its change over a `step` [s].
 
@@ -34,7 +36,7 @@ def add_waves(lines: Any, nodes: Any, row: Floats, step: float, is_fresh: bool) 
             line.surface[i] = row[one.column + 3]
 
 
-@compiled
+@fast_internal
 def part_leg(line: Any, index: int) -> None:
     """Take a network's leg away, from its fairlead down to the first junction."""
     fairlead = line.fairleads[index]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from moorsense.arrays import Complexes, Floats
 from moorsense.errors import concerning
@@ -84,7 +84,7 @@ class LinearResponse:
         inertia = self.model.mass + self.model.member_added_mass + added_mass
         squares, shapes = np.linalg.eig(np.linalg.solve(inertia, self.stiffness))
         participation = np.abs(shapes * np.linalg.pinv(shapes).T)
-        return np.sqrt(squares.real.clip(min=0))[linear_sum_assignment(participation, maximize=True)[1]]
+        return np.sqrt(squares.real.clip(min=0))[scipy.optimize.linear_sum_assignment(participation, maximize=True)[1]]
 
 
 def linear_response(floater: Floater, *, progress: Progress = silent) -> LinearResponse:

@@ -4,10 +4,8 @@ import math
 
 import numpy as np
 import pandas as pd
+import scipy
 import xarray as xr
-from scipy import signal
-from scipy.interpolate import make_interp_spline
-from scipy.spatial.transform import Rotation
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError
@@ -35,7 +33,7 @@ def _errors(accuracy: Floats, sensor: Sensor, count: int, random: np.random.Gene
     white, correlation = np.minimum(_WHITE_SHARE * accuracy, _WHITEST_FIX), math.exp(-1 / (sensor.rate * WANDER_TIME))
     innovations = random.normal(size=(count, len(accuracy)))
     innovations[1:] *= math.sqrt(1 - correlation**2)
-    wander = signal.lfilter([1], [1, -correlation], innovations, axis=0)
+    wander = scipy.signal.lfilter([1], [1, -correlation], innovations, axis=0)
     return np.sqrt(accuracy**2 - white**2) * wander + white * random.normal(size=wander.shape)
 
 
@@ -63,7 +61,7 @@ def sensor_log(record: xr.Dataset, floater: Floater, *, seed: int = 0) -> xr.Dat
         raise InputError("a sensor log needs at least six rows of motion without gaps")
     if np.ptp(time) * sum(s.rate for s in sensors.described) > _MAX_ROWS:
         raise InputError(f"the log could have more than the limit of {_MAX_ROWS:,} rows. Shorten the run")
-    pose, random = make_interp_spline(time, motion, 5), np.random.default_rng([seed, 5])
+    pose, random = scipy.interpolate.make_interp_spline(time, motion, 5), np.random.default_rng([seed, 5])
     columns: list[pd.DataFrame] = []
 
     def logged(at: Floats, names: tuple[str, ...], values: Floats) -> None:
@@ -82,10 +80,10 @@ def sensor_log(record: xr.Dataset, floater: Floater, *, seed: int = 0) -> xr.Dat
         accuracy = np.array([mru.heave_accuracy, mru.tilt_accuracy, mru.tilt_accuracy])
         logged(at, MRU_CHANNELS, mru.signs * np.hstack([heave, now[:, 3:5]]) + _errors(accuracy, mru, len(at), random))
         if mru.accelerations:
-            path = make_interp_spline(time, hull_points(motion, [mru.position])[:, 0], 5)
+            path = scipy.interpolate.make_interp_spline(time, hull_points(motion, [mru.position])[:, 0], 5)
             felt = path(at - mru.latency, 2)
             felt[:, 2] += floater.mooring.water.gravity if mru.accelerations == "specific-force" else 0
-            in_body_axes = Rotation.from_euler("xyz", now[:, 3:]).apply(felt, inverse=True)
+            in_body_axes = scipy.spatial.transform.Rotation.from_euler("xyz", now[:, 3:]).apply(felt, inverse=True)
             error = _errors(np.full(3, mru.acceleration_accuracy), mru, len(at), np.random.default_rng([seed, 6]))
             logged(at, ACCELERATIONS, in_body_axes + error)
     if compass := sensors.compass:
@@ -107,7 +105,9 @@ def sensor_log(record: xr.Dataset, floater: Floater, *, seed: int = 0) -> xr.Dat
     cells, at = sensors.load_cells, columns[0].index.to_numpy()
     for name in map(str, record):
         if line := line_of(name):
-            tension = make_interp_spline(time, record[name].values, 3)(at - cells.clock_offset, extrapolate=False)
+            tension = scipy.interpolate.make_interp_spline(time, record[name].values, 3)(
+                at - cells.clock_offset, extrapolate=False
+            )
             logged(at, (name,), tension[:, np.newaxis] + cells.offsets.get(line, 0))
     log = pd.concat(columns, axis=1).sort_index()
     at = log.index.to_numpy()

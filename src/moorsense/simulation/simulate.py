@@ -6,8 +6,8 @@ from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
+import scipy
 import xarray as xr
-from scipy.interpolate import CubicSpline
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError, argument, concerning
@@ -104,12 +104,14 @@ def _release(offsets: Mapping[str, float]) -> Floats:
 def _elevation(waves: Sequence[Waves], conditions: RunConditions, timeline: Timeline, time: Floats) -> Floats:
     """Return the wave elevation (time,) [m] at the origin."""
     if waves and isinstance(waves[0], RecordedWaves):
-        return CubicSpline(*recorded_elevation(waves[0]))(time)
+        return scipy.interpolate.CubicSpline(*recorded_elevation(waves[0]))(time)
     elevation = np.zeros(len(time))
     for trains, share in conditions.windows(conditions.trains, conditions.later_trains, time):
         for train in trains:
             fine = timeline.resolving(train.frequency.max())
-            elevation += np.sqrt(share) * CubicSpline(fine.times, fine.series(train.harmonics, train.amplitude))(time)
+            elevation += np.sqrt(share) * scipy.interpolate.CubicSpline(
+                fine.times, fine.series(train.harmonics, train.amplitude)
+            )(time)
     return elevation
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import scipy
 from distributed import Client
-from scipy import signal
 
 from moorsense.campaign.cluster import connected, results, usable_cores
 from moorsense.campaign.plan import CampaignOptions
@@ -17,7 +17,7 @@ from moorsense.campaign.store import Campaign
 from moorsense.floater.description import Floater
 from moorsense.floater.loading import load_floater
 from moorsense.learning.model_file import ModelFile
-from moorsense.learning.runtime import Network
+from moorsense.learning.runtime import OnnxNetwork
 from moorsense.progress import Progress, silent
 from moorsense.seastate.datasets.examples import Examples, campaign_cases
 from moorsense.seastate.datasets.half_hours import SAMPLES
@@ -130,8 +130,10 @@ def _campaign(
 
 
 def _high_passed(examples: Examples) -> Examples:
-    sections = signal.butter(8, 1 / HIGH_PASS, "highpass", fs=1, output="sos")
-    motion = np.array([signal.sosfiltfilt(sections, one, padlen=300) for one in examples.windows.motion], np.float32)
+    sections = scipy.signal.butter(8, 1 / HIGH_PASS, "highpass", fs=1, output="sos")
+    motion = np.array(
+        [scipy.signal.sosfiltfilt(sections, one, padlen=300) for one in examples.windows.motion], np.float32
+    )
     return replace(examples, windows=replace(examples.windows, motion=motion))
 
 
@@ -150,7 +152,9 @@ def _trained(
     means = {target: mean_of(target, training.labels[target].to_numpy()) for target in _LEARNT}
     estimates = {AVERAGE: pd.DataFrame(means, index=test.labels.index)}
     for method, three in trials.items():
-        trained = {trial.target: Network(bench.network(trial).graph, shape=(6, SAMPLES), outputs=1) for trial in three}
+        trained = {
+            trial.target: OnnxNetwork(bench.network(trial).graph, shape=(6, SAMPLES), outputs=1) for trial in three
+        }
         estimates[method] = pd.DataFrame({name: one.run(test.windows.motion)[:, 0] for name, one in trained.items()})
     return estimates | {SPECTRAL: pd.DataFrame(load_seastate_model(bench.path(spectral)).figures(test.windows))}
 

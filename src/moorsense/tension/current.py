@@ -47,8 +47,11 @@ _REACH = 1.645
 """The standard deviations from the likeliest current up to which others are allowed for."""
 _STRONGEST = 1.5**2
 """[m2/s2]: the most that is allowed for. A larger load may be a parted line's, and so rules out less and less."""
-_SHAPE_ERROR, _METER_ERROR = 0.5, 0.15
-"""What is allowed for beside a known current: a share of its drag, if its shape is not given, and a speed [m/s]."""
+_SHAPE_ERRORS, _METER_ERROR = (1.1, 0.3), 0.15
+"""What is allowed for beside a known current: more and less of its drag if its shape is not given, and a speed [m/s].
+
+A current that is uniform down to the seabed sweeps grounded chain aside, which the usual power law hardly does.
+"""
 _AROUND = np.exp(2j * np.pi * np.arange(16) / 16)
 """The points that are taken on that ellipse."""
 
@@ -160,9 +163,12 @@ def with_known_current(bounds: Floats | None, current: SurfaceCurrent, mooring: 
         return bounds
     bounds = np.full((len(velocity), len(mooring.lines), len(DIRECTIONS)), np.nan) if bounds is None else bounds
     has_shape = np.isfinite(current.exponent[known]) | bool(mooring.current_profile)
-    error = np.where(has_shape, _DRAG_ERROR, _SHAPE_ERROR) * np.abs(velocity[known]) ** 2
-    shares = _shares(velocity[known, np.newaxis], _bearings(mooring))[:, :, 0]
-    bounds[known] = error.reshape(-1, 1, 1) * np.maximum(shares, shares[..., ::-1]) + _METER_ERROR**2
+    more, less = (np.where(has_shape, _DRAG_ERROR, error).reshape(-1, 1, 1) for error in _SHAPE_ERRORS)
+    drags = (
+        np.abs(velocity[known]).reshape(-1, 1, 1) ** 2
+        * _shares(velocity[known, np.newaxis], _bearings(mooring))[:, :, 0]
+    )
+    bounds[known] = np.maximum(more * drags, less * drags[..., ::-1]) + _METER_ERROR**2
     return bounds
 
 

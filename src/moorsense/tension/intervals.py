@@ -21,7 +21,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from moorsense.arrays import Floats, Mask, Stack
 from moorsense.descriptions import Point
@@ -94,7 +94,7 @@ def tension_gains(mooring: Mooring, pivot: Point = (0, 0, 0)) -> Gains:
                 stiffness[shape] = sensitivity.dynamic_stiffness(static, axes[:, np.newaxis], tension_gain)
             gains = moves[:, index] @ axes.T @ stiffness[shape]
         power = np.abs(gains) ** 2
-        squared.append(np.hstack([power[:, :1], ndimage.uniform_filter1d(power[:, 1:], 3, mode="nearest")]))
+        squared.append(np.hstack([power[:, :1], scipy.ndimage.uniform_filter1d(power[:, 1:], 3, mode="nearest")]))
     return Gains(frequency=sensitivity.FREQUENCY, squared=np.array(squared))
 
 

@@ -25,7 +25,7 @@ Lei, J. et al. (2018). Distribution-free predictive inference for regression. ar
 from collections.abc import Callable
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from moorsense.arrays import Floats
 
@@ -71,4 +71,4 @@ def calibrate_widening(
     lowest, highest = limits
     if shortfall(lowest) <= 0:
         return lowest
-    return float(optimize.brentq(shortfall, lowest, highest)) if shortfall(highest) < 0 else highest
+    return float(scipy.optimize.brentq(shortfall, lowest, highest)) if shortfall(highest) < 0 else highest

@@ -14,9 +14,13 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from moorsense.arrays import Floats, Integers
+from moorsense.compiling import (
+    compiled,
+    fast_internal,
+    inlined,
+)
 from moorsense.estimation.smoothing.state_space import StateSpace
 
 _REVISION_RATE = 0.7
@@ -73,7 +77,7 @@ class Past(NamedTuple):
     """The first source's noise variance over the usual."""
 
 
-@njit(inline="always")
+@inlined
 def _transition(model: StateSpace, elapsed: float, weights: Floats) -> None:
     """Fill in how each pair of states decays and turns in this time [s]."""
     for pair in range(len(model.turn)):
@@ -83,7 +87,7 @@ def _transition(model: StateSpace, elapsed: float, weights: Floats) -> None:
             weights[i, 0], weights[i, 1] = size * cosine, sign * size * sine
 
 
-@njit(inline="always")
+@inlined
 def _predict(past: Past, before: int, now: int, stationary: Floats) -> None:
     """Carry the states forward. For a stationary model, P becomes F (P - P0) F' + P0."""
     f, x, p, s = past.transition, past.state, past.covariance, stationary
@@ -102,14 +106,14 @@ def _predict(past: Past, before: int, now: int, stationary: Floats) -> None:
                 p[now, j + 1, row] = p[now, row, j + 1]
 
 
-@njit(inline="always")
+@inlined
 def _strayed(model: StateSpace, past: Past, now: int, source: int) -> float:
     """Return by how much a source's wander lies beyond `_STRAYED`, in squared standard deviations."""
     index = model.wanders[source]
     return max(past.state[now, index] ** 2 / model.of_errors[index] - _STRAYED, 0.0) if index >= 0 else 0.0
 
 
-@njit(inline="always")
+@inlined
 def _sixth_difference(own: Any) -> tuple[float, float]:
     """Return the divided difference of the recent readings, scaled to pass white noise, and the last one's weight."""
     difference = square = weight = 0.0
@@ -122,7 +126,7 @@ def _sixth_difference(own: Any) -> tuple[float, float]:
     return difference / math.sqrt(square), weight / math.sqrt(square)
 
 
-@njit(inline="always")
+@inlined
 def _noise_now(model: StateSpace, own: Any, time: float, value: float, innovation: float, variance: float) -> float:
     """Return the variance of the first source's noise, which is raised as soon as its readings turn rough."""
     own.unbroken = own.unbroken + 1 if 0 < time - own.times[0] < _HOLE * model.steps[0] else 1
@@ -144,7 +148,7 @@ def _noise_now(model: StateSpace, own: Any, time: float, value: float, innovatio
     return max(noise, own.roughness) if own.is_rough else noise
 
 
-@njit(inline="always")
+@inlined
 def _innovate(model: StateSpace, past: Past, now: int, source: int, value: float) -> tuple[float, float]:
     """Return how far a reading is from its prediction, and that prediction's variance. Its covariances go in `gain`."""
     innovation, variance = value, 0.0
@@ -158,7 +162,7 @@ def _innovate(model: StateSpace, past: Past, now: int, source: int, value: float
     return innovation, max(variance, 0.0)
 
 
-@njit(inline="always")
+@inlined
 def _inflated(past: Past, now: int, factor: float) -> float:
     """Raise the states' covariance, and theirs with the reading, by a factor. Return that."""
     for i in range(past.state.shape[1]):
@@ -168,7 +172,7 @@ def _inflated(past: Past, now: int, factor: float) -> float:
     return factor
 
 
-@njit(inline="always")
+@inlined
 def _update(past: Past, now: int, innovation: float, variance: float) -> None:
     """Correct the states by an innovation of this variance."""
     count, inverse = past.state.shape[1], 1 / variance
@@ -181,7 +185,7 @@ def _update(past: Past, now: int, innovation: float, variance: float) -> None:
     past.innovation[now] = innovation * inverse
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@fast_internal
 def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Floats, sources: Integers) -> None:
     """Take the next readings, and adapt to what the first source's show: more noise, a step, or more motion."""
     size, count = len(past.time), len(model.decay)
@@ -229,7 +233,7 @@ def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Float
         own.count += 1
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@fast_internal
 def _smooth_back(
     model: StateSpace, past: Past, done: int, start: float, end: float, knots: Floats, adjoint: Floats
 ) -> int:
@@ -267,7 +271,7 @@ def _smooth_back(
     return found
 
 
-@njit(inline="always")
+@inlined
 def _between(knots: Floats, found: int, time: float) -> tuple[float, float, float, float]:
     """Return the displacement, velocity, acceleration and burst at a time [s], by the quintic between two knots."""
     k = 0
@@ -286,7 +290,7 @@ def _between(knots: Floats, found: int, time: float) -> tuple[float, float, floa
     return displacement, velocity, a + t * (6 * c3 + t * (12 * c4 + t * 20 * c5)), knots[k, 4]
 
 
-@njit(inline="always")
+@inlined
 def _continuation(x: float, v: float, a: float, t: float) -> tuple[float, float, float]:
     """Return what is left after `t` [s] of a difference in displacement, velocity and acceleration.
 
@@ -298,7 +302,7 @@ def _continuation(x: float, v: float, a: float, t: float) -> tuple[float, float,
     return left * p, left * (slope - r * p), left * (2 * c2 - 2 * r * slope + r * r * p)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def smooth(
     model: StateSpace,
     past: Past,

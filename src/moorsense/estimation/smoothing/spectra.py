@@ -6,9 +6,8 @@ from enum import Enum, auto
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import fft, ndimage
-from scipy.interpolate import CubicSpline
 
 from moorsense.arrays import Floats, Mask
 from moorsense.records.record import usual_step
@@ -44,7 +43,7 @@ def neighbours(step: float) -> int:
 
 def _recent_most(values: NDArray[Any], step: float) -> NDArray[Any]:
     """Return the highest of each value and its neighbours before it."""
-    return ndimage.maximum_filter1d(values, neighbours(step) + 1, origin=neighbours(step) // 2, mode="nearest")
+    return scipy.ndimage.maximum_filter1d(values, neighbours(step) + 1, origin=neighbours(step) // 2, mode="nearest")
 
 
 def _bends(time: Floats, values: Floats, step: float) -> tuple[Floats, Mask]:
@@ -100,7 +99,7 @@ def evenly(time: Floats, values: Floats, step: float) -> tuple[Floats, Floats]:
     """Return the values every `step` [s], and a taper for them that falls smoothly to 0 at the ends and in gaps."""
     grid = time[0] + step * np.arange(int((time[-1] - time[0]) / step + 1.001))
     if len(grid) != len(time) or np.abs(grid - time).max() > 1e-3 * step:
-        values = CubicSpline(time, values)(grid)
+        values = scipy.interpolate.CubicSpline(time, values)(grid)
     gaps = np.flatnonzero(np.diff(time) > 3.5 * step)
     starts, ends = time[np.append(0, gaps + 1)] - step, time[np.append(gaps, -1)] + step
     run = np.searchsorted(starts, grid, "right") - 1
@@ -112,7 +111,7 @@ def evenly(time: Floats, values: Floats, step: float) -> tuple[Floats, Floats]:
 def _periodogram(values: Floats, taper: Floats, size: int, step: float) -> Floats:
     """Return the one-sided density of tapered values less their mean, without its value at 0 Hz."""
     tapered = taper * (values - taper @ values / taper.sum())
-    return 2 * step * np.abs(fft.rfft(tapered, size)[1:]) ** 2 / (taper @ taper)
+    return 2 * step * np.abs(scipy.fft.rfft(tapered, size)[1:]) ** 2 / (taper @ taper)
 
 
 def _in_bands(density: Floats, frequency: Floats, step: float) -> Floats:
@@ -142,8 +141,8 @@ def spectrum_of(time: Floats, values: Floats, step: float, rate: float = math.na
         density = np.zeros(np.searchsorted(FREQUENCY, 0.5 / step))
         return Spectrum(density=density, step=step, duration=0, roughness=0, resampling=resampling)
     values, taper = evenly(time, values, step)
-    size = fft.next_fast_len(len(values), real=True)
-    frequency = fft.rfftfreq(size, step)[1:]
+    size = scipy.fft.next_fast_len(len(values), real=True)
+    frequency = scipy.fft.rfftfreq(size, step)[1:]
     of_curvature = (
         _periodogram(np.diff(values, 2), taper[1:-1], size, step) / (2 * np.sin(np.pi * frequency * step)) ** 4
     )

@@ -10,7 +10,7 @@ import math
 from abc import ABC, abstractmethod
 
 import numpy as np
-from scipy import signal
+import scipy
 
 from moorsense.arrays import Floats
 from moorsense.estimation.smoothing.identification import ErrorModel, MotionSource
@@ -128,14 +128,19 @@ class DriftWitness(Witness):
     def __init__(self, of: int, *, period: float, step: float) -> None:
         super().__init__(of)
         natural = math.tau / period
-        self._band, self._in_band = signal.butter(2, _DRIFT_BAND, "band", fs=1 / step, output="sos"), np.zeros((2, 2))
-        self._hull = signal.tf2sos(*signal.bilinear([natural**2], [1, 2 * _DAMPING * natural, natural**2], 1 / step))
+        self._band, self._in_band = (
+            scipy.signal.butter(2, _DRIFT_BAND, "band", fs=1 / step, output="sos"),
+            np.zeros((2, 2)),
+        )
+        self._hull = scipy.signal.tf2sos(
+            *scipy.signal.bilinear([natural**2], [1, 2 * _DAMPING * natural, natural**2], 1 / step)
+        )
         self._in_hull: Floats | None = None
 
     def _filtered(self, new: SourceSeries) -> Floats:
-        waves, self._in_band = signal.sosfilt(self._band, new.values, zi=self._in_band)
-        state = signal.sosfilt_zi(self._hull) * np.mean(waves**2) if self._in_hull is None else self._in_hull
-        response, self._in_hull = signal.sosfilt(self._hull, waves**2, zi=state)
+        waves, self._in_band = scipy.signal.sosfilt(self._band, new.values, zi=self._in_band)
+        state = scipy.signal.sosfilt_zi(self._hull) * np.mean(waves**2) if self._in_hull is None else self._in_hull
+        response, self._in_hull = scipy.signal.sosfilt(self._hull, waves**2, zi=state)
         return np.asarray(response)
 
     def _identify(self, readings: SourceSeries, position: SourceSeries, gnss: ErrorModel) -> ErrorModel | None:

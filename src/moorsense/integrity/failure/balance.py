@@ -14,10 +14,12 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
 import numpy as np
-from numba import njit
 from pydantic import Field
 
 from moorsense.arrays import Floats, Mask
+from moorsense.compiling import (
+    compiled,
+)
 from moorsense.descriptions import Description
 from moorsense.integrity.failure.low_frequency import NO_MOTION, STEP, InputQuality, LowFrequencyMotion
 from moorsense.mooring.description import Mooring
@@ -77,12 +79,13 @@ class Loads(InputQuality):
         )
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _line_forces(tables: Any, pieces: Floats, lifted: Floats, rooms: Floats, fairleads: Floats, dt: Floats) -> Floats:
     forces = np.empty(fairleads.shape)
-    for row, line in np.ndindex(fairleads.shape[:2]):
-        x, y, z = fairleads[row, line]
-        forces[row, line] = catenary_force(tables, line, (x, y, z), dt[row], pieces, lifted, rooms)[0]
+    for row in range(len(fairleads)):
+        for line in range(fairleads.shape[1]):
+            force, _ = catenary_force(tables, line, vector(fairleads[row, line]), dt[row], pieces, lifted, rooms)
+            forces[row, line, 0], forces[row, line, 1], forces[row, line, 2] = force
     return forces
 
 

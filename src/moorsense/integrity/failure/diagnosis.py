@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from moorsense.integrity.failure.balance import Loads
 from moorsense.integrity.failure.evidence import Evidence, squared_distance
@@ -102,7 +102,7 @@ def diagnosis(evidence: Evidence, rows: Loads, trigger: Trigger) -> Failure:
     for horizon in (horizon for horizon in HORIZONS if start + horizon <= len(rows)):
         steps = windows.steps(np.array([start + horizon]), horizon)
         odds = max(odds, evidence.step_odds(steps, horizon)[0], key=np.max)
-    chances, lines = softmax(odds) @ hypotheses, 1 + np.flatnonzero(hypotheses[odds.argmax()])
+    chances, lines = scipy.special.softmax(odds) @ hypotheses, 1 + np.flatnonzero(hypotheses[odds.argmax()])
     return Failure(
         lines=tuple(lines.tolist()),
         chances={line: float(chance) for line, chance in enumerate(chances, 1) if chance >= _LEAST_CHANCE},

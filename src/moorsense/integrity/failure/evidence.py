@@ -12,8 +12,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
-from scipy.special import gammaln, logsumexp
+import scipy
 
 from moorsense.arrays import Floats, Mask
 from moorsense.floater.description import Installation
@@ -81,7 +80,7 @@ def line_groups(mooring: Mooring) -> list[tuple[int, ...]]:
     is_grouped = is_alike & is_near
     for lines in joined_lines(mooring):
         is_grouped[np.ix_(lines, lines)] = True
-    labels = connected_components(is_grouped)[1]
+    labels = scipy.sparse.csgraph.connected_components(is_grouped)[1]
     return [tuple((1 + np.flatnonzero(labels == label)).tolist()) for label in labels]
 
 
@@ -94,7 +93,9 @@ def _log_density(misfit: Floats, covariance: Floats, is_vague: Mask) -> Floats:
     """Return the log density of the multivariate t distribution, integrated over the vague motions (..., 5)."""
     count, distance = 5 - is_vague.sum(axis=-1), squared_distance(misfit, covariance) / _DEGREES_OF_FREEDOM
     power = (_DEGREES_OF_FREEDOM + count) / 2
-    scale = gammaln(power) - count / 2 * math.log(_DEGREES_OF_FREEDOM * math.pi) + is_vague @ np.log(_VAGUE)
+    scale = (
+        scipy.special.gammaln(power) - count / 2 * math.log(_DEGREES_OF_FREEDOM * math.pi) + is_vague @ np.log(_VAGUE)
+    )
     return scale - power * np.log1p(distance) - np.linalg.slogdet(covariance)[1] / 2
 
 
@@ -292,6 +293,6 @@ class Evidence:
             self._pull_error(steps, hypotheses)[:, :, np.newaxis],
         )
         is_vague = steps.lacks_low_frequency[:, np.newaxis, np.newaxis]
-        intact = logsumexp(_log_density(sizes[:, :, np.newaxis], causes, is_vague) + odds, axis=2)
-        failed = logsumexp(_log_density(left[:, :, np.newaxis], causes + error, is_vague) + odds, axis=2)
+        intact = scipy.special.logsumexp(_log_density(sizes[:, :, np.newaxis], causes, is_vague) + odds, axis=2)
+        failed = scipy.special.logsumexp(_log_density(left[:, :, np.newaxis], causes + error, is_vague) + odds, axis=2)
         return np.stack(np.broadcast_arrays(intact, failed))

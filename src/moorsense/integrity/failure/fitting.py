@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import scipy
 import xarray as xr
-from scipy import signal, stats
 
 from moorsense.arrays import Floats
 from moorsense.campaign.store import Campaign
@@ -54,7 +54,7 @@ def with_errors(record: xr.Dataset, accuracy: Floats, random: np.random.Generato
     kept = np.exp(-usual_step(times_of(record)) / WANDER_TIME)
     innovations, white = random.normal(size=(2, 6, record.sizes["time"]))
     innovations[:, 1:] *= np.sqrt(1 - kept**2)
-    errors = accuracy[:, np.newaxis] * (signal.lfilter([1], [1, -kept], innovations) + white / 3)
+    errors = accuracy[:, np.newaxis] * (scipy.signal.lfilter([1], [1, -kept], innovations) + white / 3)
     return record.assign({name: record[name] + error for name, error in zip(MOTIONS, errors, strict=True)})
 
 
@@ -113,7 +113,7 @@ def _step_variance(runs: Sequence[Loads], horizon: int, usual: Floats) -> float:
     """Return the variance of a step of this horizon over that of the change in a minute, by matching medians."""
     ends = np.arange(2 * horizon + SKIPPED, len(runs[0]) + 1, horizon)
     steps = Steps.joined([Windows(run).steps(ends[ends <= len(run)], horizon) for run in runs])
-    return float(np.median(squared_distance(steps.size, load_variability(steps, usual))) / stats.chi2.median(5))
+    return float(np.median(squared_distance(steps.size, load_variability(steps, usual))) / scipy.stats.chi2.median(5))
 
 
 def fit_failure(campaign: Campaign, floater: Floater, *, seed: int = 0, progress: Progress = silent) -> FailureModel:

@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from moorsense.arrays import Floats, Integers, Mask, Stack
+from moorsense.compiling import (
+    compiled,
+)
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.estimation.observability import Part
 from moorsense.floater.description import UNDESCRIBED, Installation
@@ -105,7 +107,7 @@ NO_MOTION = _samples(MotionEstimate.none(), UNDESCRIBED, math.inf)
 """The motion with no rows, with which a stage starts."""
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _weighted_means(time: Floats, values: Floats, at: Floats) -> Floats:
     """Return the filtered values at the times `at` [s], with NaN where too many samples are missing."""
     means = np.zeros((len(at), values.shape[1]))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from moorsense.integrity.failure.low_frequency import REACH
 from moorsense.integrity.failure.trials import IN_TIME, FailureTrial
@@ -34,7 +34,7 @@ class Share:
 
 
 def _share(outcomes: Sequence[bool]) -> Share:
-    low, high = stats.binomtest(sum(outcomes), len(outcomes)).proportion_ci(0.95) if outcomes else (0, 1)
+    low, high = scipy.stats.binomtest(sum(outcomes), len(outcomes)).proportion_ci(0.95) if outcomes else (0, 1)
     return Share(count=sum(outcomes), of=len(outcomes), low_percent=100 * float(low), high_percent=100 * float(high))
 
 
@@ -96,7 +96,7 @@ def failure_score(trials: Sequence[FailureTrial]) -> FailureScore:
     alarms = [(t, next((f for f in t.found if t.at < f.found_at <= t.at + IN_TIME + REACH), None)) for t in broken]
     hits = [(trial, failure) for trial, failure in alarms if failure]
     false, days = sum(len(t.found) for t in run) - len(hits), sum(t.duration for t in intact) / 86_400
-    low, high = np.nan_to_num(stats.gamma.ppf([0.025, 0.975], [false, false + 1])) * 365.25 / (days or np.inf)
+    low, high = np.nan_to_num(scipy.stats.gamma.ppf([0.025, 0.975], [false, false + 1])) * 365.25 / (days or np.inf)
     return FailureScore(
         found=_share([failure is not None for _, failure in alarms]),
         right_group=_share([trial.line in failure.group for trial, failure in hits]),

@@ -81,8 +81,9 @@ class LumpedLines:
 
     def end_forces(self) -> Floats:
         """Return the force (segments, 2, 3) [N] of each segment on the points at its start and its end."""
-        line, count = self.state[0], len(self.network.segments)
-        return np.reshape([points_kernel.end_force(line, end, 1.0) for end in line["ends"][: 2 * count]], (-1, 2, 3))
+        forces = np.empty((len(self.network.segments), 2, 3))
+        points_kernel.end_forces(self.state, forces.reshape(-1, 3))
+        return forces
 
     def settle(self, fairleads: Floats, current: complex = 0j) -> None:
         """Bring the lines to rest with their fairleads at (lines, 3) [m], in a current [m/s]. Rope creeps fully."""
@@ -123,10 +124,9 @@ class LumpedLines:
             (tensions[known:], surfaced[known:]),
         )
         lumped_kernel.follow(self.state, self._junctions, self.steps, motion, self.layout.buoyant, results)
-        tensions = tensions.reshape(len(positions), len(self.network.segments), 2)
-        if self.mesh.offsets.any():
-            tensions = np.maximum(tensions + self.mesh.offsets, 0)
-        return NetworkResponse(tensions=tensions, surfaced=surfaced)
+        at_ends = tensions.reshape(len(positions), len(self.network.segments), 2)
+        at_ends = np.maximum(at_ends + self.mesh.offsets, 0) if self.mesh.offsets.any() else at_ends
+        return NetworkResponse(tensions=at_ends, surfaced=surfaced)
 
 
 def mesh_of(network: Network, refinement: float = 1.0) -> Mesh:

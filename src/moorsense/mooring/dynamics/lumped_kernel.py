@@ -10,7 +10,10 @@ import math
 from typing import Any
 
 from moorsense.arrays import Complexes, Floats, Integers, Mask
-from moorsense.mooring.compiling import compiled
+from moorsense.compiling import (
+    fast_compiled,
+    fast_internal,
+)
 from moorsense.mooring.dynamics import points_kernel, step_kernel
 from moorsense.mooring.dynamics.material_kernel import creep
 from moorsense.mooring.dynamics.state import LEVELS
@@ -21,15 +24,14 @@ _MOST_SORTINGS = 12
 """The most times in a step that the tensions are solved anew, for other slack elements."""
 
 
-@compiled
+@fast_internal
 def _step(line: Any, junctions: bool | None) -> None:
     """Take one time step, in which each fairlead's node keeps the velocity [m/s] that is its `next`."""
     is_too_stiff = step_kernel.measure(line)
     line.count_of_steps += 1
-    if line.count_of_ropes and (line.is_nonlinear or line.is_settling):
-        creep(line, 1)
-    elif line.count_of_ropes and line.count_of_steps % _SLOW_EVERY == 0:
-        creep(line, _SLOW_EVERY)
+    every = 1 if line.is_nonlinear or line.is_settling else _SLOW_EVERY
+    if line.count_of_ropes and line.count_of_steps % every == 0:
+        creep(line, every)
     if line.count_of_attachments:
         points_kernel.load_attachments(line, 1.0)
     step_kernel.predict(line)
@@ -58,7 +60,7 @@ def _step(line: Any, junctions: bool | None) -> None:
     step_kernel.move(line)
 
 
-@compiled
+@fast_internal
 def advance(line: Any, junctions: bool | None, steps: int) -> None:
     """Take the steps to each fairlead's target, along the cubic that meets its position and velocity at both ends."""
     interval = steps * line.step
@@ -80,7 +82,7 @@ def advance(line: Any, junctions: bool | None, steps: int) -> None:
             one.position[axis], one.velocity[axis] = one.target[axis], one.target_velocity[axis]
 
 
-@compiled
+@fast_internal
 def set_current(line: Any, current: complex) -> None:
     """Give each node the water's velocity at its depth: the line's `profile` times a current, as x + i y."""
     for i in range(line.count_of_elements + 1):
@@ -93,7 +95,7 @@ def set_current(line: Any, current: complex) -> None:
     line.has_current = current != 0
 
 
-@compiled
+@fast_compiled
 def follow(
     lines: Any,
     junctions: bool | None,
@@ -124,7 +126,7 @@ def follow(
             surfaced[sample] |= line.z[node] > 0
 
 
-@compiled
+@fast_compiled
 def settle(lines: Any, junctions: bool | None, current: complex, decay_time: float, speed: float, most: int) -> None:
     """Hold the fairleads still, and damp all motion with a time constant [s] until it stays below a speed [m/s].
 
@@ -133,11 +135,12 @@ def settle(lines: Any, junctions: bool | None, current: complex, decay_time: flo
     line, calm = lines[0], 0
     factor, sag_share = math.exp(-line.step / decay_time), line.sag_share
     line.sag_share, line.is_settling = 1 - factor, True
+    one = min(most, 1)  # not a literal, for which Numba would compile the whole step again
     for count in range(most):
         if count % _SLOW_EVERY == 0:
             set_current(line, current)
         fastest = 0.0
-        advance(line, junctions, 1)
+        advance(line, junctions, one)
         for i in range(line.count_of_elements + 1):
             line.vx[i], line.vy[i], line.vz[i] = factor * line.vx[i], factor * line.vy[i], factor * line.vz[i]
             fastest = max(fastest, abs(line.vx[i]) + abs(line.vy[i]) + abs(line.vz[i]))
@@ -145,4 +148,4 @@ def settle(lines: Any, junctions: bool | None, current: complex, decay_time: flo
         if calm * line.step > 2 * decay_time:
             break
     line.sag_share, line.is_settling, line.age, line.count_of_steps = sag_share, False, math.inf, 0
-    creep(line, 1)
+    creep(line, one)

@@ -3,7 +3,10 @@
 from typing import Any
 
 from moorsense.arrays import Floats
-from moorsense.mooring.compiling import compiled
+from moorsense.compiling import (
+    fast_compiled,
+    fast_internal,
+)
 
 _LEAD_AND_LAG = 0.7
 """The sum of the weights of an element's next and last stretch. From 0.5 the scheme is stable at any stiffness.
@@ -12,7 +15,7 @@ Their difference is how the element's damping acts.
 """
 
 
-@compiled
+@fast_internal
 def _set_stiffness(line: Any, i: int, stiffness: float) -> None:
     """Give an element a stiffness EA [N], with the weights that its damping then calls for."""
     line.compliance[i] = line.unstretched[i] / stiffness
@@ -21,7 +24,7 @@ def _set_stiffness(line: Any, i: int, stiffness: float) -> None:
     line.inverse_lead[i] = 1 / (line.lead[i] * line.step)
 
 
-@compiled
+@fast_compiled
 def set_stiffnesses(lines: Any, stiffnesses: Floats) -> None:
     """Give the elements of `lines[0]` their stiffnesses EA [N]. Those between two strands have none."""
     for i in range(len(stiffnesses)):
@@ -29,7 +32,7 @@ def set_stiffnesses(lines: Any, stiffnesses: Floats) -> None:
             _set_stiffness(lines[0], i, stiffnesses[i])
 
 
-@compiled
+@fast_internal
 def creep(line: Any, steps: int) -> None:
     """Advance each rope by some steps as a standard linear solid: T = static(mean) + dynamic EA (strain - mean).
 

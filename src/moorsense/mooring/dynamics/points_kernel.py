@@ -3,11 +3,17 @@
 import math
 from typing import Any
 
-from moorsense.mooring.compiling import Vector, compiled, solve_in_place
+from moorsense.arrays import Floats
+from moorsense.compiling import (
+    Vector,
+    fast_compiled,
+    fast_internal,
+    solve_in_place,
+)
 from moorsense.mooring.dynamics.step_kernel import LEAST_MASS, solve_tridiagonal
 
 
-@compiled
+@fast_internal
 def end_force(line: Any, end: Any, inertia: float) -> Vector:
     """Return the force [N] of a segment on its end node: its element's tension, and the loads on half of that element.
 
@@ -28,7 +34,14 @@ def end_force(line: Any, end: Any, inertia: float) -> Vector:
     return axial * ex - drag * vx - mass * ax, axial * ey - drag * vy - mass * ay, fz
 
 
-@compiled
+@fast_compiled
+def end_forces(lines: Any, forces: Floats) -> None:
+    """Fill in the force (ends, 3) [N] of each segment of `lines[0]` on its start and its end."""
+    for k in range(len(forces)):
+        forces[k, 0], forces[k, 1], forces[k, 2] = end_force(lines[0], lines[0].ends[k], 1.0)
+
+
+@fast_internal
 def _attachment_force(line: Any, body: Any, mass: float) -> Vector:
     """Return the force [N] on an attachment, whose node has this mass [kg].
 
@@ -42,7 +55,7 @@ def _attachment_force(line: Any, body: Any, mass: float) -> Vector:
     return body.force[0] - drag * vx, body.force[1] - drag * vy, body.force[2] - drag * vz - emerged * body.buoyancy
 
 
-@compiled
+@fast_internal
 def load_attachments(line: Any, sense: float) -> None:
     """Add the attachments' forces to their nodes' loads. With a `sense` of -1, take the same off again."""
     for k in range(line.count_of_attachments):
@@ -53,7 +66,7 @@ def load_attachments(line: Any, sense: float) -> None:
         line.pz[body.node] += sense * fz
 
 
-@compiled
+@fast_internal
 def move_junctions(line: Any) -> None:
     """Add `junction_change` [m/s] to the next velocity of each strand's end at a junction."""
     for k in range(line.count_of_junction_ends):
@@ -63,7 +76,7 @@ def move_junctions(line: Any) -> None:
         line.wz[node] += line.junction_change[j + 2]
 
 
-@compiled
+@fast_internal
 def predict_junctions(line: Any) -> None:
     """Find each junction's next velocity under the last tensions, and its mass [kg] for each axis."""
     step = line.step
@@ -91,7 +104,7 @@ def predict_junctions(line: Any) -> None:
     move_junctions(line)
 
 
-@compiled
+@fast_internal
 def _respond(line: Any, column: int) -> None:
     """Solve for the tensions while the junctions' velocities change by `junction_change` [m/s].
 
@@ -116,7 +129,7 @@ def _respond(line: Any, column: int) -> None:
         line.junction_matrix[j + 2, column] += pull * line.ez[end.element]
 
 
-@compiled
+@fast_internal
 def solve_with_junctions(line: Any) -> None:
     """Solve for the change in the tensions, and in the junctions' velocities, by condensing the strands onto those."""
     size, matrix, change = 3 * line.count_of_junctions, line.junction_matrix, line.junction_change

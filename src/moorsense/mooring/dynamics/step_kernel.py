@@ -24,7 +24,10 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
-from moorsense.mooring.compiling import compiled, inlined
+from moorsense.compiling import (
+    fast_internal,
+    inlined,
+)
 from moorsense.mooring.dynamics.state import LANES
 
 _TINY = 1e-30
@@ -58,7 +61,7 @@ def padded(line: Any) -> int:
     return (line.count_of_elements + LANES - 1) // LANES * LANES
 
 
-@compiled
+@fast_internal
 def measure(line: Any) -> bool:
     """Find each element's length, direction and stretch, and its pull at its last tension.
 
@@ -106,7 +109,7 @@ def _set_mobility(line: Any, i: int, kick: float, square: float, inverse_square:
     line.own[i], line.coupling[i] = kick + 0.25 * square * extra, kick * (0.5 * square - 1) + 0.25 * square * extra
 
 
-@compiled
+@fast_internal
 def predict(line: Any) -> None:
     """Find the nodes' next velocities under the last tensions, and how a change in those would move them."""
     _use_widest_vectors()
@@ -142,7 +145,7 @@ def predict(line: Any) -> None:
         line.bend[i] = line.is_smooth[i] * min(4 - square, _SHARPEST_BEND)
 
 
-@compiled
+@fast_internal
 def stiffen(line: Any) -> None:
     """Take implicitly whatever transverse stiffness is too high for the step, which keeps the scheme stable.
 
@@ -179,7 +182,7 @@ def stiffen(line: Any) -> None:
         px, py, pz = qx, qy, qz
 
 
-@compiled
+@fast_internal
 def rub(line: Any) -> None:
     """Slow the nodes on the seabed by Coulomb friction along and across the line, viscous below the slip speed."""
     _use_widest_vectors()
@@ -194,7 +197,7 @@ def rub(line: Any) -> None:
         line.wx[i], line.wy[i] = along * tx - across * ty, along * ty + across * tx
 
 
-@compiled
+@fast_internal
 def assemble(line: Any) -> None:
     """Set up each element's equation for the change in its tension, in m/s."""
     _use_widest_vectors()
@@ -210,7 +213,7 @@ def assemble(line: Any) -> None:
         line.diagonal[i] = line.own[i] + line.own[i + 1] + compliance * line.inverse_lead[i] + (1 - line.is_real[i])
 
 
-@compiled
+@fast_internal
 def solve_tridiagonal(line: Any) -> None:
     """Solve for the `change` in each tension [N], given the `residual` and what `of_junctions` adds to it.
 
@@ -238,7 +241,7 @@ def solve_tridiagonal(line: Any) -> None:
         line.change[i + 1] = change
 
 
-@compiled
+@fast_internal
 def sort_slack(line: Any) -> bool:
     """Mark elements that would push as slack, and slack ones that would stretch as taut. Tell if there were any."""
     _use_widest_vectors()
@@ -253,7 +256,7 @@ def sort_slack(line: Any) -> bool:
     return changed > 0
 
 
-@compiled
+@fast_internal
 def move(line: Any) -> None:
     """Apply the change in the tensions, and move the nodes."""
     _use_widest_vectors()

@@ -68,7 +68,11 @@ class Catenary:
         distance = np.hypot(*plan.T)
         in_plane = np.column_stack([starts[:, 2] + self.depth, distance, ends[:, 2] + self.depth])
         arcs = np.append(arcs, self.edges[-1]) if len(arcs) else arcs
-        tensions, pulls, places = catenary_kernel.equilibria(self.pieces, self.lifted, self.friction, in_plane, arcs)
+        tensions, pulls, places = (np.empty((len(ends), *size, 2)) for size in ([len(self.pieces)], [], [len(arcs)]))
+        room = catenary_kernel.new_workspace(self.lifted)
+        catenary_kernel.equilibria(
+            self.pieces, self.lifted, self.friction, in_plane, arcs, room, (tensions, pulls, places)
+        )
         forces = np.column_stack([-plan * (pulls[:, :1] / distance.clip(min=1e-9)[:, np.newaxis]), pulls[:, 1]])
         shares = places[:, :-1, :1] / places[:, -1:, :1].clip(min=1e-30)
         in_plan = starts[:, np.newaxis, :2] + shares * plan[:, np.newaxis]

@@ -17,9 +17,12 @@ Jonkman, J. M. (2007). Dynamics modeling and loads analysis of an offshore float
 import math
 
 import numpy as np
-from numba import njit
 
 from moorsense.arrays import Floats
+from moorsense.compiling import (
+    compiled,
+    internal,
+)
 
 START, END, WEIGHT, STIFFNESS, WEIGHT_BEFORE, TABLE = range(6)
 """The columns of `pieces`: the arcs [m] of its ends, its weight in water [N/m], its EA [N], and W [N] at its start.
@@ -36,10 +39,8 @@ _JUST_CLEAR = 1e-9
 _Search = tuple[float, float, float, float, int]
 """The state of a root search: its bracket, its last point and residual, and the steps taken."""
 
-compiled = njit(cache=True, nogil=True, error_model="numpy")
 
-
-@compiled
+@internal
 def _secant_step(search: _Search, x: float, residual: float, nudge: float) -> tuple[_Search, float]:
     """Take one secant step towards the root of a rising function, or bisect where that would leave the bracket."""
     low, high, last, last_residual, count = search
@@ -53,13 +54,13 @@ def _secant_step(search: _Search, x: float, residual: float, nudge: float) -> tu
     return (low, high, x, residual, count + 1), guess
 
 
-@compiled
+@internal
 def _weight_to(piece: Floats, arc: float) -> float:
     """Return W [N] at an arc [m] within a piece."""
     return piece[WEIGHT_BEFORE] + piece[WEIGHT] * (arc - piece[START])
 
 
-@compiled
+@internal
 def _secant_stiffness(piece: Floats, horizontal: float, vertical: float) -> float:
     """Return a piece's tension over its strain [N], at a mean tension with these components [N]."""
     if len(piece) == TABLE or piece[TABLE] == 0:
@@ -73,7 +74,7 @@ def _secant_stiffness(piece: Floats, horizontal: float, vertical: float) -> floa
     return tension / (piece[column] + compliance * (tension - piece[column + 1]))
 
 
-@compiled
+@internal
 def _catenary_rise(length: float, horizontal: float, lower: float, upper: float, stiffness: float) -> float:
     """Return the height [m] that a hanging piece gains between the vertical tensions `lower` and `upper` [N].
 
@@ -83,7 +84,7 @@ def _catenary_rise(length: float, horizontal: float, lower: float, upper: float,
     return length * (lower + upper) * (1 / tensions + 0.5 / stiffness)
 
 
-@compiled
+@internal
 def _rise(pieces: Floats, start: float, end: float, horizontal: float, level: float) -> tuple[float, float, float]:
     """Return the height [m] that a hanging span gains, and the height and the arc [m] of its lowest point."""
     height, lowest, lowest_arc = 0.0, 0.0, start
@@ -104,7 +105,7 @@ def _rise(pieces: Floats, start: float, end: float, horizontal: float, level: fl
     return height, lowest, lowest_arc
 
 
-@compiled
+@internal
 def _catenary_run(length: float, horizontal: float, lower: float, upper: float, stiffness: float) -> float:
     """Return the horizontal distance [m] of a hanging piece: H / w (asinh(V2 / H) - asinh(V1 / H)) + H L / EA."""
     middle = math.sqrt(horizontal**2 + 0.25 * (lower + upper) ** 2)
@@ -115,7 +116,7 @@ def _catenary_run(length: float, horizontal: float, lower: float, upper: float, 
     return length * horizontal * (rigid + 1 / stiffness)
 
 
-@compiled
+@internal
 def _grounded_run(length: float, lower: float, upper: float, stiffness: float) -> float:
     """Return the stretched length [m] of a piece on the seabed, where friction may take up all of the tension."""
     if upper <= 0:
@@ -124,7 +125,7 @@ def _grounded_run(length: float, lower: float, upper: float, stiffness: float) -
     return length * (1 + mean / stiffness)
 
 
-@compiled
+@internal
 def _run(pieces: Floats, span: Floats, end: float, friction: float) -> float:
     """Return the horizontal distance [m] that a span covers from its start to the arc `end` [m]."""
     distance = 0.0
@@ -143,14 +144,18 @@ def _run(pieces: Floats, span: Floats, end: float, friction: float) -> float:
     return distance
 
 
-@compiled
+@internal
 def _force_range(pieces: Floats) -> tuple[float, float]:
     """Return a tension [N] that counts as zero, and one that lies beyond any solution."""
-    weight = np.abs(pieces[:, WEIGHT_BEFORE]).max() + abs(_weight_to(pieces[-1], pieces[-1, END]))
-    return 1e-7 * weight + 1e-15 * pieces[:, STIFFNESS].min(), 1e3 * (weight + pieces[:, STIFFNESS].max())
+    weight, softest, stiffest = 0.0, math.inf, 0.0
+    for piece in pieces:
+        weight = max(weight, abs(piece[WEIGHT_BEFORE]))
+        softest, stiffest = min(softest, piece[STIFFNESS]), max(stiffest, piece[STIFFNESS])
+    weight += abs(_weight_to(pieces[-1], pieces[-1, END]))
+    return 1e-7 * weight + 1e-15 * softest, 1e3 * (weight + stiffest)
 
 
-@compiled
+@internal
 def _arch(
     pieces: Floats, lifted: float, end: float, clearance: float, friction: float, top: Floats, span: Floats
 ) -> None:
@@ -173,7 +178,7 @@ def _arch(
         level = guess
 
 
-@compiled
+@internal
 def _lay_out(
     pieces: Floats, lifted: Floats, clearance: float, friction: float, horizontal: float, level: float, spans: Floats
 ) -> int:
@@ -182,7 +187,8 @@ def _lay_out(
     _, lowest, end = _rise(pieces, 0.0, length, horizontal, level)
     if lowest >= -clearance:
         end = 0.0
-    spans[:, HORIZONTAL], spans[:, LEVEL] = horizontal, level
+    for span in spans:
+        span[HORIZONTAL], span[LEVEL] = horizontal, level
     spans[0, START], spans[0, END], spans[0, GROUNDED] = end, length, False
     count = 1
     for arc in lifted[::-1]:
@@ -198,7 +204,7 @@ def _lay_out(
     return count
 
 
-@compiled
+@internal
 def _level_for_height(
     pieces: Floats, clearance: float, horizontal: float, height: float, level: float, least: float, most: float
 ) -> float:
@@ -215,14 +221,14 @@ def _level_for_height(
     return level
 
 
-@compiled
+@internal
 def _solve(
     pieces: Floats, lifted: Floats, clearance: float, friction: float, distance: float, height: float, spans: Floats
 ) -> int:
     """Find the spans that put the fairlead at (distance, height), starting from those already there."""
     least, most = _force_range(pieces)
     slack = math.log(least)
-    x, level = math.log(max(spans[0, HORIZONTAL], least)), spans[0, LEVEL]
+    x, level = math.log(max(spans[0, HORIZONTAL] or 1e6 * least, least)), spans[0, LEVEL]
     search = (slack - 1, math.log(most), 0.0, 0.0, 0)
     for _ in range(_MAX_ITERATIONS):
         horizontal = math.exp(x)
@@ -238,7 +244,7 @@ def _solve(
     return count
 
 
-@compiled
+@internal
 def _span_at(spans: Floats, arc: float) -> int:
     index = 0
     while index < len(spans) - 1 and arc < spans[index, START]:
@@ -246,7 +252,7 @@ def _span_at(spans: Floats, arc: float) -> int:
     return index
 
 
-@compiled
+@internal
 def _tension(piece: Floats, spans: Floats, arc: float, friction: float) -> float:
     inside = arc + 1e-9 * (0.5 * (piece[START] + piece[END]) - arc)  # the piece's own side of a joint
     span = spans[_span_at(spans, inside)]
@@ -256,7 +262,7 @@ def _tension(piece: Floats, spans: Floats, arc: float, friction: float) -> float
     return math.hypot(span[HORIZONTAL], weight)
 
 
-@compiled
+@internal
 def _point(pieces: Floats, spans: Floats, clearance: float, friction: float, arc: float) -> tuple[float, float]:
     """Return the distance from the anchor [m] and the height above the seabed [m] of the line at an arc [m]."""
     index = _span_at(spans, arc)
@@ -270,22 +276,19 @@ def _point(pieces: Floats, spans: Floats, clearance: float, friction: float, arc
     return distance, base + _rise(pieces, span[START], arc, span[HORIZONTAL], span[LEVEL])[0]
 
 
-@compiled
-def new_workspace(pieces: Floats, lifted: Floats) -> Floats:
-    """Return the spans that `end_pulls` works in. They keep each solution as the start of the next search."""
-    workspace = np.zeros((2 * len(lifted) + 2, 5))
-    workspace[0, HORIZONTAL] = 1e6 * _force_range(pieces)[0]
-    return workspace
+def new_workspace(lifted: Floats) -> Floats:
+    """Return the spans that a catenary is solved in. They keep each solution as the start of the next search."""
+    return np.zeros((2 * len(lifted) + 2, 5))
 
 
-@compiled
+@internal
 def _clear_of_the_seabed(pieces: Floats, lifted: Floats, clearance: float, height: float) -> tuple[float, float]:
     """Return the heights [m] of both ends, with one that may lift taken as just clear of the seabed."""
     least = _JUST_CLEAR * pieces[-1, END]
     return max(clearance, least if len(lifted) and lifted[0] == 0 else 0.0), max(height, least)
 
 
-@compiled
+@internal
 def end_pulls(
     pieces: Floats, lifted: Floats, clearance: float, friction: float, distance: float, height: float, workspace: Floats
 ) -> tuple[float, float, float, float]:
@@ -300,8 +303,14 @@ def end_pulls(
 
 @compiled
 def equilibria(
-    pieces: Floats, lifted: Floats, friction: float, fairleads: Floats, arcs: Floats
-) -> tuple[Floats, Floats, Floats]:
+    pieces: Floats,
+    lifted: Floats,
+    friction: float,
+    fairleads: Floats,
+    arcs: Floats,
+    workspace: Floats,
+    results: tuple[Floats, Floats, Floats],
+) -> None:
     """Solve the catenary for a series of fairlead positions.
 
     Parameters
@@ -316,26 +325,21 @@ def equilibria(
         The anchor's height above the seabed, and the fairlead's distance from it and height above the seabed [m].
     arcs : ndarray
         The arcs [m] whose positions are wanted.
-
-    Returns
-    -------
-    tensions : ndarray, shape (samples, pieces, 2)
-        The tension [N] at both ends of each piece.
-    pulls : ndarray, shape (samples, 2)
-        The force [N] on the fairlead, towards the anchor and upwards.
-    positions : ndarray, shape (samples, arcs, 2)
-        Distance and height [m]. A slack line is laid out straight, so it overshoots its fairlead.
+    workspace : ndarray
+        From `new_workspace`.
+    results : tuple of ndarray
+        They receive the tension (samples, pieces, 2) [N] at both ends of each piece; the force (samples, 2) [N] on the
+        fairlead, towards the anchor and upwards; and the distance and height (samples, arcs, 2) [m] of the arcs. A
+        slack line is laid out straight, so it overshoots its fairlead.
     """
-    tensions = np.empty((len(fairleads), len(pieces), 2))
-    pulls, positions = np.empty((len(fairleads), 2)), np.empty((len(fairleads), len(arcs), 2))
-    workspace = new_workspace(pieces, lifted)
+    tensions, pulls, positions = results
     for i in range(len(fairleads)):
         clearance, height = _clear_of_the_seabed(pieces, lifted, fairleads[i, 0], fairleads[i, 2])
         spans = workspace[: _solve(pieces, lifted, clearance, friction, fairleads[i, 1], height, workspace)]
         pulls[i, 0], pulls[i, 1] = spans[0, HORIZONTAL], spans[0, LEVEL] - _weight_to(pieces[-1], pieces[-1, END])
-        for j, piece in enumerate(pieces):
+        for j in range(len(pieces)):
+            piece = pieces[j]
             tensions[i, j, 0] = _tension(piece, spans, piece[START], friction)
             tensions[i, j, 1] = _tension(piece, spans, piece[END], friction)
-        for j, arc in enumerate(arcs):
-            positions[i, j, 0], positions[i, j, 1] = _point(pieces, spans, clearance, friction, arc)
-    return tensions, pulls, positions
+        for j in range(len(arcs)):
+            positions[i, j, 0], positions[i, j, 1] = _point(pieces, spans, clearance, friction, arcs[j])

@@ -114,7 +114,7 @@ class StaticNetwork:
             strands=np.array([(self._rows[s.start], self._rows[s.end], len(c.pieces), len(c.lifted)) for s, c in both]),
             pieces=padded([one.pieces for one in self.catenaries]),
             lifted=padded([one.lifted for one in self.catenaries]),
-            workspaces=padded([new_workspace(one.pieces, one.lifted) for one in self.catenaries]),
+            workspaces=padded([new_workspace(one.lifted) for one in self.catenaries]),
             joints=joints,
             depth=water.depth,
             friction=network.mooring.seabed.axial_friction,

@@ -10,8 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from moorsense.arrays import Floats, Integers
-from moorsense.mooring.compiling import solve_in_place
-from moorsense.mooring.statics.catenary_kernel import compiled, end_pulls
+from moorsense.compiling import (
+    compiled,
+    internal,
+    solve_in_place,
+)
+from moorsense.mooring.statics.catenary_kernel import end_pulls
 
 JOINT = np.dtype([(name, np.float64) for name in ("force_x", "force_y", "weight", "buoyancy", "height")])
 """A joint's constant force and weight in water [N], and the buoyancy [N] that it loses over its height [m]."""
@@ -43,7 +47,7 @@ class Catenaries(NamedTuple):
     """[N] that is typical of the network."""
 
 
-@compiled
+@internal
 def _net_forces(network: Catenaries, points: Floats, forces: Floats) -> None:
     """Fill in the net force (3 * joints,) [N] on the joints, for all the points (points, 3) [m]."""
     count, depth = len(network.joints), network.depth
@@ -66,7 +70,7 @@ def _net_forces(network: Catenaries, points: Floats, forces: Floats) -> None:
                 forces[3 * point + 2] += upwards
 
 
-@compiled
+@internal
 def _newton_step(network: Catenaries, points: Floats, forces: Floats, step: Floats) -> float:
     """Fill in Newton's step [m] from the net forces [N], and return its largest part. A weak spring holds all."""
     size, nudge = len(forces), _NUDGE * network.size
@@ -91,7 +95,7 @@ def _newton_step(network: Catenaries, points: Floats, forces: Floats, step: Floa
     return longest
 
 
-@compiled
+@internal
 def _move_along(network: Catenaries, points: Floats, forces: Floats, step: Floats, share: float) -> float:
     """Move the joints by a share of a step, or less where the forces turn against it. Return the share that it took."""
     first, low, high, taken = 0.0, 0.0, share, 0.0

@@ -9,8 +9,12 @@ from typing import Any
 import numpy as np
 
 from moorsense.arrays import Floats
-from moorsense.mooring.compiling import Vector, inlined
-from moorsense.mooring.statics.catenary_kernel import compiled, end_pulls
+from moorsense.compiling import (
+    Vector,
+    inlined,
+    internal,
+)
+from moorsense.mooring.statics.catenary_kernel import end_pulls
 
 _COLUMNS, _ROWS = 256, 32
 """The slots of a table in distance and in height. They are powers of two, so that a bit mask wraps the grid."""
@@ -30,7 +34,7 @@ UNSOLVED = np.iinfo(np.int64).min
 """The column number that marks an empty slot."""
 
 
-@compiled
+@internal
 def _solve_node(
     table: Any, node: Any, column: int, row: int, pieces: Floats, lifted: Floats, workspace: Floats
 ) -> None:

@@ -55,5 +55,5 @@ def catenary_tables(lines: Sequence[StaticNetwork], fairleads: Floats, drags: Fl
         table["compliance"], table["creep_rate"] = _creep(line.network, mean.tensions[0].mean(axis=1))
     pieces = padded([one.pieces for one in catenaries] or [np.zeros((1, 1))])
     lifted = padded([one.lifted for one in catenaries] or [np.zeros(1)])
-    workspaces = padded([new_workspace(one.pieces, one.lifted) for one in catenaries] or [np.zeros((1, 1))])
+    workspaces = padded([new_workspace(one.lifted) for one in catenaries] or [np.zeros((1, 1))])
     return CatenaryTables(tables, pieces, lifted, workspaces)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage
+import scipy
 
 from moorsense.arrays import Floats, Integers
 from moorsense.errors import InputError, argument
@@ -134,10 +134,10 @@ def _without_jitter(time: Floats, motions: list[Floats]) -> Floats:
     if np.quantile(np.abs(np.diff(time, 2)), 0.9) < _JITTER * step:
         return time
     # The count of steps, where a late stamp before an early one is no missing row.
-    excess = ndimage.median_filter(time / step - np.arange(len(time)), 5, mode="nearest")
+    excess = scipy.ndimage.median_filter(time / step - np.arange(len(time)), 5, mode="nearest")
     count = np.arange(len(time)) + np.cumsum(np.rint(np.diff(excess, prepend=excess[0])).clip(min=0))
     line = np.polyval(np.polyfit(count, time - time[0], 1), count) + time[0]
-    wander = ndimage.uniform_filter1d(time - line, _SMOOTHED, mode="mirror")
+    wander = scipy.ndimage.uniform_filter1d(time - line, _SMOOTHED, mode="mirror")
     even, motion = (line if np.abs(wander).max() < 0.1 * step else line + wander).round(9), np.column_stack(moving)
     whole = np.isfinite(motion).all(axis=1)
     if (np.diff(even) <= 0).any() or np.abs(even - time).max() > step or whole.sum() < _FEWEST:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from moorsense.arrays import Integers
 from moorsense.records.telegrams.stamps import DAY, SECOND
@@ -46,7 +46,7 @@ def by_rate(stamps: Integers) -> Integers:
 def by_own_times(stamps: Integers, times_of_day: Integers) -> Integers:
     """Give telegrams the fractions of a second in their own times, at the lag that the logger usually has."""
     lags = (stamps - times_of_day // SECOND * SECOND + DAY // 2) % DAY
-    excess = lags - ndimage.median_filter(lags, _NEIGHBOURS, mode="nearest")
+    excess = lags - scipy.ndimage.median_filter(lags, _NEIGHBOURS, mode="nearest")
     return stamps - np.where(np.abs(excess) <= SECOND, excess, 0) + times_of_day % SECOND
 
 

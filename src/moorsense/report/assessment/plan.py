@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.spatial import ConvexHull
+import scipy
 
 from moorsense.floater.description import Floater
 
@@ -63,7 +63,9 @@ def plan_view(floater: Floater) -> dict[str, Any]:
             {"fairlead": point(scale * f), "anchor": point(scale * a), "label": point(at)}
             for f, a, at in zip(fairleads.tolist(), anchors.tolist(), labels.tolist(), strict=True)
         ],
-        "hull": [point(z) for z in rim[ConvexHull(np.column_stack([rim.real, rim.imag])).vertices].tolist()],
+        "hull": [
+            point(z) for z in rim[scipy.spatial.ConvexHull(np.column_stack([rim.real, rim.imag])).vertices].tolist()
+        ],
         "up": "bow" if floater.heading is None else "north",
         "scale": float(scale),
         "bar": {"metres": f"{bar:g}", "length": round(bar * scale, 1)},

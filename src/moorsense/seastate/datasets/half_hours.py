@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from moorsense.arrays import Floats, Mask, Singles, Stack
 from moorsense.seastate.windows import WINDOW, Window
@@ -43,8 +43,10 @@ def half_hour(window: Window) -> HalfHours:
     motion = np.cumsum(changes.T, axis=1) - changes.T
     if len(changes) != SAMPLES:  # less the line through its ends, so that they meet
         slope = motion[:, -1:] / (len(changes) - 1)
-        spectrum = fft.rfft(motion - slope * np.arange(len(changes)), norm="forward")[:, : SAMPLES // 2]
-        motion = fft.irfft(spectrum, SAMPLES, norm="forward") + slope * np.arange(SAMPLES) * len(changes) / SAMPLES
+        spectrum = scipy.fft.rfft(motion - slope * np.arange(len(changes)), norm="forward")[:, : SAMPLES // 2]
+        motion = (
+            scipy.fft.irfft(spectrum, SAMPLES, norm="forward") + slope * np.arange(SAMPLES) * len(changes) / SAMPLES
+        )
     six = np.zeros((1, 6, SAMPLES), np.float32)
     six[0, list(window.modes)] = motion - motion.mean(axis=1, keepdims=True)
     known = np.logical_and.reduceat(window.known, np.arange(SAMPLES) * len(changes) // SAMPLES)

@@ -13,7 +13,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from moorsense.arrays import Floats, SingleComplexes, Singles, single
 from moorsense.hydro.coefficients import MIRROR
@@ -96,9 +96,9 @@ def _spreads(systems: Systems, random: np.random.Generator) -> Singles:
 
 def _newman(rooted: SingleComplexes, random: np.random.Generator) -> SingleComplexes:
     """Return the drift loads (seas, HORIZONTAL, _DRIFTING) by Newman's approximation, with a random error, or nil."""
-    envelopes = fft.ifft(rooted, fft.next_fast_len(len(FREQUENCY) + _DRIFTING), norm="forward")
+    envelopes = scipy.fft.ifft(rooted, scipy.fft.next_fast_len(len(FREQUENCY) + _DRIFTING), norm="forward")
     squares = envelopes.real**2 + envelopes.imag**2
-    load = 4 * fft.rfft(squares[:, 0] - squares[:, 1], norm="forward")[..., 1 : _DRIFTING + 1]
+    load = 4 * scipy.fft.rfft(squares[:, 0] - squares[:, 1], norm="forward")[..., 1 : _DRIFTING + 1]
     each = (len(rooted), 1)
     error = random.exponential(_DRIFT_ERROR, each) * (random.normal(size=each) + random.normal(size=(len(rooted), 3)))
     return load * single(np.exp(error) * (random.random(each) > _SHARE_OF_SEAS["no drift"]))[..., np.newaxis]
@@ -151,6 +151,6 @@ class RaoSeas:
         starts = random.integers(40 * count, size=count)
         loads, rooted, realised = wave_loads(family.loads, family.drift, *hulls, *waves, *strays, normals, starts)
         loads[:, :_DRIFTING, HORIZONTAL] += _newman(rooted, random).swapaxes(1, 2)
-        series = fft.irfft(motions(family.admittance, members, loads), SAMPLES, norm="forward")
+        series = scipy.fft.irfft(motions(family.admittance, members, loads), SAMPLES, norm="forward")
         labels = labels_of(systems, 4 * np.sqrt(realised + tail))
         return Examples(windows=HalfHours.whole(series, family.strongest > 0), labels=labels)

@@ -8,7 +8,7 @@ sets its height.
 """
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from moorsense.arrays import Floats
 from moorsense.hydro.raos import motion_raos
@@ -41,7 +41,7 @@ def compliance(linear: LinearResponse, frequency: Floats) -> Floats:
 
 def white_noise(power: Floats) -> Floats:
     """Return the level (motions,) of the floor of each spectrum (harmonics, motions)."""
-    smooth = ndimage.uniform_filter1d(power, _SMOOTHED, axis=0)[_SMOOTHED:].clip(min=0)
+    smooth = scipy.ndimage.uniform_filter1d(power, _SMOOTHED, axis=0)[_SMOOTHED:].clip(min=0)
     return np.average(smooth, axis=0, weights=smooth <= _ON_FLOOR * smooth.min(axis=0))
 
 

@@ -17,8 +17,7 @@ application to Tweedie location, scale and shape models. Biometrics 73, 1071-108
 """
 
 import numpy as np
-from scipy import sparse
-from scipy.linalg import cho_solve_banded, cholesky_banded, lapack
+import scipy
 
 from moorsense.arrays import Floats
 from moorsense.seastate.directional import DIRECTIONS
@@ -40,20 +39,23 @@ _PROBES = 8
 """The number of random vectors that estimate a trace. This project's own choice, for speed."""
 
 
-def _banded(matrix: sparse.sparray) -> Floats:
+def _banded(matrix: scipy.sparse.sparray) -> Floats:
     """Return the lower diagonals of a penalty matrix, as LAPACK stores them."""
-    lower, diagonals = sparse.tril(matrix).tocoo(), np.zeros((2 * len(DIRECTIONS) + 1, matrix.shape[0]))
+    lower, diagonals = scipy.sparse.tril(matrix).tocoo(), np.zeros((2 * len(DIRECTIONS) + 1, matrix.shape[0]))
     diagonals[lower.row - lower.col, lower.col] = lower.data
     return diagonals
 
 
-def _penalties(bands: int) -> tuple[list[sparse.sparray], sparse.sparray]:
+def _penalties(bands: int) -> tuple[list[scipy.sparse.sparray], scipy.sparse.sparray]:
     """Return the matrices of roughness in frequency and in direction, and that of the penalties with fixed weights."""
     around, along = np.eye(len(DIRECTIONS)), np.eye(bands)
     slope, bending = np.diff(along, axis=0), np.diff(along, 2, axis=0)
     turning = np.roll(around, 1, axis=1) - 2 * around + np.roll(around, -1, axis=1)
-    roughness = [sparse.kron(bending.T @ bending, around, "csr"), sparse.kron(along, turning.T @ turning, "csr")]
-    return roughness, sparse.kron(_TAIL * slope.T @ slope + _ANCHOR * along, around, "csr")
+    roughness = [
+        scipy.sparse.kron(bending.T @ bending, around, "csr"),
+        scipy.sparse.kron(along, turning.T @ turning, "csr"),
+    ]
+    return roughness, scipy.sparse.kron(_TAIL * slope.T @ slope + _ANCHOR * along, around, "csr")
 
 
 def bayesian(likelihood: Likelihood) -> Posterior:
@@ -85,7 +87,7 @@ def bayesian(likelihood: Likelihood) -> Posterior:
     def spectrum(x: Floats) -> Floats:
         return np.exp(x + trend).reshape(-1, size)
 
-    def cost(x: Floats, prior: sparse.sparray) -> float:
+    def cost(x: Floats, prior: scipy.sparse.sparray) -> float:
         return likelihood.cost(spectrum(x)) + 0.5 * float(x @ (prior @ x))
 
     for iteration in range(_ITERATIONS):
@@ -97,15 +99,19 @@ def bayesian(likelihood: Likelihood) -> Posterior:
         banded_prior = banded_fixed + np.tensordot(weights, banded_roughness, 1)
         hessian, information = banded_prior.copy(), design @ design.swapaxes(1, 2)
         hessian.reshape(len(hessian), -1, size)[rows - columns, :, columns] += information[:, rows, columns].T
-        posterior = cholesky_banded(hessian, lower=True, check_finite=False), True
-        step = cho_solve_banded(posterior, (design @ residual[..., np.newaxis]).ravel() - prior @ x, check_finite=False)
+        posterior = scipy.linalg.cholesky_banded(hessian, lower=True, check_finite=False), True
+        step = scipy.linalg.cho_solve_banded(
+            posterior, (design @ residual[..., np.newaxis]).ravel() - prior @ x, check_finite=False
+        )
         step, before = _LONGEST_STEP * np.tanh(step / _LONGEST_STEP), cost(x, prior)
         x = next((x + step / 2**n for n in range(6) if cost(x + step / 2**n, prior) < before), x)
         if iteration in range(6, _ITERATIONS - 6, 2):  # the Fellner-Schall update, with its traces from the probes
-            by_prior = cho_solve_banded((cholesky_banded(banded_prior, lower=True, check_finite=False), True), probes)
-            learnt = by_prior - cho_solve_banded(posterior, probes, check_finite=False)
+            by_prior = scipy.linalg.cho_solve_banded(
+                (scipy.linalg.cholesky_banded(banded_prior, lower=True, check_finite=False), True), probes
+            )
+            learnt = by_prior - scipy.linalg.cho_solve_banded(posterior, probes, check_finite=False)
             change = [np.sum(learnt * (matrix @ probes)) / _PROBES / (x @ (matrix @ x) + 1e-12) for matrix in roughness]
             weights = (weights * np.clip(change, 0.2, 5)).clip(_WEIGHTS["least"], _WEIGHTS["most"])
     normals = np.random.default_rng(0).standard_normal((DRAWS, len(x))).T
-    errors = lapack.dtbtrs(posterior[0], normals, uplo="L", trans="T")[0].T
+    errors = scipy.linalg.lapack.dtbtrs(posterior[0], normals, uplo="L", trans="T")[0].T
     return Posterior(density=spectrum(x), deviations=spectrum(x) * errors.reshape(DRAWS, -1, size))

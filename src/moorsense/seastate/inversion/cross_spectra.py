@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from moorsense.arrays import Complexes, Floats, Stack
 from moorsense.errors import InputError, concerning
@@ -131,7 +131,7 @@ def cross_spectra(window: Window, response: ResponseModel) -> CrossSpectra | Non
         return None
     last = min(size // 2, round(max(1.3 * edges[-1], _NOISE_UP_TO / SPACING)))
     taper, harmonics = np.hanning(size + 1)[:-1], np.arange(1, last)
-    spectra = fft.rfft(window.changes()[segments] * taper[:, np.newaxis], axis=1)[:, harmonics]
+    spectra = scipy.fft.rfft(window.changes()[segments] * taper[:, np.newaxis], axis=1)[:, harmonics]
     spectra = spectra / (2 * np.sin(np.pi * harmonics / size))[:, np.newaxis]
     density = np.einsum("ski,skj->kij", spectra, spectra.conj()) * window.step / (np.pi * taper @ taper * len(segments))
     power = np.diagonal(density, axis1=1, axis2=2).real

@@ -8,7 +8,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from moorsense.arrays import Complexes, Floats
 from moorsense.seastate.inversion.cross_spectra import CrossSpectra, ResponseModel
@@ -47,8 +47,8 @@ def unfiltered(window: Window, cutoff: float) -> Window:
     if not cutoff:
         return window
     count, motion = len(window.motion), window.motion.copy()
-    factors = _unfiltering(math.tau * fft.rfftfreq(count, window.step), cutoff, window)
-    lost = fft.irfft(np.sum(factors * fft.rfft(window.changes(), axis=0), axis=1), count)
+    factors = _unfiltering(math.tau * scipy.fft.rfftfreq(count, window.step), cutoff, window)
+    lost = scipy.fft.irfft(np.sum(factors * scipy.fft.rfft(window.changes(), axis=0), axis=1), count)
     motion[1:, 2] += np.cumsum(lost - lost.mean())[:-1]
     return replace(window, motion=motion)
 

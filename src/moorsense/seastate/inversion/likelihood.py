@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from moorsense.arrays import Complexes, Floats, Integers
 from moorsense.records.frames import LEVERS
@@ -163,7 +163,7 @@ class Likelihood:
         """Return about the lowest cost that any spectrum at all has in these bands, by non-negative least squares."""
         others = _as_diagonals(self._floor + self._curves.sum(axis=1))
         design, residual = self._whitened(self._measured, self._measured - others)
-        return sum(optimize.nnls(design[band].T, residual[band], maxiter=1000)[1] ** 2 / 2 for band in bands)
+        return sum(scipy.optimize.nnls(design[band].T, residual[band], maxiter=1000)[1] ** 2 / 2 for band in bands)
 
     def _whitened(self, covariance: Complexes, difference: Complexes) -> tuple[Floats, Floats]:
         """Whiten the kernel and a difference of cross-spectra. One real matrix for each band does it for all terms."""

@@ -8,8 +8,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import fft, ndimage
 
 from moorsense.arrays import Floats, Integers, Mask, SingleComplexes, Singles, Stack, single
 from moorsense.records.frames import LEVERS
@@ -67,7 +67,9 @@ def _taper(known: Mask) -> Floats:
     time = np.arange(SAMPLES) + 0.5
     distance = np.tile(np.minimum(time, time[::-1]) / _TAPER_AT_ENDS, (len(known) if not known.all() else 1, 1))
     for row in np.flatnonzero(~known.all(axis=1)):
-        distance[row] = np.minimum(distance[row], (ndimage.distance_transform_edt(known[row]) - 1) / _TAPER_AT_GAPS)
+        distance[row] = np.minimum(
+            distance[row], (scipy.ndimage.distance_transform_edt(known[row]) - 1) / _TAPER_AT_GAPS
+        )
     return np.sin(np.pi / 2 * distance.clip(0, 1)) ** 2
 
 
@@ -82,7 +84,7 @@ def harmonics_of(windows: HalfHours) -> Harmonics:
         return Harmonics.joined([harmonics_of(windows[n : n + _AT_ONCE]) for n in range(0, len(windows), _AT_ONCE)])
     weights = single(_taper(windows.known) / np.sqrt(kept_share(windows.known) + 1e-12)[:, np.newaxis])
     changes = np.diff(windows.motion, append=windows.motion[..., -1:]) * weights[:, np.newaxis]
-    spectra = fft.rfft(changes, norm="forward")[..., EDGES[0] : EDGES[-1]].swapaxes(1, 2)
+    spectra = scipy.fft.rfft(changes, norm="forward")[..., EDGES[0] : EDGES[-1]].swapaxes(1, 2)
     scale = single(np.outer(2**0.5 / (2 * np.sin(np.pi * np.arange(EDGES[0], EDGES[-1]) / SAMPLES)), LEVERS))
     bands = np.searchsorted(SPACING * EDGES[1:], windows.highest)
     return Harmonics(values=np.multiply(spectra, scale, order="C"), present=windows.present, bands=bands)

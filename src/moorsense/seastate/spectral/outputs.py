@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from moorsense.arrays import Floats
 from moorsense.learning.runtime import OnnxNetwork
@@ -43,7 +43,7 @@ def figures_of(raw: Floats, **widening: float) -> dict[str, Floats]:
     """
     ends = np.cumsum(list(OUTPUT_WIDTHS.values()))[:-1]
     outputs = dict(zip(OUTPUT_WIDTHS, np.split(raw.clip(-20, 20).T, ends), strict=True))
-    figures = {"misfit": expit(10 * outputs["misfit"][0])}
+    figures = {"misfit": scipy.special.expit(10 * outputs["misfit"][0])}
     for name, unit in (("hs", 1), ("tp", 10)):
         median, (below, above) = outputs[name][0], widening.get(name, 1) * np.exp(3 * outputs[name][1:].clip(max=1))
         for end, value in (("", median), ("_low", median - below), ("_high", median + above)):

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import scipy
 import xarray as xr
-from scipy import signal
 
 from moorsense.errors import InputError, argument, concerning
 from moorsense.floater.description import Installation
@@ -78,7 +78,7 @@ def _clock_offset(windows: Sequence[CalibrationWindow], lines: Sequence[int], mo
     """
     reach = round(_LARGEST_LAG / _LAG_STEP)
     lags, explained, count = np.arange(-reach, reach + 1), np.zeros(2 * reach + 1), 0
-    high_pass = signal.butter(2, _LOWEST_FREQUENCY, "highpass", fs=1 / _LAG_STEP, output="sos")
+    high_pass = scipy.signal.butter(2, _LOWEST_FREQUENCY, "highpass", fs=1 / _LAG_STEP, output="sos")
     for line, window in ((n, one) for n in lines for one in select_windows(windows, n, _CLOCK_TIME)):
         if mooring.lines:
             with concerning(f"line {line}"):
@@ -90,11 +90,13 @@ def _clock_offset(windows: Sequence[CalibrationWindow], lines: Sequence[int], mo
         grid = np.arange(readings.time[0], readings.time[-1], _LAG_STEP)
         if len(grid) < reach / 4:
             continue
-        series = signal.sosfiltfilt(high_pass, [np.interp(grid, time, one) for one in regressors])
-        tension = signal.sosfiltfilt(high_pass, np.interp(grid, readings.time, readings.tension))
+        series = scipy.signal.sosfiltfilt(high_pass, [np.interp(grid, time, one) for one in regressors])
+        tension = scipy.signal.sosfiltfilt(high_pass, np.interp(grid, readings.time, readings.tension))
         _, sizes, basis = np.linalg.svd(series, full_matrices=False)
         lag = lags[np.abs(lags) < len(grid) / 2]
-        power = sum(signal.correlate(tension, one)[lag + len(grid) - 1] ** 2 for one in basis[sizes > 1e-4 * sizes[0]])
+        power = sum(
+            scipy.signal.correlate(tension, one)[lag + len(grid) - 1] ** 2 for one in basis[sizes > 1e-4 * sizes[0]]
+        )
         explained[lag + reach] += power / (tension @ tension + 1e-9) / (1 - abs(lag) / len(grid))
         count += 1
     left = 1.02 * count - np.minimum(explained, count)

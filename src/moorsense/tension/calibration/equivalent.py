@@ -8,7 +8,7 @@ from functools import partial
 from itertools import product
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError
@@ -90,7 +90,7 @@ def _line(pose: Floats, mean_tension: float, values: Values, _past: object = Non
     vertical = moored(0)
     static = StaticLine(vertical)
     furthest = math.sqrt(reach(vertical.lines[0]) ** 2 - height**2) + segment.length / stiffness
-    return moored(brentq(excess, 1e-3, furthest, xtol=1e-6))
+    return moored(scipy.optimize.brentq(excess, 1e-3, furthest, xtol=1e-6))
 
 
 def _starts(misfit: LineMisfit, known_depth: float | None) -> list[Floats]:

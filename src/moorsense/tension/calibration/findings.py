@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy.sparse.csgraph import connected_components
 
 from moorsense.arrays import Floats
 from moorsense.descriptions import Description
@@ -129,7 +129,7 @@ def confounded(parameters: Sequence[FitParameter], covariance: Floats, prior: Fl
     is_tied = (np.abs(covariance) > _CONFOUNDED * np.outer(std, std)) & (prior == 0)
     shared = np.sum(covariance[datum] * np.linalg.solve(covariance[np.ix_(datum, datum)], covariance[datum]), axis=0)
     is_tied[datum] |= shared > (0.6 * std) ** 2
-    count, groups = connected_components(is_tied, directed=False)
+    count, groups = scipy.sparse.csgraph.connected_components(is_tied, directed=False)
     for group in range(count):
         members = [one for one, own in zip(parameters, groups, strict=True) if own == group]
         if {one.name for one in members} != set(DATUM) and len(members) > 1:

@@ -21,7 +21,7 @@ from functools import cache, partial
 from itertools import compress, count
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from moorsense.arrays import Floats, Mask
 from moorsense.tension.calibration.misfit import FitParameter, LineMisfit, values_for
@@ -129,7 +129,7 @@ def solve(
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         limits = {"ftol": _CONVERGED / (1 + condensed(origin)[0] ** 2 / 2), "max_nfev": trials + 1}
-        move = optimize.least_squares(condensed, origin, jacobian, x_scale=_FIRST_STEP, xtol=1e-3, **limits).x
+        move = scipy.optimize.least_squares(condensed, origin, jacobian, x_scale=_FIRST_STEP, xtol=1e-3, **limits).x
     on_progress(1)
     hessian, sums = linearised(move)
     inverse, rmse = np.linalg.inv(hessian), float(np.sqrt(np.mean(np.concatenate(evaluated(*move)[1]) ** 2)))

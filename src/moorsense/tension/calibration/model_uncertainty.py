@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from moorsense.arrays import Floats, Mask
 from moorsense.errors import InputError
@@ -91,7 +91,7 @@ def _fit_model_uncertainty(errors: Floats, held_out: LineLoading, every: LineLoa
     def relative_errors(widening: float) -> Floats:
         return np.abs(errors) / half_width(error_std(shares(logs, widening), held_out))
 
-    logs = optimize.minimize(negative_log_likelihood, [-1, -0.5], bounds=[(-3, 1)] * 2).x
+    logs = scipy.optimize.minimize(negative_log_likelihood, [-1, -0.5], bounds=[(-3, 1)] * 2).x
     best = shares(logs, calibrate_widening(relative_errors, len(errors), limits=(0.1, 30)))
     rounded = {name: min(float(f"{getattr(best, name):.3g}"), 100) for name in ("mean", "swing", "sensors")}
     loads = [every.mean.min(), every.mean.max(), np.quantile(every.wave_std, _USUAL_QUANTILE), every.wave_std.max()]

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import scipy
 import xarray as xr
-from scipy.special import huber
 
 from moorsense.errors import InputError
 from moorsense.floater.description import Installation
@@ -64,7 +64,7 @@ def _correction(
     scaling, size = FeatureScaling.of(features[training]), float(np.quantile(np.abs(residual[training]), 0.7)) + 1e-9
     data = Series(inputs=scaling.inputs(features), targets=residual / size)
     network = train_dense(data[training], data[validation], seed=seed)
-    is_useful = min(network.validation_loss) < _LOSS_LEFT * huber(1, data.targets[validation]).mean()
+    is_useful = min(network.validation_loss) < _LOSS_LEFT * scipy.special.huber(1, data.targets[validation]).mean()
     return (LineCorrection(range=scaling, size=size), network.graph) if is_useful else None
 
 

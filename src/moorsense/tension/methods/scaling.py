@@ -10,8 +10,8 @@ from functools import partial
 from typing import Annotated, Self
 
 import numpy as np
+import scipy
 from pydantic import Field, model_validator
-from scipy import optimize, special
 
 from moorsense.arrays import Floats
 from moorsense.descriptions import Description
@@ -29,13 +29,13 @@ def box_cox(shifted: Floats, exponent: float) -> Floats:
     As printed, it fails on new data: below zero it has no value, and its inverse can have a pole.
     """
     inside = np.clip(shifted, SHIFT, SHIFT + 1)
-    return special.boxcox(inside, exponent) + inside ** (exponent - 1) * (shifted - inside)
+    return scipy.special.boxcox(inside, exponent) + inside ** (exponent - 1) * (shifted - inside)
 
 
 def inverse_box_cox(transformed: Floats, exponent: float) -> Floats:
     """Apply eq. 13, the inverse of `box_cox`, with the same continuation."""
-    bounded = np.clip(transformed, *special.boxcox([SHIFT, SHIFT + 1], exponent))
-    inside = special.inv_boxcox(bounded, exponent)
+    bounded = np.clip(transformed, *scipy.special.boxcox([SHIFT, SHIFT + 1], exponent))
+    inside = scipy.special.inv_boxcox(bounded, exponent)
     return inside + (transformed - bounded) / inside ** (exponent - 1)
 
 
@@ -72,7 +72,7 @@ class Scaling(Description):
         plain = cls(low=values.min(), high=values.max(), resolution=resolution)
         if plain.is_constant or not with_box_cox:
             return plain
-        bounded = partial(optimize.minimize_scalar, bounds=(-MAX_EXPONENT, MAX_EXPONENT), method="bounded")
+        bounded = partial(scipy.optimize.minimize_scalar, bounds=(-MAX_EXPONENT, MAX_EXPONENT), method="bounded")
         exponent = boxcox_normmax(plain.forward(values) + SHIFT, method="mle", optimizer=bounded)
         return plain.model_copy(update={"exponent": float(exponent)})
 

@@ -1,4 +1,8 @@
-"""What the compiled kernels of lines and hulls share: their compiler settings, and a small linear solver."""
+"""What the compiled kernels share: their compiler settings, and a small linear solver.
+
+Python calls a `compiled` function, which Numba caches. An `internal` one is only called by other kernels, and so is
+spared the wrappers that take much of a first run's time. The `fast_` kinds may reorder arithmetic, which SIMD needs.
+"""
 
 from numba import njit
 
@@ -7,7 +11,10 @@ from moorsense.arrays import Floats
 Vector = tuple[float, float, float]
 _FAST = {"contract", "reassoc", "arcp", "nsz"}
 """The fast-math flags. They leave out "nnan" and "ninf", because a run that diverges must still show it."""
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST)
+compiled = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+fast_compiled = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, fastmath=_FAST)
+internal = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+fast_internal = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath=_FAST)
 inlined = njit(inline="always", error_model="numpy", fastmath=_FAST)
 
 
@@ -17,7 +24,7 @@ def vector(row: Floats) -> Vector:
     return row[0], row[1], row[2]
 
 
-@compiled
+@internal
 def solve_in_place(matrix: Floats, right: Floats, size: int) -> None:
     """Solve the first `size` rows of a positive definite system by Gauss's elimination, leaving the result in `right`.
 
