@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import signal
 
 from moorsense import make_record
 from moorsense.floater.description import Floater
@@ -40,15 +41,21 @@ def one_line(segments, *, span, depth, fairlead_z=0.0, clearance=0.0, **mooring)
     return Floater(name="test", mooring=Mooring(**{"water": Water(depth=depth), "lines": [line], **mooring}))
 
 
-def converged(record, floater, refinement=5):
+def converged(record, floater, *, is_rounded=True):
     """The record with the tension of a far finer mesh, which tests/mooring/test_converged.py holds to MoorDyn's.
 
-    OpenFAST's own tension has the ripple of its 50 elements, which is 5 to 11 % of its standard deviation.
+    OpenFAST's own tension has the ripple of its 50 elements, which is 5 to 11 % of its standard deviation. The
+    rounding of a file's motion would make the lines ring, so all above 0.9 Hz is first taken out of it.
     """
     step, tensions = float(np.median(np.diff(record["time"]))), {}
-    path, velocity = fairlead_motion(floater.mooring, extended(motions_of(record), before=True, after=True), step)
+    motion = motions_of(record)
+    if is_rounded:
+        motion = signal.sosfiltfilt(
+            signal.butter(6, 0.9, fs=1 / step, output="sos"), extended(motion, before=True, after=True), axis=0
+        )[2:-2]
+    path, velocity = fairlead_motion(floater.mooring, extended(motion, before=True, after=True), step)
     for network in networks(floater.mooring):
-        lines, own = LumpedLines(network, interval=step, mesh=mesh_of(network, refinement)), network.indices
+        lines, own = LumpedLines(network, interval=step, mesh=mesh_of(network, 5)), network.indices
         lines.start(path[0, own], velocity[0, own])
         for index, tension in zip(
             own, lines.follow(path[:, own], velocity[:, own]).tensions[:, network.tops, 1].T, strict=True

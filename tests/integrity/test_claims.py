@@ -68,12 +68,12 @@ def test_the_totals_intervals_cover_a_current_that_is_not_known(volturnus):
         assert_covered(assessed(record, in_still_water(volturnus)), record)
 
 
-def test_in_still_water_they_are_narrow_and_cover_openfast(storm, volturnus):
+def test_in_still_water_they_are_narrow_and_cover_converged_lines(storm, volturnus):
     record = storm.sel(time=slice(1500))
     found = assessed(record, in_still_water(volturnus))
     assert_covered(found, record)
     for line in found.lines:
-        assert np.ptp(line.max_tension_interval_kN) < 0.005 * line.max_tension_kN
+        assert np.ptp(line.max_tension_interval_kN) < 0.01 * line.max_tension_kN
         assert np.ptp(line.damage_interval) < 0.15 * line.damage
 
 

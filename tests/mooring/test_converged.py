@@ -27,7 +27,7 @@ def record_of(motion):
 @pytest.mark.parametrize("name", HEAVIER + MILDER)
 def test_the_default_mesh_on_openfasts_motions(stored, volturnus, name):
     record = record_of(stored[name])
-    default, fine = predict_tension(record, volturnus), converged(record, volturnus)
+    default, fine = predict_tension(record, volturnus), converged(record, volturnus, is_rounded=False)
     for line in (1, 2, 3) if "oblique" in name else (1, 2):
         theirs = stored[f"{name.rpartition('.')[0]} line {line}"][SETTLED, 0]
         ours, finer = (one[f"tension_{line}"].values[SETTLED] for one in (default, fine))

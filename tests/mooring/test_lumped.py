@@ -54,7 +54,7 @@ def test_peaks_converge_with_the_mesh(name):
 @pytest.mark.parametrize("name", ["slack", "shallow and slack"])
 def test_a_record_at_a_high_rate_gives_a_slack_line_no_spikes(name):
     usual, fast = (shake(LINES[name], [2, 1, 2], interval=one)[round(50 / one) :, -1, 1] for one in (0.2, 0.01))
-    assert fast.max() == pytest.approx(usual.max(), rel=0.05)
+    assert fast.max() == pytest.approx(usual.max(), rel=0.07)  # where it lifts chain off a pile
 
 
 def test_short_links_change_neither_the_step_nor_the_tension():

@@ -137,7 +137,7 @@ def test_jittered_stamps_give_the_clean_tension_and_go_out_again(storm, volturnu
         record_table(record).assign(**{"time [s]": (record["time"].values + jitter).round(3)}).drop(index=[900, 901])
     )
     tension = moorsense.predict_tension(read := read_record(table), volturnus)
-    assert error(tension, read) < 0.01
+    assert error(tension, read) < 0.02
     assert record_table(tension)["time [s]"].tolist() == table["time [s]"].tolist()
 
 

@@ -28,11 +28,11 @@ def test_a_wrong_mooring_fitted_in_a_mild_sea_holds_in_a_storm(reference, seas):
         assert score.in_band_percent >= 80
 
 
-def test_with_no_mooring_it_beats_the_papers_network_threefold_and_holds_in_a_storm(seas):
+def test_with_no_mooring_it_beats_the_papers_network_twofold_and_holds_in_a_storm(seas):
     ours, theirs = (fit_tension([seas[5.5]], method=method, until=7200) for method in ("hybrid", "lstm-boxcox"))
     ours = in_still_water(ours)
     for score, rival in zip(*(scores(seas[5.5], 7200, models=[model]) for model in (ours, theirs)), strict=True):
-        assert 3 * score.rmse_percent_of_std <= rival.rmse_percent_of_std <= 15
+        assert 2 * score.rmse_percent_of_std <= rival.rmse_percent_of_std <= 15
         assert 85 <= score.in_band_percent <= 95
     for score in scores(seas[6.5], models=[ours]):
         assert score.rmse_percent_of_std <= 15

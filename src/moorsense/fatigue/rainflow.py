@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from moorsense.arrays import Floats, Stack
-from moorsense.compiling import (
-    compiled,
-)
+from moorsense.compiling import compiled
 
 
 @compiled

@@ -5,9 +5,7 @@ import math
 import numpy as np
 
 from moorsense.arrays import Floats
-from moorsense.compiling import (
-    compiled,
-)
+from moorsense.compiling import compiled, vector
 
 
 def fresh_state(channels: int) -> Floats:

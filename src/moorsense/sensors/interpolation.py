@@ -3,9 +3,7 @@
 import numpy as np
 
 from moorsense.arrays import Floats, Integers, Mask
-from moorsense.compiling import (
-    compiled,
-)
+from moorsense.compiling import compiled
 from moorsense.records.flags import Flag
 from moorsense.records.record import GAP_STEPS
 from moorsense.sensors.description import Sensor

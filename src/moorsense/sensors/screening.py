@@ -21,12 +21,7 @@ from typing import Any
 import numpy as np
 
 from moorsense.arrays import Floats, Integers, Stack
-from moorsense.compiling import (
-    compiled,
-    inlined,
-    internal,
-    solve_in_place,
-)
+from moorsense.compiling import compiled, inlined, internal, solve_in_place
 from moorsense.records.flags import Flag
 
 _ORDER = 6

@@ -22,12 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moorsense.arrays import Floats, Integers
-from moorsense.compiling import (
-    Vector,
-    fast_compiled,
-    fast_internal,
-    inlined,
-)
+from moorsense.compiling import Vector, fast_compiled, fast_internal, inlined
 from moorsense.mooring.dynamics.lumped_kernel import advance, set_current
 from moorsense.mooring.dynamics.points_kernel import end_force
 from moorsense.mooring.statics.table_kernel import catenary_force

@@ -9,12 +9,7 @@ from typing import Any
 import numpy as np
 
 from moorsense.arrays import Floats
-from moorsense.compiling import (
-    Vector,
-    fast_compiled,
-    inlined,
-    vector,
-)
+from moorsense.compiling import Vector, fast_compiled, inlined, vector
 
 WAVE_LOAD = 0
 """The six wave loads [N, N m]. They turn with the hull, so that a ship's large pitch moment cannot leak into roll."""

@@ -5,9 +5,7 @@ from typing import Any
 import numpy as np
 
 from moorsense.arrays import Floats
-from moorsense.compiling import (
-    fast_internal,
-)
+from moorsense.compiling import fast_internal
 
 WAVE_NODE = np.dtype(
     [(name, np.int64) for name in ("network", "node", "column", "has_buoy")] + [("velocity", np.float64, (3,))]

@@ -16,11 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from moorsense.arrays import Floats, Integers
-from moorsense.compiling import (
-    compiled,
-    fast_internal,
-    inlined,
-)
+from moorsense.compiling import compiled, fast_internal, inlined
 from moorsense.estimation.smoothing.state_space import StateSpace
 
 _REVISION_RATE = 0.7

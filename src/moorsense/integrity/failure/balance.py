@@ -17,9 +17,7 @@ import numpy as np
 from pydantic import Field
 
 from moorsense.arrays import Floats, Mask
-from moorsense.compiling import (
-    compiled,
-)
+from moorsense.compiling import compiled, vector
 from moorsense.descriptions import Description
 from moorsense.integrity.failure.low_frequency import NO_MOTION, STEP, InputQuality, LowFrequencyMotion
 from moorsense.mooring.description import Mooring

@@ -10,9 +10,7 @@ from typing import Any
 import numpy as np
 
 from moorsense.arrays import Floats, Integers, Mask, Stack
-from moorsense.compiling import (
-    compiled,
-)
+from moorsense.compiling import compiled
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.estimation.observability import Part
 from moorsense.floater.description import UNDESCRIBED, Installation

@@ -10,10 +10,7 @@ import math
 from typing import Any
 
 from moorsense.arrays import Complexes, Floats, Integers, Mask
-from moorsense.compiling import (
-    fast_compiled,
-    fast_internal,
-)
+from moorsense.compiling import fast_compiled, fast_internal
 from moorsense.mooring.dynamics import points_kernel, step_kernel
 from moorsense.mooring.dynamics.material_kernel import creep
 from moorsense.mooring.dynamics.state import LEVELS

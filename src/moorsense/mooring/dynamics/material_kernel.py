@@ -3,10 +3,7 @@
 from typing import Any
 
 from moorsense.arrays import Floats
-from moorsense.compiling import (
-    fast_compiled,
-    fast_internal,
-)
+from moorsense.compiling import fast_compiled, fast_internal
 
 _LEAD_AND_LAG = 0.7
 """The sum of the weights of an element's next and last stretch. From 0.5 the scheme is stable at any stiffness.

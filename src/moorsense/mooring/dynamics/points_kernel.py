@@ -4,12 +4,7 @@ import math
 from typing import Any
 
 from moorsense.arrays import Floats
-from moorsense.compiling import (
-    Vector,
-    fast_compiled,
-    fast_internal,
-    solve_in_place,
-)
+from moorsense.compiling import Vector, fast_compiled, fast_internal, solve_in_place
 from moorsense.mooring.dynamics.step_kernel import LEAST_MASS, solve_tridiagonal
 
 

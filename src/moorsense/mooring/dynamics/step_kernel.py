@@ -24,10 +24,7 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
-from moorsense.compiling import (
-    fast_internal,
-    inlined,
-)
+from moorsense.compiling import fast_internal, inlined
 from moorsense.mooring.dynamics.state import LANES
 
 _TINY = 1e-30

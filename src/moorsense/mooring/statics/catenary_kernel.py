@@ -19,10 +19,7 @@ import math
 import numpy as np
 
 from moorsense.arrays import Floats
-from moorsense.compiling import (
-    compiled,
-    internal,
-)
+from moorsense.compiling import compiled, internal
 
 START, END, WEIGHT, STIFFNESS, WEIGHT_BEFORE, TABLE = range(6)
 """The columns of `pieces`: the arcs [m] of its ends, its weight in water [N/m], its EA [N], and W [N] at its start.

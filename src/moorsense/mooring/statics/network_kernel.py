@@ -10,11 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from moorsense.arrays import Floats, Integers
-from moorsense.compiling import (
-    compiled,
-    internal,
-    solve_in_place,
-)
+from moorsense.compiling import compiled, internal, solve_in_place
 from moorsense.mooring.statics.catenary_kernel import end_pulls
 
 JOINT = np.dtype([(name, np.float64) for name in ("force_x", "force_y", "weight", "buoyancy", "height")])

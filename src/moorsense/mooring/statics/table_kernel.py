@@ -9,11 +9,7 @@ from typing import Any
 import numpy as np
 
 from moorsense.arrays import Floats
-from moorsense.compiling import (
-    Vector,
-    inlined,
-    internal,
-)
+from moorsense.compiling import Vector, inlined, internal
 from moorsense.mooring.statics.catenary_kernel import end_pulls
 
 _COLUMNS, _ROWS = 256, 32
