@@ -27,12 +27,12 @@ from moorsense.records.writing import as_table, in_file_units
 
 
 def write_logs(folder, days):
-    """Noisy motion in `campos`, with weather that changes during each day."""
+    """Noisy motion in `campos`, with weather that changes during each day. A gap of 2 min parts the days."""
     floater, random = moorsense.load_floater("volturnus-s"), np.random.default_rng(0)
     states = [conditions_of(row) for row in campos(days + 1, random).to_dict("records")]
     for day in range(days):
         changes = [moorsense.Change(at=20_000, over=30_000, **states[day + 1])]
-        run = {"duration": 86_399.8, "mooring": "quasi-static", "seed": day, "changes": changes}
+        run = {"duration": 86_280, "mooring": "quasi-static", "seed": day, "changes": changes}
         record = with_errors(moorsense.simulate(floater, **states[day], **run), USUAL_ACCURACY, random)
         table = as_table(in_file_units(record[list(MOTIONS)])).round(4)
         elapsed = pd.to_timedelta(table.pop("time [s]") + 86_400 * day, "s").dt.round("ms")

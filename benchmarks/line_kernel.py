@@ -1,115 +1,103 @@
-"""The dynamic-line kernel beside the `moordyn` package: the same three lines, on one thread.
+"""The line solver at its default mesh, beside an earlier release and the `moordyn` package, on one core.
 
-Each solver is timed at the longest step at which it stays within 1 % of its own result at a short step.
+python benchmarks/line_kernel.py REFERENCE_DATA [PYTHON]
 
-python benchmarks/line_kernel.py REFERENCE_DATA
+PYTHON is the interpreter of an environment that has release 8df9344. MoorDyn's errors are those of line 1 against
+tests/data/converged-lines.npz. It is timed at its longest stable step and one call a sample, both in its favour.
 """
 
-import contextlib
 import os
+import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-import moordyn
+if hasattr(os, "sched_setaffinity"):
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
 import numpy as np
+from line_accuracy import DATA, DURATION, SETTLED, START
+from referee import INTERVAL, refined, run_moordyn
 from scipy.interpolate import CubicSpline
 
 import moorsense
-from moorsense.mooring.dynamics.lumped import LumpedLine
 from moorsense.records.record import motions_of
 
-INTERVAL = 0.2  # s between the samples that are compared
-DURATION, SETTLED = 240.0, 60.0  # s
-ACCURATE = 0.01  # RMSE as a share of the standard deviation
-STEPS_TRIED = range(20, 41)  # for each interval
+TIMES = INTERVAL * np.arange(round(DURATION / INTERVAL))
+TIMED = 60.0  # s that MoorDyn is timed over
 
 
-@contextlib.contextmanager
-def silenced():
-    """MoorDyn prints from C++."""
-    saved = [os.dup(stream) for stream in (1, 2)]
-    with Path(os.devnull).open("w") as nowhere:
-        for stream in (1, 2):
-            os.dup2(nowhere.fileno(), stream)
-        try:
-            yield
-        finally:
-            for stream, copy in enumerate(saved, 1):
-                os.dup2(copy, stream)
-                os.close(copy)
+def storm(folder, floater):
+    """Return the path of a floater's fairleads in OpenFAST's storm."""
+    record = moorsense.read_record(folder / "openfast/hs5.5-tp9.5.outb").sel(time=slice(START, START + DURATION + 1))
+    return CubicSpline(record["time"].values - START, floater.mooring.fairleads(motions_of(record)))
 
 
-def run_moordyn(text, path, scheme, steps, couplings):
-    """Seconds taken and tensions. MoorDyn moves its points linearly over each of `couplings` calls an interval."""
-    options = f"{INTERVAL / steps * (1 + 1e-9)} dtM\n{scheme} tScheme\n1 disableOutput\n1 disableOutTime\n0 writeLog"
-    call = INTERVAL / couplings
-    points = path(np.arange(0, DURATION + call / 2, call)).reshape(-1, 9)
-    starts, velocities = points[:-1].tolist(), (np.diff(points, axis=0) / call).tolist()
-    tensions = []
-    with tempfile.TemporaryDirectory() as folder, silenced():
-        (file := Path(folder) / "lines.dat").write_text(text.replace("0.0025   dtM", options))
-        system = moordyn.Create(str(file))
-        try:
-            moordyn.Init(system, starts[0], [0.0] * 9)
-            lines = [moordyn.GetLine(system, number) for number in (1, 2, 3)]
-            began = time.perf_counter()
-            for i, (start, velocity) in enumerate(zip(starts, velocities, strict=True), 1):
-                moordyn.Step(system, start, velocity, (i - 1) * call, call)
-                if i % couplings == 0:
-                    tensions.append([moordyn.GetLineFairTen(line) for line in lines])
-            return time.perf_counter() - began, np.array(tensions)
-        except RuntimeError:
-            return np.nan, np.full((round(DURATION / INTERVAL), 3), np.nan)
-        finally:
-            moordyn.Close(system)
+def own_run(mooring, path):
+    """Return the seconds that the installed moorsense takes for all lines, and the tension of the first."""
+    if hasattr(moorsense, "with_current"):
+        from moorsense.mooring.dynamics.lumped import LumpedLines
+        from moorsense.mooring.topology import networks
+
+        lines = [(LumpedLines(one, interval=INTERVAL), list(one.indices)) for one in networks(mooring)]
+    else:
+        from moorsense.mooring.lumped import LumpedLine
+
+        lines = [(LumpedLine(one, mooring, interval=INTERVAL), index) for index, one in enumerate(mooring.lines)]
+    seconds, tensions = 0.0, []
+    for line, own in lines:
+        positions, velocities = path(TIMES)[:, own], path(TIMES, 1)[:, own]
+        line.start(positions[0], velocities[0])
+        began = time.perf_counter()
+        tensions.append(line.follow(positions, velocities).tensions[:, -1, 1])
+        seconds += time.perf_counter() - began
+    return seconds, tensions[0]
 
 
-def run_ours(mooring, path, max_step):
-    times = np.arange(0, DURATION + INTERVAL / 2, INTERVAL)
-    positions, velocities = path(times), path(times, 1)
-    lines = [LumpedLine(line, mooring, interval=INTERVAL, max_step=max_step) for line in mooring.lines]
-    for i, line in enumerate(lines):
-        line.start(positions[0, i], velocities[0, i])
-    began = time.perf_counter()
-    tensions = [line.follow(positions[:, i], velocities[:, i]).tensions[1:, -1, 1] for i, line in enumerate(lines)]
-    return time.perf_counter() - began, np.column_stack(tensions), lines[0].step
-
-
-def error(tensions, converged):
+def error(tension):
     rows = slice(round(SETTLED / INTERVAL), None)
-    return np.max(np.sqrt(np.mean((tensions - converged)[rows] ** 2, axis=0)) / converged[rows].std(axis=0))
+    converged = np.load(DATA / "converged-lines.npz")["hs5.5-tp9.5 line 1"][rows, 0]
+    return np.sqrt(np.mean((tension[rows] - converged) ** 2)) / converged.std()
 
 
-def case(folder):
-    """The mooring, as ours and as MoorDyn's text, and the path of its fairleads in a storm."""
+def own_speed(folder, name):
+    """Return the times real time, and for `volturnus-s` the error."""
+    floater = moorsense.load_floater(name)
+    path = storm(folder, floater)
+    seconds, tension = min((own_run(floater.mooring, path) for _ in range(9)), key=lambda run: run[0])
+    return DURATION / seconds, error(tension) if name == "volturnus-s" else np.nan
+
+
+def moordyn_speed(folder, factor):
+    """Return the times real time of the three lines of `volturnus-s`, with `factor` times their 50 elements."""
     file = folder / "volturnus-s/moordyn.dat"
-    mooring, text = moorsense.load_floater(file).mooring, file.read_text()
-    record = moorsense.read_record(folder / "openfast/hs5.5-tp9.5.outb").sel(time=slice(0, DURATION + 1))
-    return mooring, text, CubicSpline(record["time"].values, mooring.fairleads(motions_of(record)))
+    path, safe = storm(folder, moorsense.load_floater(file)), refined(file, factor)[1]
+    for step in safe * np.arange(3, 0.9, -0.1):
+        seconds, tension = run_moordyn(file, path, TIMED, factor=factor, step=step, calls=1)
+        if tension.max() < 2 * np.median(tension):
+            return TIMED / seconds
+    return np.nan
 
 
-def main(folder):
-    mooring, text, path = case(folder)
-    converged = run_ours(mooring, path, 5e-4)[1]
-    ours, tensions, step = min((run_ours(mooring, path, np.inf) for _ in range(9)), key=lambda run: run[0])
-    print("solver          step [ms]  error [%]  times real time  ours is faster by")
-    print(f"moorsense       {1e3 * step:9.2f}  {100 * error(tensions, converged):9.2f}  {DURATION / ours:15,.0f}")
-    converged = run_moordyn(text, path, "RK2", 200, 200)[1]
-    for scheme in ("RK2", "Euler"):
-        # Accuracy is judged with a smooth path, and speed with one call an interval: both in MoorDyn's favour.
-        for steps in STEPS_TRIED:
-            if (wrong := error(run_moordyn(text, path, scheme, steps, steps)[1], converged)) <= ACCURATE:
-                break
-        else:
-            print(f"moordyn {scheme:6}  not within {100 * ACCURATE:g} % at any step tried, and timed at the shortest")
-        theirs = min(run_moordyn(text, path, scheme, steps, 1)[0] for _ in range(3))
-        print(
-            f"moordyn {scheme:6}  {1e3 * INTERVAL / steps:9.2f}  {100 * wrong:9.2f}  "
-            f"{DURATION / theirs:15,.0f}  {theirs / ours:17.0f}"
-        )
+def main(folder, release=None):
+    print(f"{'Solver':44}{'Error':>7}{'Times real time':>17}{'Ours is faster by':>19}")
+    speeds = {}
+
+    def row(floater, solver, speed, wrong):
+        ours, wrong = speeds.setdefault(floater, speed), "" if np.isnan(wrong) else f"{wrong:.1%}"
+        print(f"{floater + ', ' + solver:44}{wrong:>7}{speed:17,.0f}{ours / speed:19.1f}", flush=True)
+
+    for name in ("volturnus-s", "semisub", "fpso"):
+        row(name, "moorsense", *own_speed(folder, name))
+        if release:
+            code = f"from line_kernel import *; print(*own_speed(Path({str(folder.resolve())!r}), {name!r}))"
+            printed = subprocess.check_output([release, "-c", code], cwd=Path(__file__).parent, text=True)
+            row(name, "the release", *map(float, printed.split()))
+    file = folder / "volturnus-s/moordyn.dat"
+    for factor in (1, 2, 3):
+        tension = run_moordyn(file, storm(folder, moorsense.load_floater(file)), DURATION, factor=factor, lines=(1,))[1]
+        row("volturnus-s", f"moordyn with {50 * factor} elements", moordyn_speed(folder, factor), error(tension[:, 0]))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *sys.argv[2:])

@@ -52,9 +52,7 @@ def main(folder):
             moorsense.simulate(floater, duration=DURATION, **options)
             taken.append(time.perf_counter() - began)
         print(f"{name:40}  {min(taken):7.2f}  {DURATION / min(taken):15,.0f}")
-    _, text, path = line_kernel.case(folder)
-    seconds = line_kernel.run_moordyn(text, path, "RK2", 25, 1)[0]
-    print(f"{'moordyn, the lines of volturnus-s alone':40}  {'':7}  {line_kernel.DURATION / seconds:15,.0f}")
+    print(f"{'moordyn, the lines of volturnus-s alone':40}  {'':7}  {line_kernel.moordyn_speed(folder, 1):15,.0f}")
 
 
 if __name__ == "__main__":

@@ -171,11 +171,12 @@ def _by_case(cases: Sequence[int], values: Sequence[Value]) -> list[list[Value]]
 
 def _read(files: _Files, archive: ArchiveSettings, run: Executor) -> list[ArchiveFile]:
     """Read the files, settle their conflicts, and merge the logs of separate instruments."""
-    sources = run.map("Reading", read_archive_file, archive, [(number, *file) for number, file in enumerate(files)])
+    numbered = [(number, *file) for number, file in enumerate(files)]
+    sources = run.map("Reading", read_archive_file, archive, numbered, alone=True)
     if any(source.channels for source in sources):
         check_mapped(archive.reading, {name for source in sources for name in source.mapped})
     jobs = merge_jobs(sources := without_conflicts(sources))
-    return with_merged(sources, jobs, run.map("Merging the instruments' logs", merge, archive, jobs))
+    return with_merged(sources, jobs, run.map("Merging the instruments' logs", merge, archive, jobs, alone=True))
 
 
 def _assess(

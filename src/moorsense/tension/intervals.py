@@ -261,9 +261,9 @@ class PredictionIntervals:
             effect = trials.current(
                 loading.mean[:, lines], wave_std := loading.wave_std[:, lines], loading.currents[:, lines]
             )
-            scatter = np.multiply.outer(scatters, effect.scatter * wave_std[..., np.newaxis])
+            scatter = np.multiply.outer(scatters, effect.scatter * wave_std)
             shift = np.multiply.outer([-1, 1], effect.shift) + _SHIFT_ERROR * np.abs(effect.shift)
-            sides[..., lines] = (shift + scatter).max(axis=-1, initial=0)
+            sides[..., lines] = (shift + scatter).max(axis=1, initial=0)
         return sides
 
     def distances(self, tension: Floats, loading: LineLoading, scatters: Floats = _ROW_SCATTER) -> Floats:
@@ -289,12 +289,12 @@ class PredictionIntervals:
         The trials have one wave period. At the motion's own `period` (rows,) [s], and in low-frequency motion, the
         current's change in tension has another phase, so some of it is always taken to fall on the peaks.
         """
-        least = np.array([np.interp(period, _PERIODS, side) for side in _IN_PHASE])[..., np.newaxis, np.newaxis]
+        least = np.array([np.interp(period, _PERIODS, side) for side in _IN_PHASE]).reshape(2, 1, -1, 1)
         current, of_model = np.zeros((2, *loading.mean.shape)), np.zeros(loading.mean.shape)
         for trials, lines in self._trials.items():
             effect = trials.current(loading.mean[:, lines], loading.wave_std[:, lines], loading.currents[:, lines])
             growth = np.multiply.outer(_GROWTH, effect.growth)
-            current[..., lines] = np.maximum(growth, least * effect.scatter).max(axis=-1)
+            current[..., lines] = np.maximum(growth, least * effect.scatter).max(axis=1)
         for model, lines in self._lines_with.items():
             own = loading[:, lines]
             of_model[:, lines] = half_width(_wave_error(model, own)) / (own.wave_std + 1e-9)

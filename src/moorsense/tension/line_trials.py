@@ -43,7 +43,7 @@ _ALIKE = 0.05
 
 @dataclass(frozen=True, kw_only=True)
 class CurrentEffect:
-    """What a current does to the tension. The last axis of each field is the current's direction.
+    """What a current does to the tension. The first axis of each field is the current's direction.
 
     Attributes
     ----------
@@ -116,12 +116,12 @@ class LineTrials:
 
     @cached_property
     def _effects(self) -> Floats:
-        """The fields of `CurrentEffect`, as (levels, groups, 3, directions)."""
+        """The fields of `CurrentEffect`, as (3, directions, levels, groups)."""
         flows = self._speed * np.exp(1j * DIRECTIONS)
         tension = np.array([[self._run(level, flow) for level in self._levels] for flow in flows])
         change, waves = tension - self._still, np.exp(self._log_waves)
         effects = [change.mean(axis=3), change.std(axis=3) / waves, tension.std(axis=3) / waves - 1]
-        return np.transpose(effects, (2, 3, 0, 1))
+        return np.array(effects)
 
     def _level(self, mean: Floats) -> Floats:
         """Return the place of each mean tension [N] among the trials' levels, as a fractional index."""
@@ -141,10 +141,10 @@ class LineTrials:
         alike for a current towards and from the anchor comes from bowing the line, and so goes with the drag squared.
         """
         if not self._speed:
-            return CurrentEffect(**dict.fromkeys(("shift", "scatter", "growth"), np.zeros((*mean.shape, 1))))
-        shift, scatter, growth = np.moveaxis(_interpolated(self._effects, *self._place(mean, wave_std)), -2, 0)
-        share = np.where(np.isnan(bounds), 1, bounds / self._speed**2)
-        sag, damping = (shift + shift[..., ::-1]) / 2, share**_DAMPING_POWER
+            return CurrentEffect(**dict.fromkeys(("shift", "scatter", "growth"), np.zeros((1, *mean.shape))))
+        shift, scatter, growth = _interpolated(self._effects, *self._place(mean, wave_std))
+        share = np.nan_to_num(np.moveaxis(bounds, -1, 0).copy() / self._speed**2, nan=1)
+        sag, damping = (shift + shift[::-1]) / 2, share**_DAMPING_POWER
         shift = share * (shift - sag + sag * np.minimum(share, 1))
         return CurrentEffect(shift=shift, scatter=damping * scatter, growth=damping * growth)
 
@@ -158,10 +158,10 @@ class LineTrials:
 
 
 def _interpolated(table: Floats, level: Floats, group: Floats) -> Floats:
-    """Interpolate a table (levels, groups, ...) linearly, at fractional indices."""
-    levels = (1 - np.abs(level.reshape(-1, 1, 1) - np.arange(len(_LEVELS))[:, np.newaxis])).clip(min=0)
-    groups = (1 - np.abs(group.reshape(-1, 1, 1) - np.arange(len(_AMPLITUDES)))).clip(min=0)
-    return np.tensordot(levels * groups, table).reshape(*level.shape, *table.shape[2:])
+    """Interpolate a table (..., levels, groups) linearly, at fractional indices, which give it their axes."""
+    levels = (1 - np.abs(level.ravel() - np.arange(len(_LEVELS)).reshape(-1, 1, 1))).clip(min=0)
+    groups = (1 - np.abs(group.ravel() - np.arange(len(_AMPLITUDES)).reshape(-1, 1))).clip(min=0)
+    return np.tensordot(table, levels * groups).reshape(*table.shape[:-2], *level.shape)
 
 
 def _make_up(static: StaticLine) -> list[float]:

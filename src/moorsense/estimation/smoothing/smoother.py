@@ -17,6 +17,9 @@ _WARM_UP = 300.0
 """[s] of earlier readings on which the filter of a new model settles: two periods of the low-frequency motion."""
 COARSE = 0.15**2
 """[m2] of wander above which a position is coarse. Its mean then needs the whole window, and tilt may be of help."""
+_MISFIT = 1.6
+"""The factor on the variance that a short look-ahead adds to a coarse position. The filter's own figure takes its model
+for the truth, though that was fitted to a few slow cycles. It was set on simulated runs in varied weather."""
 _SLOW = 1.0 * (FREQUENCY < 0.01)
 
 
@@ -92,7 +95,7 @@ class Smoother:
             if done
             else self.errors[0].wander
         )
-        return max(float(variance - error_density(self.errors, self.density) @ BANDWIDTH), 0.0)
+        return _MISFIT * max(float(variance - error_density(self.errors, self.density) @ BANDWIDTH), 0.0)
 
     def at(self, time: Floats, horizons: Floats, series: Sequence[SourceSeries]) -> tuple[Floats, Floats]:
         """Estimate the motion at the next times [s], each from the readings up to its horizon [s].

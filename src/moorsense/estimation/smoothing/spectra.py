@@ -76,8 +76,10 @@ def resampling_of(time: Floats, values: Floats, step: float) -> Resampling:
         is_single = np.diff(np.flatnonzero(changes)) > 1
         return Resampling.HELD if np.median(moves) > 2.5 * moves.min() and is_single.mean() > 0.8 else Resampling.NONE
     bend, is_straight = _bends(time, values, step)
+    if is_straight.mean() <= _RESAMPLED:
+        return Resampling.NONE
     is_kinked = np.median(_recent_most(bend, step)) > max(2.5 * moves.min(), np.quantile(bend, 0.3) / _STRAIGHT)
-    return Resampling.INTERPOLATED if is_kinked and is_straight.mean() > _RESAMPLED else Resampling.NONE
+    return Resampling.INTERPOLATED if is_kinked else Resampling.NONE
 
 
 @dataclass(frozen=True, kw_only=True)

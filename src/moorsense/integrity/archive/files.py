@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import xarray as xr
 
 from moorsense.arrays import Floats
@@ -279,3 +280,4 @@ def read_archive_file(settings: ArchiveSettings, job: tuple[int, str, Path | xr.
     finally:
         if isinstance(job[2], Path) and job[2].is_file() and job[2].stat().st_size > _LARGE:
             gc.collect()  # the text that pandas has searched stays in reference cycles
+            pa.default_memory_pool().release_unused()
