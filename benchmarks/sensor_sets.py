@@ -10,6 +10,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+from converged_lines import converged
 
 import moorsense
 from moorsense.ocean.climate import campos, conditions_of
@@ -77,7 +78,7 @@ def main():
     floater = moorsense.load_floater(given.floater)
     runs = [simulated(floater, number, given.folder) for number in range(given.runs)]
     has_storm = given.reference and floater.name == "volturnus-s"
-    storm = moorsense.read_record(given.reference / "openfast/hs5.5-tp9.5.outb") if has_storm else None
+    storm = has_storm and converged(moorsense.read_record(given.reference / "openfast/hs5.5-tp9.5.outb"), floater)
     print(f"{'Sensors':36}{'Coverage':>9}{'Median error':>14}   In the storm, on line 1: error and damage of each seed")
     for name, sensors in SETS.items():
         own = equipped(floater, *sensors)

@@ -2,7 +2,7 @@
 
 python benchmarks/tension_methods.py FOLDER [CASE...]
 
-FOLDER holds the reference data.
+FOLDER holds the reference data. The motion is OpenFAST's, and the reference is the tension of converged lines.
 """
 
 import sys
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import xarray as xr
+from converged_lines import converged
 from scipy import signal
 
 import moorsense
@@ -23,7 +24,15 @@ FOLDER = Path(sys.argv[1])
 
 
 def openfast(name):
-    return moorsense.read_record(next((FOLDER / "openfast").glob(f"{name}*")))
+    record = moorsense.read_record(next((FOLDER / "openfast").glob(f"{name}*")))
+    return converged(record, moorsense.load_floater("volturnus-s"))
+
+
+def noisy_motion():
+    """The first hour of Hs 5.5 m, with noise."""
+    record = moorsense.read_record(FOLDER / "field-like/noisy-motion.csv")
+    true = openfast("hs5.5").reindex(time=record["time"].values, method="nearest")
+    return record.assign(true[["tension_1", "tension_2", "tension_3"]])
 
 
 def as_designed():
@@ -83,24 +92,8 @@ def wrong_mooring():
     )
 
 
-def finer_reference():
-    true = moorsense.load_floater("volturnus-s")
-    legs = [line.segments_from_anchor[0].model_copy(update={"elements": 200}) for line in true.mooring.lines]
-    lines = [
-        line.model_copy(update={"segments_from_anchor": (leg,)})
-        for line, leg in zip(true.mooring.lines, legs, strict=True)
-    ]
-    fine = true.model_copy(update={"mooring": true.mooring.with_lines(lines)})
-    mild, storm = (
-        record.assign(moorsense.predict_tension(record, fine)[["tension_1", "tension_2", "tension_3"]])
-        for record in map(openfast, ("hs2.5", "hs6.5"))
-    )
-    models = fitted([mild], ["hybrid"], floater=as_designed())
-    report("The same against lines of 200 elements, beside the true mooring", [storm], floater=true, models=models)
-
-
 def noisy_and_wrong():
-    models = fitted([moorsense.read_record(FOLDER / "field-like/noisy-motion.csv")], ["hybrid"], floater=as_designed())
+    models = fitted([noisy_motion()], ["hybrid"], floater=as_designed())
     for hour in (1, 2):
         later = noisy(openfast("hs5.5").sel(time=slice(3600 * hour, 3600 * (hour + 1))), hour)
         report(
@@ -127,7 +120,7 @@ def spar():
 
 def sensors():
     true = moorsense.load_floater("volturnus-s")
-    report("noisy-motion.csv", [moorsense.read_record(FOLDER / "field-like/noisy-motion.csv")], floater=true)
+    report("noisy-motion.csv", [noisy_motion()], floater=true)
     for title, gnss in (("5 cm GNSS at 5 Hz", {"rate": 5}), ("5 cm GNSS at 1 Hz", {}), ("1 m DGPS", {"accuracy": 1})):
         floater = with_sensors(true, **gnss)
         report(f"A sensor log with {title}", [moorsense.sensor_log(openfast("hs5.5"), floater)], floater=floater)
@@ -148,7 +141,7 @@ def loading_cycle():
     report("The same without one", [log.drop_vars("draft")], floater=sensors)
 
 
-CASES = (wrong_mooring, finer_reference, noisy_and_wrong, no_mooring, spar, sensors, loading_cycle)
+CASES = (wrong_mooring, noisy_and_wrong, no_mooring, spar, sensors, loading_cycle)
 for case in CASES:
     if case.__name__ in sys.argv[2:] or not sys.argv[2:]:
         case()
