@@ -112,7 +112,11 @@ def test_partitions_join_without_a_seam_and_dask_gives_the_same_totals(motion, a
     cut, spread = assess(motion), assess(motion, workers=2)
     assert damages(cut) == pytest.approx(damages(whole), rel=1e-3)
     assert damages(cut) != damages(whole)
-    assert spread.lines == cut.lines
+    # The kernels may reorder their sums, so two processes agree only to rounding.
+    assert damages(spread) == pytest.approx(damages(cut), rel=1e-8)
+    for one, other in zip(spread.lines, cut.lines, strict=True):
+        assert one.max_tension_kN == pytest.approx(other.max_tension_kN, rel=1e-10)
+        assert one.damage_interval == pytest.approx(other.damage_interval, rel=1e-8)
 
 
 def test_a_healthy_cell_is_used_and_the_estimate_where_it_fails(storm, assess, tmp_path):

@@ -18,7 +18,7 @@ from support import dated, motion_record, white_noise, with_noise, with_sensor_s
 
 import moorsense
 from moorsense import AssessOptions, InputError, SeaState, read_record, stored_record, write_record
-from moorsense.cli import warming
+from moorsense.cli.warming import _compile
 from moorsense.estimation.smoothing import kernel
 from moorsense.monitor.alarms import Alarms
 from moorsense.monitor.storage.store import Store
@@ -220,7 +220,7 @@ def test_a_stored_database_of_format_1_resumes_with_accelerations(tmp_path, stor
 
 def test_warming_gets_as_far_as_the_smoothers_kernel(monkeypatch):
     monkeypatch.setattr(kernel, "smooth", smooth := Mock(wraps=kernel.smooth))
-    warming._compile()
+    _compile()
     assert smooth.called
 
 

@@ -47,7 +47,7 @@ _REACH = 1.645
 """The standard deviations from the likeliest current up to which others are allowed for."""
 _STRONGEST = 1.5**2
 """[m2/s2]: the most that is allowed for. A larger load may be a parted line's, and so rules out less and less."""
-_SHAPE_ERRORS, _METER_ERROR = (1.1, 0.3), 0.15
+_SHAPE_ERRORS, _METER_ERROR = (1.25, 0.3), 0.15
 """What is allowed for beside a known current: more and less of its drag if its shape is not given, and a speed [m/s].
 
 A current that is uniform down to the seabed sweeps grounded chain aside, which the usual power law hardly does.
