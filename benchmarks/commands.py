@@ -76,14 +76,15 @@ def inputs(folder, size):
 
 
 def times(python, folder, command, call, sizes):
-    """Return the seconds of the command at each size, and then those of the call."""
+    """Return the seconds of the command at each size, and then those of the call. A failed command gets NaN."""
     calls = [(call.format(**names), names["motion"]) for names in (sizes[0], *sizes)]
     printed = subprocess.check_output([python, "-c", TIMED_CALL.format(calls)], cwd=folder, text=True)
     taken = []
     for names in sizes:
         began, arguments = time.perf_counter(), command.format(**names).split()
-        subprocess.run([python, "-m", "moorsense", *arguments], cwd=folder, check=True, capture_output=True)
-        taken.append(time.perf_counter() - began)
+        is_ours = python == sys.executable
+        done = subprocess.run([python, "-m", "moorsense", *arguments], cwd=folder, check=is_ours, capture_output=True)
+        taken.append(float("nan") if done.returncode else time.perf_counter() - began)
     return [*taken, *map(float, printed.split()[1:])]
 
 

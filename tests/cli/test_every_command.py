@@ -145,6 +145,17 @@ def test_it_prints_its_last_line(run, line):
             check(output)
 
 
+IN_A_PROCESS = ("assess", "campaign", "failure fit", "seastate evaluate runs", "seastate predict", "tension evaluate")
+
+
+@pytest.mark.parametrize("line", [line for line in LAST_LINES if line.startswith(IN_A_PROCESS)])
+def test_the_installed_program_gets_as_far(line):
+    """It sets its process up for a quick start, which the tests above do without."""
+    program = Path(sys.executable).with_name("moorsense")
+    output = subprocess.check_output([program, *shlex.split(line)], text=True)
+    assert re.search(LAST_LINES[line], output.rstrip().splitlines()[-1]), output
+
+
 @pytest.mark.parametrize("line", JSON_KEYS)
 def test_it_prints_nothing_but_json(run, line):
     code, output, errors = run(*shlex.split(line), "--json")

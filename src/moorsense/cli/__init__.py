@@ -57,13 +57,21 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(2)
 
 
+class _WithoutDaskArrays:
+    """An import hook that hides Dask's arrays. Nothing here uses them, and xarray would take 0.5 s to import them."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        """Refuse that one module, and leave all others to the usual finders."""
+        if name == "dask.array":
+            raise ModuleNotFoundError(name=name)
+
+
 def run() -> None:
     """Run the command line as a process of its own, which may then spare itself what only costs time.
 
-    Xarray would import Dask's arrays, which nothing here uses, if they were not hidden. The garbage collector would
-    pass again and again over the objects that the imports make, and once more at the exit.
+    The garbage collector would pass again and again over the objects that the imports make, and once more at the exit.
     """
-    sys.modules["dask.array"] = None  # type: ignore[assignment]
+    sys.meta_path.insert(0, _WithoutDaskArrays())
     gc.set_threshold(100_000)
     try:
         with warming("".join(sys.argv[1:2])):
