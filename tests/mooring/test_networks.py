@@ -209,3 +209,21 @@ def test_fatigue_is_assessed_at_every_station_of_a_network(floater, storm, tmp_p
     assert [len(line.segments) for line in lines] == [3, 3, 2, 2, 2, 2]
     assert all(segment.damage > 0 for line in lines for segment in line.segments)
     assert lines[0].segments[0].damage == lines[1].segments[0].damage > lines[0].segments[2].damage
+
+
+def test_waves_act_on_a_buoy_at_the_surface_and_hardly_on_deep_chain():
+    """A hull on these lines moves much the same either way, so what differs is the waves' own load on the line."""
+
+    def change(floater, line):
+        calm, waves = (
+            moorsense.simulate(floater, SEA, duration=400, waves_on_lines=on)[f"tension_{line}"] for on in (False, True)
+        )
+        return float((waves - calm).std() / calm.std())
+
+    plain = load_floater("volturnus-s")
+    first, *others = plain.mooring.lines
+    chain, buoy = first.segments_from_anchor[0], Attachment(volume=400, height=6, drag_area=40, added_mass=0.5)
+    segments = chain.model_copy(update={"length": 790.0, "attachment": buoy}), chain.model_copy(update={"length": 70.0})
+    buoyed = plain.mooring.with_lines([first.model_copy(update={"segments_from_anchor": segments}), *others])
+    assert 0.005 < change(plain, 1) < 0.1
+    assert change(plain.model_copy(update={"mooring": buoyed}), 1) > 0.3
