@@ -14,7 +14,7 @@ mooring:
   seabed: {axial_friction: 0.0, lateral_friction: 0.0}
   line_types:
     chain:
-      material: studless        # or studlink, wire, rope
+      material: studless        # or studlink, wire, rope, spring
       nominal_diameter: 100 mm  # for wire and rope, give volume_diameter
       mass: 200 kg/m            # in air
       stiffness: 854 MN         # EA; rope may add dynamic_stiffness
@@ -25,6 +25,8 @@ mooring:
       anchor: [780, 0]
       segments_from_anchor: &leg
         - {type: chain, length: 830 m}  # may end in a clump or buoy: attachment: {mass: 2 t, volume: 8 m3}
+    # For a bridle, name a segment's upper end as `joint: NAME`, and start the next leg there:
+    # - {fairlead: [8, 4, -30], joint: NAME, segments_from_joint: [{type: chain, length: 40 m}]}
     - {fairlead: [-4, 6.93, -30], anchor: [-390, 675.5], segments_from_anchor: *leg}
     - {fairlead: [-4, -6.93, -30], anchor: [-390, -675.5], segments_from_anchor: *leg}
 
