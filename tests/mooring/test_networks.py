@@ -1,5 +1,6 @@
 """Bridles, branches, buoys and forces: statics against closed forms and the dynamic solver, and the whole product."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from moorsense.mooring.description import Attachment, Branch, Line, LineType, Mo
 from moorsense.mooring.statics.lines import pretensions, static_mooring
 from moorsense.mooring.topology import joined_lines, network_of
 from moorsense.ocean.water import Water
+from moorsense.tension.scores import damage_ratio
 
 MOORINGS = Path(__file__).parents[1] / "data/moorings"
 THREAD = LineType(volume_diameter=0.1, mass=1025 * np.pi / 4 * 0.01, stiffness=1e8, drag=1)  # it weighs nothing
@@ -211,19 +213,35 @@ def test_fatigue_is_assessed_at_every_station_of_a_network(floater, storm, tmp_p
     assert lines[0].segments[0].damage == lines[1].segments[0].damage > lines[0].segments[2].damage
 
 
-def test_waves_act_on_a_buoy_at_the_surface_and_hardly_on_deep_chain():
-    """A hull on these lines moves much the same either way, so what differs is the waves' own load on the line."""
+def with_buoy(volume):
+    """`volturnus-s` with a buoy on line 1. One of 400 m3 floats at the surface, and one of 200 m3 is 17 m down."""
+    plain = load_floater("volturnus-s")
+    first, *others = plain.mooring.lines
+    chain, buoy = first.segments_from_anchor[0], Attachment(volume=volume, height=6, drag_area=40, added_mass=0.5)
+    segments = chain.model_copy(update={"length": 785.0, "attachment": buoy}), chain.model_copy(update={"length": 70.0})
+    buoyed = plain.mooring.with_lines([first.model_copy(update={"segments_from_anchor": segments}), *others])
+    return plain.model_copy(update={"mooring": buoyed})
 
-    def change(floater, line):
+
+def test_waves_act_on_a_buoy_at_the_surface_and_hardly_on_deep_chain():
+    def change(floater):
         calm, waves = (
-            moorsense.simulate(floater, SEA, duration=400, waves_on_lines=on)[f"tension_{line}"] for on in (False, True)
+            moorsense.simulate(floater, SEA, duration=400, waves_on_lines=on)["tension_1"] for on in (False, True)
         )
         return float((waves - calm).std() / calm.std())
 
-    plain = load_floater("volturnus-s")
-    first, *others = plain.mooring.lines
-    chain, buoy = first.segments_from_anchor[0], Attachment(volume=400, height=6, drag_area=40, added_mass=0.5)
-    segments = chain.model_copy(update={"length": 790.0, "attachment": buoy}), chain.model_copy(update={"length": 70.0})
-    buoyed = plain.mooring.with_lines([first.model_copy(update={"segments_from_anchor": segments}), *others])
-    assert 0.005 < change(plain, 1) < 0.1
-    assert change(plain.model_copy(update={"mooring": buoyed}), 1) > 0.3
+    assert 0.005 < change(load_floater("volturnus-s")) < 0.1
+    assert change(with_buoy(400)) > 0.3
+
+
+@pytest.mark.parametrize("volume", [200, 400])
+def test_the_intervals_cover_the_waves_load_on_a_buoy_and_a_finding_names_it(volume, tmp_path):
+    truth = moorsense.simulate(floater := with_buoy(volume), SEA, duration=900)
+    motion = truth.drop_vars([name for name in truth if name.startswith("tension")])
+    line = moorsense.assess([motion], floater, tmp_path / "motion").lines[0]
+    tension = truth["tension_1"].sel(time=slice(60, None)).values
+    damage = line.damage / damage_ratio(tension, predict_tension(motion, floater)["tension_1"].values[-len(tension) :])
+    assert line.max_tension_interval_kN[0] < tension.max() / 1e3 < line.max_tension_interval_kN[1]
+    assert 3 * line.damage < damage < line.damage_interval[1]
+    first = json.loads((tmp_path / "motion/summary.json").read_text())["findings"][0]
+    assert (first["code"], "line 1 " in first["text"]) == ("model-waves-on-buoys", True)

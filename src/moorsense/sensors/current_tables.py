@@ -13,6 +13,7 @@ from moorsense.records.channels import CURRENT, quantity
 from moorsense.records.record import name_of, times_of
 from moorsense.sensors.level_tables import read_table, times_on
 
+_HEADINGS = "'current_speed [m/s]' and 'current_to [deg]'"
 _LONGEST_GAP, _BEYOND = 4 * 3600.0, 3600.0
 """[s] between two rows that are interpolated, as a hindcast's 3 hours are, and for which a row holds on its own."""
 
@@ -34,13 +35,16 @@ def read_current(path: Path | str, *, date_order: DateOrder | None = None, time_
     xarray.Dataset
         The current [m/s, rad], for `with_current`.
     """
-    return read_table(path, CURRENT, "'current_speed [m/s]' and 'current_to [deg]'", date_order, time_zone)
+    table = read_table(path, CURRENT, _HEADINGS, date_order, time_zone)
+    if not {"current_speed", "current_to"} <= table.keys():
+        raise InputError(f"{path}: the table needs the columns {_HEADINGS}, with nothing but numbers in them")
+    return table
 
 
 def _from_table(record: xr.Dataset, table: xr.Dataset) -> dict[str, Floats]:
     """Interpolate the table's velocity to the record's rows. Those that are far from any of the table's get NaN."""
     if not {"current_speed", "current_to"} <= table.keys():
-        raise InputError("the table needs the columns 'current_speed [m/s]' and 'current_to [deg]'")
+        raise InputError(f"the table needs the columns {_HEADINGS}")
     velocity = table["current_speed"].values * np.exp(1j * table["current_to"].values)
     is_known, time = np.isfinite(velocity), times_of(record)
     at = times_on(record, table)[is_known]

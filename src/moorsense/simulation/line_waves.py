@@ -54,14 +54,14 @@ def _reach(train: WaveTrain, lines: LumpedLines) -> float:
 
 
 def _nodes(networks: Sequence[LumpedLines], depth: float, most: int) -> tuple[NDArray[Any], Floats]:
-    """Return the `most` nodes nearest the surface, down to a depth [m], and their positions (nodes, 3) [m]."""
+    """Return the `most` nodes nearest the surface, of those with buoys or down to a depth [m], and their positions (nodes, 3) [m]."""
     found = []
     for index, lines in enumerate(networks):
         state = lines.state[0]
         bodies = [state["attachments"][: state["count_of_attachments"]], state["junctions"]["attachment"]]
         buoys = {body["node"] for body in chain(*bodies) if body["buoyancy"]}
         places = enumerate(lines.nodes(lines.network.at_rest))
-        found += [(place, index, node, node in buoys) for node, place in places if place[2] > -depth]
+        found += [(place, index, node, node in buoys) for node, place in places if place[2] > -depth or node in buoys]
     found = sorted(found, key=lambda one: -one[0][2])[:most]
     nodes = np.zeros(len(found), WAVE_NODE)
     for name, column in (("network", 1), ("node", 2), ("has_buoy", 3)):

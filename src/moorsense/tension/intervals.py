@@ -30,6 +30,7 @@ from moorsense.mooring.dynamics import sensitivity
 from moorsense.mooring.statics.lines import StaticLine, pretensions
 from moorsense.records.frames import lever_matrix
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
+from moorsense.tension.buoys import wave_load_shares
 from moorsense.tension.gains import Gains, tension_gain
 from moorsense.tension.line_trials import DIRECTIONS, line_trials
 from moorsense.uncertainty.intervals import half_width
@@ -189,6 +190,7 @@ class PredictionIntervals:
             self._lines_with.setdefault(line.tolerance or default, []).append(index)
         self._trials = line_trials(mooring, tuple(current_allowed(line, default) for line in mooring.lines))
         self._is_calibrated = np.array([bool((line.tolerance or default).mean_range) for line in mooring.lines])
+        self._of_buoys = wave_load_shares(mooring) * ~self._is_calibrated
         self._travel, self._by_tilt = _fairlead_travel(mooring, pivot), lever_matrix(pivot)[:2, 3:5]
         self._means, self._low_frequency, self._variances = (fresh_state(len(mooring.lines)) for _ in range(3))
         of_lines = {index: trials.stiffness for trials, lines in self._trials.items() for index in lines}
@@ -277,7 +279,7 @@ class PredictionIntervals:
             own = loading[:, lines]
             std[:, lines] = error_std(model, replace(own, uncertainty=own.of_levels))
             of_model[:, lines] = np.hypot(model.mean * own.mean, model.swing * own.wave_std)
-        of_solver = _SOLVER_ERROR * loading.wave_std * ~self._is_calibrated
+        of_solver = np.hypot(_SOLVER_ERROR * ~self._is_calibrated, self._of_buoys) * loading.wave_std
         current = _unseen(self._of_current(loading, scatters), half_width(of_model) * self._is_calibrated)
         change, growth = self.of_position(loading)
         position = (change + growth * (tension - loading.mean)).clip(min=0)
@@ -298,6 +300,7 @@ class PredictionIntervals:
         for model, lines in self._lines_with.items():
             own = loading[:, lines]
             of_model[:, lines] = half_width(_wave_error(model, own)) / (own.wave_std + 1e-9)
+        of_model = np.hypot(of_model, half_width(self._of_buoys))
         return np.hypot(of_model, _unseen(current, of_model * self._is_calibrated))
 
     def around(self, tension: Floats, loading: LineLoading) -> tuple[Floats, Floats, Mask]:

@@ -11,9 +11,12 @@ from moorsense.integrity.assessment import Assessment
 from moorsense.integrity.findings.lines import ENOUGH_PROBABILITY, settling_time
 from moorsense.integrity.findings.words import Finding, at, finding, kilonewtons, label, lines_in_words, percent, times
 from moorsense.sensors.readings import UNUSED_ACCELERATIONS, has_unused_accelerations
+from moorsense.tension.buoys import wave_load_shares
 
 _WELL_COVERED, _OFTEN_OUT_OF_RANGE = 0.9, 0.01
 """The shares of the time with a tension, and out of the training range, that are reported. Our own choices."""
+_MUCH_OF_THE_LOAD = 0.3
+"""The share of the wave-frequency tension from waves on buoys that is reported. It adds about a seventh to the damage."""
 _LASTING_JUMP = 300.0
 """The time [s] beyond which a jump in the motion is reported as lasting. Our own choice."""
 
@@ -29,6 +32,12 @@ def not_assessed(assessment: Assessment) -> Iterator[Finding]:
             is_of_type = not need.startswith(("data", "physics"))
             remedy = f"In the floater file, add to its line type: {need}" if is_of_type else f"That needs {need}"
             yield finding("not assessed", "incomplete-description", text, remedy)
+    mooring = assessment.methods.floater.mooring
+    shares = zip(mooring.lines, wave_load_shares(mooring), strict=True)
+    if buoyed := [n for n, (line, share) in enumerate(shares, 1) if share > _MUCH_OF_THE_LOAD and not line.tolerance]:
+        text = f"The waves' own load on the buoys of {lines_in_words(buoyed)} cannot be had from the hull's motion"
+        effect = "The estimated peaks and damage lack it, and may be far too low. Go by the tops of their intervals"
+        yield finding("look", "model-waves-on-buoys", text, effect)
     if assessment.no_seastate:
         yield finding("not assessed", "no-sea-state", f"Sea state: {assessment.no_seastate}")
 

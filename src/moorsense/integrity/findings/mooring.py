@@ -180,7 +180,10 @@ def _events(assessment: Assessment) -> Iterator[Finding]:
             text += f", and took a snap load {words.times(snaps)}, of up to {kilonewtons(hardest)} kN"
         yield finding("look", "slack", text, mark(assessment, Claim.PEAK) if _are_in_doubt(slack) else "")
     offset = max(np.fmax.reduce(result.offsets.largest, initial=0) for result in assessment.cases)
-    text, radius = f"The hull's largest offset was {offset:.{1 if offset >= 1 else 3}f} m", assessment.options.watch_circle
+    text, radius = (
+        f"The hull's largest offset was {offset:.{1 if offset >= 1 else 3}f} m",
+        assessment.options.watch_circle,
+    )
     if left := assessment.events_of("offset"):
         passed = f"The hull left its watch circle of {radius:g} m {words.times(left)}"
         yield finding(
