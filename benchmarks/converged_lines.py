@@ -1,6 +1,7 @@
-"""The converged reference that the tests use, for the benchmarks too."""
+"""The converged reference that the tests use, and their intervals without a current, for the benchmarks too."""
 
 import runpy
 from pathlib import Path
 
-converged = runpy.run_path(str(Path(__file__).parents[1] / "tests/support.py"))["converged"]
+_SUPPORT = runpy.run_path(str(Path(__file__).parents[1] / "tests/support.py"))
+converged, in_still_water = _SUPPORT["converged"], _SUPPORT["in_still_water"]

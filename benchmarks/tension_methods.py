@@ -3,6 +3,7 @@
 python benchmarks/tension_methods.py FOLDER [CASE...]
 
 FOLDER holds the reference data. The motion is OpenFAST's, and the reference is the tension of converged lines.
+No record has a current, so the intervals allow for none.
 """
 
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import xarray as xr
-from converged_lines import converged
+from converged_lines import converged, in_still_water
 from scipy import signal
 
 import moorsense
@@ -48,8 +49,10 @@ def fitted(records, methods=FITTED, **options):
     return models
 
 
-def report(title, records, start=200, **sources):
-    scores = moorsense.evaluate_tension(records, start=start, **sources).scores
+def report(title, records, start=200, floater=None, models=()):
+    models = [in_still_water(model) if model.manifest.method == "hybrid" else model for model in models]
+    floater = floater and in_still_water(floater)
+    scores = moorsense.evaluate_tension(records, start=start, floater=floater, models=models).scores
     print(title)
     for method in dict.fromkeys(score.method for score in scores):
         own = [score for score in scores if score.method == method]

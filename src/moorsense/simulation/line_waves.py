@@ -54,7 +54,7 @@ def _reach(train: WaveTrain, lines: LumpedLines) -> float:
 
 
 def _nodes(networks: Sequence[LumpedLines], depth: float, most: int) -> tuple[NDArray[Any], Floats]:
-    """Return the `most` nodes nearest the surface, of those with buoys or down to a depth [m], and their positions (nodes, 3) [m]."""
+    """Return the `most` highest nodes that have a buoy or lie above a depth [m], and their positions (nodes, 3) [m]."""
     found = []
     for index, lines in enumerate(networks):
         state = lines.state[0]

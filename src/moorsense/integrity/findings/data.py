@@ -16,7 +16,7 @@ from moorsense.tension.buoys import wave_load_shares
 _WELL_COVERED, _OFTEN_OUT_OF_RANGE = 0.9, 0.01
 """The shares of the time with a tension, and out of the training range, that are reported. Our own choices."""
 _MUCH_OF_THE_LOAD = 0.3
-"""The share of the wave-frequency tension from waves on buoys that is reported. It adds about a seventh to the damage."""
+"""The share of wave-frequency tension from waves on buoys that is reported. It adds a seventh to the damage."""
 _LASTING_JUMP = 300.0
 """The time [s] beyond which a jump in the motion is reported as lasting. Our own choice."""
 
