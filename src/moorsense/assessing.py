@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from moorsense.floater.description import Floater
+from moorsense.floater.yaml_file import as_yaml
 from moorsense.integrity.archive.files import Record, list_files
 from moorsense.integrity.assessment import Assessment, compute_assessment
 from moorsense.integrity.methods import Model
@@ -12,8 +13,18 @@ from moorsense.outputs import REPORT, OutputFolder, check_output, writing
 from moorsense.report.assessment.data_files import write_data_files
 from moorsense.report.assessment.page import SIGNATURE, write_report
 
-TENSION = "tension.csv"
-OUTPUTS = (TENSION, "seastate.csv", "segments.csv", "events.csv", "files.csv", "summary.json", REPORT)
+TENSION, TRACKED = "tension.csv", "tracked.yaml"
+OUTPUTS = (
+    TENSION,
+    "seastate.csv",
+    "segments.csv",
+    "events.csv",
+    "files.csv",
+    "trends.csv",
+    "summary.json",
+    TRACKED,
+    REPORT,
+)
 
 
 def output_folder(folder: Path) -> OutputFolder:
@@ -39,7 +50,7 @@ def assess(
     floater : Floater
         The floater that they were taken on.
     folder : path
-        Where report.html, summary.json and the CSV tables are written, in kN, m and deg.
+        Where report.html, summary.json, tracked.yaml and the CSV tables are written, in kN, m and deg.
     models : sequence of models or paths
         At most one each for tension, sea state and line failure, in place of the floater's own methods.
     note : str
@@ -60,5 +71,7 @@ def assess(
     with output_folder(folder).drafts() as drafts, writing(folder):
         assessment = compute_assessment(files, floater, models=models, tension_file=drafts / TENSION, **settings)
         write_data_files(assessment, drafts)
+        tracked = assessment.cases[0].tracked.floater(floater)
+        (drafts / TRACKED).write_text(as_yaml(tracked, folder / TRACKED), encoding="utf-8")
         write_report(assessment, drafts / REPORT, model_files, note)
     return assessment

@@ -244,12 +244,12 @@ def with_retensioning(floater: "Floater", texts: Sequence[str] | None) -> "Float
     return floater.model_copy(update={"mooring": floater.mooring.with_lines(lines)})
 
 
-def motion_record(paths: Sequence[Path], reading: "ReadOptions") -> "xr.Dataset":
-    """Read one record, or the logs of its instruments, with its levels and without its tensions."""
-    from moorsense.records.channels import MOTION_INPUTS
+def motion_record(paths: Sequence[Path], reading: "ReadOptions", *, load_cells: bool = False) -> "xr.Dataset":
+    """Read one record, or the logs of its instruments. Its tensions are read only for the sake of `load_cells`."""
+    from moorsense.records.channels import TENSION_INPUTS
     from moorsense.records.merging.reading import read_as_one
 
-    return read_as_one(paths, reading, only=MOTION_INPUTS)
+    return read_as_one(paths, reading, only=None if load_cells else TENSION_INPUTS)
 
 
 def tension_records(paths: Sequence[Path], reading: "ReadOptions") -> list["xr.Dataset"]:

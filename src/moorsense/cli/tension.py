@@ -25,6 +25,7 @@ def predict(
     method: Annotated[str | None, option(_PREDICTED)] = None,
     model: Annotated[Path | None, option("Use this model file in place of --floater.")] = None,
     ends: Annotated[bool, option("Add the tension at anchors and segment ends.", "", "--ends")] = False,
+    load_cells: Annotated[bool, option("Correct the estimate by the record's load cells.", "", "--load-cells")] = False,
 ) -> None:
     """Estimate the tension in every line from a record of motion.
 
@@ -41,9 +42,11 @@ def predict(
     source = moorsense.load_model(model) if model else moorsense.load_floater(str(floater))
     if model and not source.installation.mooring.lines and water.given:
         raise InputError("an LSTM knows only the levels and currents that it was trained at. Use hybrid or physics")
-    motion = water.adding(reading, source)(options.motion_record(record, reading))
+    motion = water.adding(reading, source)(options.motion_record(record, reading, load_cells=load_cells))
     with display.progress_bars() as progress:
-        result = moorsense.predict_tension(motion, source, method=method, ends=ends, reading=reading, progress=progress)
+        result = moorsense.predict_tension(
+            motion, source, method=method, ends=ends, load_cells=load_cells, reading=reading, progress=progress
+        )
     with display.step("Writing"):
         moorsense.write_record(result, output)
     if "doubts" in result.attrs:
@@ -152,6 +155,9 @@ def evaluate(
     method: Annotated[list[str] | None, option(_METHODS)] = None,
     model: Annotated[list[Path] | None, option("A model from `tension fit` to score. Repeat for several.")] = None,
     start: Annotated[float, option("Score only from this time on.", "S", "--from", show_default=False)] = -math.inf,
+    load_cells: Annotated[
+        bool, option("Let the other lines' load cells correct each line.", "", "--load-cells")
+    ] = False,
     as_json: options.Json = False,
     report: Annotated[Path | None, option("Also write an offline report to this file.", "OUT.html")] = None,
 ) -> None:
@@ -174,7 +180,14 @@ def evaluate(
     data = list(map(water.adding(reading, loaded, *fitted), options.tension_records(records, reading)))
     with display.progress_bars() as progress:
         evaluation = moorsense.evaluate_tension(
-            data, floater=loaded, models=fitted, methods=method or (), start=start, reading=reading, progress=progress
+            data,
+            floater=loaded,
+            models=fitted,
+            methods=method or (),
+            start=start,
+            load_cells=load_cells,
+            reading=reading,
+            progress=progress,
         )
     if report:
         moorsense.write_evaluation_report(evaluation, report)
@@ -183,7 +196,9 @@ def evaluate(
         point = reading.reference_point
         named = evaluation.doubts.items()
         doubts = [{"record": name, "code": one.code, "text": one.text} for name, own in named for one in own]
-        scores = {"scores": evaluation.scores, "load_cells": cells, "doubts": doubts}
+        changed = evaluation.changes.items()
+        changes = [{"record": name, "code": code, "text": text} for name, own in changed for code, text in own]
+        scores = {"scores": evaluation.scores, "load_cells": cells, "doubts": doubts, "changes": changes}
         display.print_json({"reference_point_m": point} | scores)
     else:
         display.print_reference_point(reading.reference_point)

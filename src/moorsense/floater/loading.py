@@ -11,6 +11,7 @@ from moorsense.floater.drafts import at_draft
 from moorsense.floater.importers.moordyn import parse_moordyn
 from moorsense.floater.yaml_file import as_yaml, parse_yaml
 from moorsense.mooring.limits import check_at_rest
+from moorsense.mooring.pretension import with_measured_pretensions
 from moorsense.outputs import written_whole
 
 MAX_BYTES = 1_000_000
@@ -120,6 +121,8 @@ def load_floater(source: Path | str, *, draft: float | None = None, hydro: Path 
             raise InputError(f"no such file, and not a built-in floater ({', '.join(built_in_floaters())})")
         check_input(path, max_bytes=MAX_BYTES)
         floater = parse_yaml(read_text(path), path) if path.suffix.lower() in _YAML else _from_moordyn(path)
+        if any(line.pretension for line in floater.mooring.lines):
+            floater = floater.model_copy(update={"mooring": with_measured_pretensions(floater.mooring)})
         floater = floater if draft is None else _at_a_known_draft(floater, draft)
         check_at_rest(floater.mooring)
         return floater if hydro is None else _with_wamit(floater, Path(hydro))

@@ -19,10 +19,11 @@ from moorsense.fatigue.accumulator import DamageAccumulator
 from moorsense.integrity.bins import Bins, OffsetBins
 from moorsense.integrity.claims import Claim
 from moorsense.integrity.events import IN_DOUBT, Event, runs
-from moorsense.integrity.intervals import LOAD_CELL_ERROR, DamageIntervals, PeakInterval
+from moorsense.integrity.intervals import DamageIntervals, PeakInterval
 from moorsense.integrity.methods import Station
 from moorsense.integrity.pipeline import StationRows
 from moorsense.records.flags import Flag
+from moorsense.tension.fusion.fusing import WITNESS
 
 SLACK, SNAP, SNAP_TIME = 0.1, 1.5, 10.0
 """Shares of the pretension, and the time [s] after slack within which a peak is a snap. They are this project's own."""
@@ -42,6 +43,7 @@ class Peak:
     tension: Floats
     low: Floats
     high: Floats
+    measured: Floats
     is_measured: bool
 
     @property
@@ -56,8 +58,8 @@ def _peak(rows: StationRows, index: int) -> Peak:
     return Peak(
         row=int(np.searchsorted(rows.time[near], at)),
         time=rows.time[near],
-        is_measured=bool(np.isfinite(rows.measured[row, index])),
-        **{name: getattr(rows, name)[near, index] for name in ("tension", "low", "high")},
+        is_measured=bool(rows.wave_share[row, index] > WITNESS),
+        **{name: getattr(rows, name)[near, index] for name in ("tension", "low", "high", "measured")},
     )
 
 
@@ -87,7 +89,7 @@ class Accumulators:
         self.highest, self.covered = np.zeros((2, len(stations)))
         """[N] and [s] at each station."""
         self.measured = np.zeros(self.lines)
-        """[s] of each line that came from its load cell."""
+        """[s] of each line that its load cell has corrected."""
         self.flagged = Counter[str]()
         """[s] of each flag."""
         self.lacking = dict.fromkeys(Claim, 0.0)
@@ -100,13 +102,13 @@ class Accumulators:
         self._after_slack: dict[int, Event] = {}  # by line: from its last slack row to the highest tension since
 
     def push(self, rows: StationRows) -> None:
-        """Add the next rows. Cycles are counted in the estimate, or in a sound load cell's readings."""
+        """Add the next rows."""
         rows = rows.assessed()
         for damage, tension in zip(self.damage, rows.tension.T, strict=True):
             damage.push(tension)
         self.highest = np.fmax(self.highest, np.fmax.reduce(rows.tension))
         self.covered += rows.seconds @ np.isfinite(rows.tension)
-        self.measured += rows.seconds @ np.isfinite(rows.measured)
+        self.measured += rows.seconds @ np.isfinite(rows.wave_share)
         self.flagged.update({f.label: rows.seconds[rows.flags & f > 0].sum() for f in Flag if f != Flag.DAMAGED})
         for claim in Claim:
             self.lacking[claim] += float(rows.seconds[(rows.lacking & claim > 0) & np.isfinite(rows.offset)].sum())
@@ -147,12 +149,8 @@ class Accumulators:
         return self._peak_intervals[line - 1].around(float(self.highest[line - 1]))
 
     def damage_ends(self, station: int) -> Floats:
-        """Return the ends (2,) of the interval of a station's damage. A load cell's time has the cell's error."""
+        """Return the ends (2,) of the interval of a station's damage."""
         damage, factors = self.damage[station], self.rates.factors(station)
-        if station < self.lines and self.measured[station]:
-            share = self.measured[station] / self.covered[station]
-            of_cell = (1 + LOAD_CELL_ERROR * np.array([-1, 1])) ** damage.exponent
-            factors = of_cell if np.isclose(share, 1) else share * of_cell + (1 - share) * factors
         return damage.damage * factors if damage.damage else np.zeros(2)
 
     def _keep(self, line: int, peak: Peak) -> None:

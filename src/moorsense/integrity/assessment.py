@@ -4,6 +4,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
@@ -25,18 +26,21 @@ from moorsense.integrity.archive.passes import CheckedMotion, PassSettings, moti
 from moorsense.integrity.bins import Bins, OffsetBins, width_for
 from moorsense.integrity.claims import Claim, is_lasting
 from moorsense.integrity.events import IN_DOUBT, Event, joined
-from moorsense.integrity.failure.confirmation import CaseFailures, MotionSummary, failures_of
+from moorsense.integrity.failure.confirmation import CaseFailures, MotionSummary
 from moorsense.integrity.findings.cases import CaseResult
 from moorsense.integrity.findings.lines import LineResult, in_doubt, line_result
 from moorsense.integrity.methods import Methods, Model
 from moorsense.integrity.options import AssessOptions
 from moorsense.integrity.tables import Layout, join_parts
+from moorsense.integrity.tracking import failures_and_changes
 from moorsense.outputs import scratch_folder, writing
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import line_of
 from moorsense.records.merging.reading import check_mapped
 from moorsense.records.options import ReadOptions
 from moorsense.seastate.windows import WINDOW
+from moorsense.tension.fusion.records import unexplained_doubts
+from moorsense.tension.tracking.tracked import TrackedMooring
 
 Value = TypeVar("Value")
 _Files = Sequence[tuple[str, Path | xr.Dataset]]
@@ -129,6 +133,7 @@ def _case_result(
     case: Case,
     doubts: Sequence[Doubt],
     failures: CaseFailures,
+    tracked: TrackedMooring,
     summaries: Sequence[MotionSummary],
     parts: Sequence[Accumulators],
 ) -> CaseResult:
@@ -140,6 +145,7 @@ def _case_result(
         case=case,
         totals=totals,
         failures=failures,
+        tracked=tracked,
         tension=Bins.joined(totals.tension_bins),
         offsets=OffsetBins.joined(totals.offset_bins),
         seastate=_seastate(summaries, min(failures.missing_from.values(), default=np.inf)),
@@ -212,14 +218,21 @@ def _assess(
     partitions = [replace(partition, doubts=doubts[partition.case]) for partition in partitions]
     jobs = list(zip(partitions, checked, strict=True))
     summaries = _by_case(numbers, run.map("Sea state", summary_pass, settings, jobs))
-    seen = zip(_by_case(numbers, partitions), summaries, strict=True)
-    failures = [failures_of(methods, options.lost_lines, *own) for own in seen]
+    found = list(
+        map(partial(failures_and_changes, methods, options.lost_lines), _by_case(numbers, partitions), summaries)
+    )
+    failures, tracked = [one for one, _ in found], [one for _, one in found]
+    doubts = list(map(unexplained_doubts, doubts, tracked))
+    partitions = [replace(partition, doubts=doubts[partition.case]) for partition in partitions]
     parts = [part for whole in partitions for part in cut_at_failures(whole, failures[whole.case].missing_from)]
-    totals = _by_case([part.case for part in parts], run.map("Tension", tension_pass, settings, list(enumerate(parts))))
+    numbered = [
+        (number, part, replace(tracked[part.case], trends=None, currents=None)) for number, part in enumerate(parts)
+    ]
+    totals = _by_case([part.case for part in parts], run.map("Tension", tension_pass, settings, numbered))
     if table:
         join_parts(map(settings.tension_file, range(len(parts))), table)
 
-    results = list(map(_case_result, range(len(cases)), cases, doubts, failures, summaries, totals))
+    results = list(map(_case_result, range(len(cases)), cases, doubts, failures, tracked, summaries, totals))
     if not any(result.totals.covered.any() for result in results):
         raise InputError(_why_no_tension(results))
     if not any(r.seastate is not None and r.seastate[["hs", "tp"]].to_array().notnull().any() for r in results):

@@ -1,11 +1,12 @@
 """Events: what happened to a line or to the data, and when."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from moorsense.arrays import Floats, Mask
+from moorsense.sensors.load_cells import CellFinding
 
 _JOINED_WITHIN = {"slack": 1.0, "snap": 1.0}
 """[s] within which two events of these kinds are one. Each wave can bring its own."""
@@ -76,3 +77,18 @@ def joined(events: Iterable[Event]) -> list[Event]:
             latest[key] = len(result)
             result.append(event)
     return result
+
+
+def cell_events(findings: Mapping[int, Sequence[CellFinding]]) -> list[Event]:
+    """Make events of the faults of each line's load cell."""
+    return [
+        Event(
+            kind=f"load cell {one.kind}",
+            start=one.from_s,
+            end=one.to_s,
+            line=line,
+            size=one.size_kN and 1e3 * one.size_kN,
+        )
+        for line, own in findings.items()
+        for one in own
+    ]

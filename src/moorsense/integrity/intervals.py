@@ -7,6 +7,7 @@ error averages out of such a sum, and so is summed as a variance instead.
 """
 
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,7 +21,9 @@ from moorsense.estimation.motion import MotionEstimate
 from moorsense.estimation.observability import Part
 from moorsense.floater.description import Installation
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
+from moorsense.sensors.load_cells import LOAD_CELL_ERROR
 from moorsense.tension.estimator import TensionRows
+from moorsense.tension.fusion.fusing import Fused
 from moorsense.tension.intervals import PredictionIntervals
 from moorsense.uncertainty.intervals import COVERAGE, NORMAL_QUANTILE, half_width
 
@@ -32,8 +35,6 @@ ERRORS = np.dtype(
 the standard deviations of its random error, and of the part of that which changes from wave to wave; and those of the
 wave-frequency and the low-frequency tension, each as estimated, at its lowest and at its highest."""
 Errors = NDArray[np.void]
-LOAD_CELL_ERROR = 0.02
-"""The share by which a sound load cell may read high or low. It is this project's assumption."""
 _PEAK_SCATTER = np.array([1.3, 2.0])
 """The standard deviations of a current's wave-to-wave error that are allowed below and above a peak, where the line
 moves fastest. They were set on simulated runs in varied weather."""
@@ -119,6 +120,22 @@ class RowErrors:
         stiffening = (change + 1) / (change[::-1] + 1)  # as on an exponential curve, with 1 N against a known position
         errors["slow_std"] = _spread(slow_std, stiffening, shares * slow_std, slow_error)
         return errors
+
+
+def with_sensors(errors: Errors, estimate: Floats, fused: Fused) -> Errors:
+    """Return the errors (rows, lines) of an estimate [N] once it has been fused with the lines' sensors."""
+    found, has_cell = errors.copy(), np.isfinite(fused.wave_share)
+    found["low"], found["high"] = fused.ends(estimate, errors["low"], errors["high"])
+    found["noise"] = np.where(has_cell, fused.error, np.sqrt((errors["noise"] ** 2 - fused.removed**2).clip(min=0)))
+    left = 1 - np.nan_to_num(fused.wave_share)
+    found["wave_error"] = np.where(has_cell, np.nan_to_num(errors["wave_error"]) * left, errors["wave_error"])
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a line may have no tension at all
+        measured = np.nanstd(fused.tension, axis=0)[:, np.newaxis]
+    for name, share, alone in (("wave_std", left, measured), ("slow_std", 0 * left, 0)):
+        own = np.where(np.isnan(errors[name]), alone, errors[name])
+        unknown = share[..., np.newaxis] * (own - own[..., :1])
+        found[name][has_cell] = (own[..., :1] * (1 + LOAD_CELL_ERROR * np.array([0, -1, 1])) + unknown)[has_cell]
+    return found
 
 
 def _damage_rate(wave_std: Floats, slow_std: Floats, exponent: float) -> Floats:

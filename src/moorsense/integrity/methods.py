@@ -10,16 +10,18 @@ from typing import Self, get_args
 import numpy as np
 import xarray as xr
 
+from moorsense.arrays import Integers
 from moorsense.errors import InputError
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.estimation.sampling import Sampling
 from moorsense.fatigue.curves import Curve, breaking_load, fatigue_curve
-from moorsense.floater.description import Floater
+from moorsense.floater.description import Floater, Installation
 from moorsense.integrity.archive.partitions import LONGEST_LEAD
 from moorsense.integrity.failure.detector import FailureDetector
 from moorsense.integrity.failure.model import FailureModel, failure_model_for, has_fairleads
 from moorsense.integrity.options import Criteria
 from moorsense.learning.model_file import load_stored_model
+from moorsense.mooring.anchor_shifts import AnchorShifts
 from moorsense.mooring.description import Mooring
 from moorsense.mooring.retensioning import event_times
 from moorsense.mooring.statics.lines import static_mooring
@@ -32,6 +34,7 @@ from moorsense.tension.estimator import TensionEstimator
 from moorsense.tension.methods.physics import physics
 from moorsense.tension.models import TensionModel
 from moorsense.tension.prediction import make_estimator
+from moorsense.tension.tracking.tracker import Tracker
 
 _LEAD = 1200.0
 """The time [s] after which an estimator of steel lines has forgotten its start, by this project's own ample choice."""
@@ -153,6 +156,22 @@ class Methods:
         types = (segment.type for line in self.floater.mooring.lines for segment in line.segments_from_anchor)
         return LONGEST_LEAD if any(kind.dynamic_stiffness for kind in types) else _LEAD
 
+    @property
+    def best_known(self) -> Installation:
+        """The calibrated lines of the tension model if it has them all, and otherwise the floater's."""
+        model = self.tension
+        has_all = model and model.is_calibrated and list(self.modelled) == list(self.lines)
+        return model.installation if model and has_all else self.floater.installation
+
+    @property
+    def station_lines(self) -> Integers:
+        """The index of each station's line."""
+        return np.array([station.line - 1 for station in self.stations])
+
+    def tracker(self, missing: Collection[int]) -> Tracker:
+        """Make the tracker of the mooring without the lines that were `missing` from the start."""
+        return Tracker(self.best_known, statics_of(self.floater), missing)
+
     def why_no_seastate(self, progress: Progress) -> str:
         """Return why no sea state can be estimated, or "" if it can. It also computes the floater's coefficients."""
         try:
@@ -178,19 +197,20 @@ class Methods:
         """Return the name of the method that gives a line's tension."""
         return self.tension.manifest.method if self.tension and line in self.modelled else "physics"
 
-    def estimators(self, sampling: Sampling, failed: frozenset[int]) -> list[TensionEstimator]:
+    def estimators(
+        self, sampling: Sampling, failed: frozenset[int], shifts: AnchorShifts | None = None
+    ) -> list[TensionEstimator]:
         """Make the estimators for the lines that are left.
 
         A model knows only the intact mooring. Once a line has failed, `physics` takes over on the best lines known.
         """
-        installation, model = self.floater.installation, self.tension
-        if failed and model and model.is_calibrated and list(self.modelled) == list(self.lines):
-            installation = model.installation
+        installation, model = self.best_known if failed else self.floater.installation, self.tension
         estimators = [TensionEstimator(model.installation, sampling, model.method)] if model and not failed else []
         if rest := [line for line in self.lines if line not in (failed or self.modelled)]:
             mooring = installation.mooring.with_lines(installation.mooring.lines[line - 1] for line in rest)
-            method = partial(physics, ends=True, numbers=rest)
+            shifts = shifts and shifts.of_lines(rest)
+            method = partial(physics, ends=True, numbers=rest, shifts=shifts)
             own = installation.model_copy(update={"mooring": mooring})
-            statics = None if model or failed else statics_of(self.floater)
+            statics = None if model or failed or shifts else statics_of(self.floater)
             estimators.append(TensionEstimator(own, sampling, method, statics))
         return estimators

@@ -1,6 +1,6 @@
 """The one pipeline from rows of a record to the tension at every station, for `assess` and the monitor alike.
 
-    record -> MotionStage -> MotionEstimate -> TensionStage -> StationRows -> Accumulators
+    record -> MotionStage -> MotionEstimate -> TensionStage -> StationRows -> fused -> Accumulators
 
 Each stage keeps its state, takes chunks of any size and gives a row for each of its input's. Where a stage refuses the
 motion, its rows are empty and its `refusals` say why. The two callers differ only in where rows come from and go to.
@@ -21,12 +21,15 @@ from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import Floater
 from moorsense.integrity.claims import lacking
 from moorsense.integrity.events import Event
-from moorsense.integrity.intervals import LOAD_CELL_ERROR, Errors, RowErrors, no_errors
+from moorsense.integrity.intervals import Errors, RowErrors, no_errors, with_sensors
 from moorsense.integrity.methods import Methods
+from moorsense.mooring.anchor_shifts import AnchorShifts
 from moorsense.records.flags import Flag
 from moorsense.records.record import GAP_STEPS
 from moorsense.simulation.prior import hull_prior
 from moorsense.tension.estimator import TensionEstimator, TensionRows
+from moorsense.tension.fusion.fusing import WITNESS, Fusion
+from moorsense.tension.measurements import Measurements
 
 TAIL = 30.0
 """[s] of later motion that is enough for any tension method to complete a row."""
@@ -53,7 +56,9 @@ class StationRows(Stack):
     high: Floats
     """(rows, lines): the 90 % prediction interval at each fairlead."""
     measured: Floats
-    """(rows, lines): the readings of sound load cells, which take the place of the estimate."""
+    """(rows, lines): the readings of sound load cells."""
+    wave_share: Floats
+    """(rows, lines): how far the waves' tension comes from the load cell, or NaN where no cell has corrected it."""
     has_failed: Mask
     """(rows, lines)"""
     errors: Errors
@@ -76,17 +81,36 @@ class StationRows(Stack):
         series = (self.tension[:, : self.low.shape[1]], self.low, self.high)
         return [np.where(self.has_failed, 0, values) for values in series]
 
+    def fused(self, fusion: Fusion, motion: MotionEstimate, measured: Measurements, lines: Integers) -> Self:
+        """Return the rows as the lines' sensors correct them. `lines` (stations,) index each station's line."""
+        measured, count = measured.at(self.time), self.low.shape[1]
+        measured.readings[np.tile(self.has_failed, 2)] = np.nan
+        if not measured.sensors:
+            return self
+        estimate = self.tension[:, :count]
+        fused = fusion.fused(estimate, motion[np.searchsorted(motion.time, self.time - 1e-7)], measured)
+        tension = np.maximum(self.tension + np.nan_to_num(fused.tension - estimate)[:, lines], 0)
+        tension[:, :count], (low, high) = fused.tension, fused.ends(estimate, self.low, self.high)
+        errors = with_sensors(self.errors, estimate, fused)
+        return replace(
+            self,
+            tension=tension,
+            low=low,
+            high=high,
+            measured=fused.measured,
+            wave_share=fused.wave_share,
+            errors=errors,
+        )
+
     def assessed(self) -> Self:
-        """Return the rows as they count: without estimates that are settling, and with any measured tension."""
-        is_measured, series = np.isfinite(self.measured), {}
-        for name in ("tension", "low", "high"):
-            series[name] = np.where(self.is_settling[:, np.newaxis], np.nan, getattr(self, name))
-            series[name][:, : is_measured.shape[1]][is_measured] = self.measured[is_measured]
-        errors, readings = self.errors.copy(), self.measured[is_measured]
-        errors[self.is_settling] = no_errors(1, 1)
-        for name, share in (("low", 1 - LOAD_CELL_ERROR), ("high", 1 + LOAD_CELL_ERROR), ("noise", 0)):
-            errors[name][is_measured] = share * readings
-        return replace(self, errors=errors, **series)
+        """Return the rows as they count: without estimates that are settling, unless a load cell gives those."""
+        is_void, series = self.is_settling[:, np.newaxis] & ~(self.wave_share > WITNESS), {}
+        for name in ("low", "high", "wave_share"):
+            series[name] = np.where(is_void, np.nan, getattr(self, name))
+        tension, errors = np.where(self.is_settling[:, np.newaxis], np.nan, self.tension), self.errors.copy()
+        tension[:, : is_void.shape[1]] = np.where(is_void, np.nan, self.tension[:, : is_void.shape[1]])
+        errors[is_void] = no_errors(1, 1)[0]
+        return replace(self, tension=tension, errors=errors, **series)
 
 
 def _short_pieces(time: Floats) -> Iterator[Integers]:
@@ -118,12 +142,21 @@ class TensionStage:
     """Estimates the tension at every station of a mooring in which the `failed` lines are missing.
 
     It gives the rows from `start` up to `end` [s]. Earlier ones only lead its methods in, and later ones complete them.
-    `clock` is a record with the timestamps of the rows, by which re-tensionings are placed.
+    `clock` is a record with the timestamps of the rows, by which re-tensionings are placed. `shifts` are those of a
+    tracked mooring.
     """
 
     def __init__(
-        self, methods: Methods, sampling: Sampling, clock: xr.Dataset, failed: frozenset[int], start: float, end: float
+        self,
+        methods: Methods,
+        sampling: Sampling,
+        clock: xr.Dataset,
+        failed: frozenset[int],
+        start: float,
+        end: float,
+        shifts: AnchorShifts | None = None,
     ) -> None:
+        self._shifts = shifts
         self._methods, self._sampling, self._clock, self.failed = methods, sampling, clock, failed
         self._stations, self._span = {s.channel: column for column, s in enumerate(methods.stations)}, (start, end)
         self.refusals: list[Event] = []
@@ -133,7 +166,9 @@ class TensionStage:
         self.delay = max(estimator.declaration.delay for estimator in self._waiting) if self._waiting else 0.0
 
     def _restart(self) -> None:
-        self._waiting = {one: TensionRows.none() for one in self._methods.estimators(self._sampling, self.failed)}
+        self._waiting = {
+            one: TensionRows.none() for one in self._methods.estimators(self._sampling, self.failed, self._shifts)
+        }
         self._errors = {one: RowErrors(one.installation) for one in self._waiting if one.has_intervals}
 
     def push(self, estimate: MotionEstimate | None) -> StationRows:
@@ -179,7 +214,7 @@ class TensionStage:
             position=np.where(motion.is_plausible()[:, np.newaxis], position, np.nan),
             position_uncertainty=motion.position_uncertainty,
             tension=np.full((count, len(self._stations)), np.nan),
-            **{name: np.full((count, len(lines)), np.nan) for name in ("low", "high", "measured")},
+            **{name: np.full((count, len(lines)), np.nan) for name in ("low", "high", "measured", "wave_share")},
             has_failed=np.tile(np.isin(lines, list(self.failed)), (count, 1)),
             errors=no_errors(count, len(lines)),
             lacking=lacking(motion),

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from moorsense.monitor.config import MonitorConfig
     from moorsense.monitor.service import Monitor
 
-_EXTRA = ("fastapi", "paho", "prometheus_client", "serial", "uvicorn")
+_EXTRA = ("fastapi", "paho", "prometheus_client", "pymodbus", "serial", "uvicorn")
 
 
 @dataclass(frozen=True, kw_only=True)

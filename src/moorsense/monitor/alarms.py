@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from moorsense.arrays import Floats
 from moorsense.monitor.storage.store import Store
 
-Kind = Literal["tension", "offset", "sea state", "failure", "sensor"]
+Kind = Literal["tension", "offset", "sea state", "failure", "sensor", "anchor"]
 CLEARS_BELOW, CLEARS_AFTER = 0.95, 600.0
 """An alarm clears once its value has stayed under this share of its limit for this long [s]."""
 

@@ -18,6 +18,8 @@ from moorsense.mooring.description import Force
 from moorsense.records.mending import mended_motions
 from moorsense.records.options import ReadOptions
 from moorsense.records.telegrams.nmea import SENTENCES
+from moorsense.records.telegrams.sentences import json_channel
+from moorsense.records.telegrams.telegram import Rejected
 
 FORMAT_VERSION = 1
 """The format of the configuration file."""
@@ -109,8 +111,53 @@ def _known_kind(kind: str) -> str:
     return kind.upper()
 
 
+class Register(Description):
+    """One value of a Modbus device.
+
+    Attributes
+    ----------
+    channel : str
+        The channel with its unit, spelt as a column's heading, such as 'tension_1 [kN]'.
+    address, table : int, and {'holding', 'input'}
+        Its first register, counted from 0, and the table that this is in.
+    type, high_word : str, and {'first', 'last'}
+        How it is stored, and for 32 bits the order of its two registers.
+    scale : float
+        The factor that turns the stored number into the channel's unit.
+    """
+
+    channel: str
+    address: Annotated[int, Field(ge=0, le=65_534)]
+    table: Literal["holding", "input"] = "holding"
+    type: Literal["int16", "uint16", "int32", "uint32", "float32"]
+    high_word: Literal["first", "last"] | None = None
+    scale: float = 1.0
+
+    @property
+    def name(self) -> str:
+        """Return the channel's name, or nothing if it is none that a telegram may have."""
+        with suppress(Rejected):
+            return (json_channel(self.channel) or ("",))[0]
+        return ""
+
+    @property
+    def count(self) -> int:
+        """Return the number of registers that it takes."""
+        return int(self.type[-2:]) // 16
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.name in ("", "time"):
+            raise ValueError(
+                f"'{self.channel}' is no channel with its unit, such as 'tension_1 [kN]' or 'angle_1 [deg]'"
+            )
+        if self.count > 1 and not self.high_word:
+            raise ValueError(f"{self.type} takes two registers. Say whether its high_word comes first or last")
+        return self
+
+
 class Source(Broker):
-    """Where telegrams come from: just one of `udp`, `tcp`, `serial`, `replay` and a broker's `mqtt`.
+    """Where telegrams come from: just one of `udp`, `tcp`, `serial`, `modbus`, `replay` and a broker's `mqtt`.
 
     Attributes
     ----------
@@ -122,6 +169,8 @@ class Source(Broker):
         The device of a serial port.
     baud : int, optional
         The speed [bit/s] of that port.
+    modbus : HostAndPort, optional
+        The address of a Modbus TCP device, whose `registers` are read every `interval` [s] from the unit id `device`.
     replay : pathlib.Path, optional
         A record, or a folder of them, to play back.
     speed : float
@@ -135,6 +184,10 @@ class Source(Broker):
     tcp: Address | None = None
     serial: str | None = None
     baud: Annotated[int, Field(ge=300, le=4_000_000)] | None = None
+    modbus: Address | None = None
+    device: Annotated[int, Field(ge=0, le=255)] = 1
+    interval: Annotated[_Seconds, Field(ge=0.05, le=3600)] = 0.5
+    registers: Annotated[tuple[Register, ...], Field(max_length=220)] = ()
     replay: NamedFile | None = None
     speed: Annotated[float, Field(gt=0, allow_inf_nan=True)] = 1.0
     only: tuple[Annotated[str, AfterValidator(_known_kind)], ...] = ()
@@ -142,7 +195,7 @@ class Source(Broker):
     @property
     def kinds(self) -> list[str]:
         """List the kinds of source that are given. A valid source has one."""
-        return [kind for kind in ("udp", "tcp", "serial", "mqtt", "replay") if getattr(self, kind)]
+        return [kind for kind in ("udp", "tcp", "serial", "mqtt", "modbus", "replay") if getattr(self, kind)]
 
     @property
     def name(self) -> str:
@@ -152,7 +205,9 @@ class Source(Broker):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if len(self.kinds) != 1:
-            raise ValueError("give just one of udp, tcp, serial, mqtt and replay")
+            raise ValueError("give just one of udp, tcp, serial, mqtt, modbus and replay")
+        if bool(self.modbus) != bool(self.registers) or len({one.name for one in self.registers}) < len(self.registers):
+            raise ValueError("modbus goes with registers, each for a channel of its own")
         if bool(self.serial) != bool(self.baud) or bool(self.mqtt) != bool(self.topic):
             raise ValueError("serial goes with baud, and mqtt with topic")
         if self.interface and not (self.udp and is_multicast(self.udp.host)):

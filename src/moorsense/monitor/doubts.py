@@ -1,6 +1,7 @@
 """Check the monitor's latest motion against the floater's physics, and keep the doubts that this raises."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 from moorsense.checks.doubts import Doubt, merged
@@ -9,6 +10,8 @@ from moorsense.estimation.motion import MotionEstimate
 from moorsense.integrity.claims import is_lasting, with_flags
 from moorsense.monitor.site import Site
 from moorsense.monitor.storage.frames import KEPT, Recent
+from moorsense.tension.fusion.records import unexplained_doubts
+from moorsense.tension.tracking.tracked import TrackedMooring
 
 _CHECKED_EVERY, _CHECKED_OVER = 300.0, 1800.0
 """[s] from one check to the next, and of the motion that each looks at. They are those of the sea state."""
@@ -23,6 +26,7 @@ class Doubts:
         self.not_made = self._checks.not_made
         """A sentence that says why the checks that need coefficients cannot be made, or is empty."""
         self._ended: list[Doubt] = []
+        self._tracked: TrackedMooring | None = None
         self.standing: tuple[Doubt, ...] = ()
         """The most important first. Their end is infinite."""
 
@@ -41,6 +45,15 @@ class Doubts:
         """Whether the present motion fails a check."""
         return any(doubt.is_inconsistent for doubt in self.standing)
 
+    def unexplained(self, doubts: Iterable[Doubt]) -> tuple[Doubt, ...]:
+        """Return the doubts that no change of the mooring accounts for."""
+        return unexplained_doubts(doubts, self._tracked) if self._tracked else tuple(doubts)
+
+    def allow_for(self, tracked: TrackedMooring) -> None:
+        """Withdraw the doubts that the tracked mooring accounts for, now and later."""
+        self._tracked = tracked
+        self._ended, self.standing = list(self.unexplained(self._ended)), self.unexplained(self.standing)
+
     def flagged(self, estimate: MotionEstimate) -> MotionEstimate:
         """Flag the rows of an estimate that fail a check."""
         return with_flags(estimate, self.all)
@@ -51,7 +64,7 @@ class Doubts:
         if now <= self._checked_until:
             return math.inf
         estimate = self._recent.between(min(self._checked_until, now - _CHECKED_OVER), math.inf)
-        self._checked_until, found = now, self._checks.check(estimate).doubts
+        self._checked_until, found = now, self.unexplained(self._checks.check(estimate).doubts)
         over = [one for one in found if not is_lasting(one) and one.end < now - _CHECKED_OVER]
         present = [one for one in found if one not in over]
         keys = {(one.code, one.subject) for one in present}

@@ -13,25 +13,32 @@ from moorsense.estimation.motion import MotionEstimate
 from moorsense.integrity.accumulators import STRETCHED, utilisation
 from moorsense.integrity.claims import Claim, is_in_doubt
 from moorsense.integrity.events import IN_DOUBT, Event, joined
-from moorsense.integrity.failure.confirmation import failure_events
+from moorsense.integrity.failure.confirmation import failure_events, summary_of_cells, timed_by_cells, with_cells
 from moorsense.integrity.failure.detector import Failure, FailureDetector
 from moorsense.integrity.failure.low_frequency import REACH, LowFrequencyFilter
-from moorsense.integrity.findings.words import lines_in_words
 from moorsense.integrity.pipeline import MotionStage, StationRows
+from moorsense.integrity.tracking import as_installed
 from moorsense.monitor.alarms import Alarms
 from moorsense.monitor.doubts import Doubts
+from moorsense.monitor.readings import RecentReadings
 from moorsense.monitor.site import Site
 from moorsense.monitor.storage.frames import KEPT, Frame, Recent, pieces
 from moorsense.monitor.storage.store import Store
 from moorsense.monitor.totals import FailedLine, RunningTotals
+from moorsense.monitor.tracking import LiveTracking
 from moorsense.records.flags import Flag
 from moorsense.records.writing import in_file_units
 from moorsense.seastate.windows import NEEDED, WINDOW
+from moorsense.tension.tracking.tracked import TrackedMooring
+from moorsense.tension.tracking.wording import verdicts
+from moorsense.words import lines_in_words
 
 SEA_EVERY = 300.0
 """[s] from one sea state to the next. Each is of the half hour before it."""
 _PRUNED_EVERY, _CHECKED_OVER = 3600.0, 60.0
 """[s] between two prunings of the database, and [s] of input that are checked against the sensors' description."""
+_AROUND_A_FAILURE = 700.0
+"""[s] to each side of a failure in which the load cells are read."""
 _FLAG_PROBLEMS = {
     Flag.FROZEN: "A sensor's values are frozen",
     Flag.DEGRADED: "The GNSS fix is worse than described, so the intervals are wider",
@@ -53,8 +60,10 @@ class Engine:
         self._site, self._store, self._alarms, self._has_seastate = site, store, alarms, has_seastate
         self._motion = MotionStage(site.floater, site.sampling, origin=0, looks_ahead=False)
         self._raw, self._recent = Recent(Frame.none(len(site.channels))), Recent(MotionEstimate.none())
-        self.doubts = Doubts(site, self._recent)
-        self.totals = RunningTotals(site, store, self._recent, self.doubts, self._on_rows)
+        self.doubts, self.readings = Doubts(site, self._recent), RecentReadings(site)
+        self.tracking = LiveTracking(site, store, self._recent, self.readings, self.doubts)
+        self._applied, self._methods = self.tracking.tracked, site.methods
+        self.totals = RunningTotals(site, store, self._recent, self.doubts, self.readings, self._applied, self._on_rows)
         self.failed = [FailedLine.model_validate(one) for one in store.reader.meta("losses") or ()]
         self._alarmed_until = self._pruned_at = -math.inf
         self._limits, self._next_sea = site.limits, WINDOW
@@ -71,6 +80,11 @@ class Engine:
         """Return the timestamp of a time [s] from the first row ever."""
         return datetime.fromtimestamp(self.totals.origin / 1e6 + time, UTC)
 
+    @property
+    def suspects(self) -> tuple[int, ...]:
+        """The lines of any group that the hull's offset seems to lack, unless a change of the mooring explains that."""
+        return self.detector.suspects if self.detector and not self.totals.tracked.moved_lines else ()
+
     def time_in_service(self, line: int) -> float:
         """Return the counted time [s] for which data are due of a line: all but that in which it had failed."""
         end = self.totals.counted_until
@@ -86,6 +100,8 @@ class Engine:
             self.seastate = next(iter(self._store.reader.documents("seastates", latest - WINDOW)[-1:]), None)
             self._next_sea = max(SEA_EVERY * (latest // SEA_EVERY), WINDOW)
             self.doubts.check()
+        self._take_up(self.tracking.resume(origin, self.failed))
+        self._applied = self.totals.tracked
         self.totals.rework(math.inf, self.failed)
         self._restart_detector()
 
@@ -93,12 +109,14 @@ class Engine:
         """Watch anew from the last failure or repair on. The lines that failed before can no longer be renamed."""
         self._failed_earlier = list(self.failed)
         self.detector: FailureDetector | None = None
+        self._checked: tuple[list[Failure], list[Failure]] | None = None  # its alarms, and what the cells make of them
         self._watched_from = max((one.until or one.at + REACH for one in self.failed), default=-math.inf)
         self._low_frequency = LowFrequencyFilter(self._site.floater.installation)
         self._unwatched = [self._recent.between(-math.inf, math.inf)]
 
     def _estimate(self, frame: Frame) -> MotionEstimate:
         self._raw.add(frame)
+        self.readings.add(frame)
         self._raw.forget(_CHECKED_OVER)
         self._recent.add(estimate := self._motion.push(frame.record(self._site.channels)))
         return estimate
@@ -111,7 +129,36 @@ class Engine:
     def finish(self) -> None:
         """Work off the last rows, now that the input has ended."""
         self._check_motion()
-        self.totals.finish(self._motion.push(None))
+        last = self._motion.push(None)
+        self._track(last)
+        self.totals.finish(last)
+
+    def _take_up(self, tracked: TrackedMooring) -> None:
+        """Let the doubts, the failure detector and the alarms allow for the tracked mooring."""
+        self.doubts.allow_for(tracked)
+        before, self.totals.tracked = self.totals.tracked, tracked
+        if tracked.as_at_the_start().differs_since(before.as_at_the_start()) < math.inf:
+            self._methods = as_installed(self._site.methods, tracked) or self._site.methods
+            self._restart_detector()
+        now, found = self.when(max(self._recent.latest, 0)), verdicts(tracked, self._site.clock(self.totals.origin))
+        drags = {
+            str(one.lines[0]): text
+            for one, (code, text) in zip(tracked.changes, found, strict=True)
+            if code == "model-anchor-drag"
+        }
+        for subject in map(str, self._site.methods.lines):
+            if subject in drags:
+                self._alarms.set("anchor", subject, drags[subject].partition(". ")[0], now)
+            else:
+                self._alarms.clear("anchor", subject, now)
+
+    def _track(self, last: MotionEstimate | None = None) -> None:
+        """Search for changes if that is due, and count again the rows that they alter. `last` end the input."""
+        if self.tracking.sum_up(last):
+            self._take_up(tracked := self.tracking.search(self.failed))
+            if (since := tracked.differs_since(self._applied)) < math.inf:
+                self._applied = tracked
+                self.totals.rework(since, self.failed)
 
     def _check_motion(self) -> None:
         """Run the consistency checks, and count again the rows that they newly flag."""
@@ -152,12 +199,13 @@ class Engine:
             self.problems.pop(key, None)
 
     def catch_up(self) -> None:
-        """Check the motion, look for line failures, count the tension, estimate the sea state, and prune."""
+        """Check the motion, look for failures and changes, count the tension, estimate the sea state, and prune."""
         if self.doubts.is_due:
             self._check_motion()
         unwatched, self._unwatched = MotionEstimate.joined([MotionEstimate.none(), *self._unwatched]), []
         for estimate in pieces(unwatched):
             self._detect_failures(self.doubts.flagged(estimate))
+        self._track()
         self.totals.count()
         while self._next_sea <= self._recent.latest:
             self._estimate_seastate(self._recent.between(self._next_sea - WINDOW, self._next_sea))
@@ -181,15 +229,29 @@ class Engine:
             self.problems["sensors"] = f"The input is unlike its description: {error}"
 
     def _detect_failures(self, estimate: MotionEstimate) -> None:
-        motion, methods = self._low_frequency.push(estimate), self._site.methods
+        motion, methods = self._low_frequency.push(estimate), self._methods
         if methods.failure and len(motion := motion[motion.time > self._watched_from]):
             missing = self.totals.failed_at(math.inf, self.failed)
             self.detector = self.detector or methods.failure_detector(missing, self._site.clock(self.totals.origin))
             self.detector.push(motion)
-            failures = self.detector.failures
+            alarms = self.detector.failures
+            if alarms and (
+                not self._checked or self._checked[0] != alarms or motion.time[0] < alarms[-1].at + _AROUND_A_FAILURE
+            ):
+                self._checked = list(alarms), self._checked_by_cells(alarms)
+            failures = self._checked[1] if alarms and self._checked else []
             if sum(len(one.lines) for one in failures) > len(self.failed) - len(self._failed_earlier):
                 self._check_motion()  # so that the alarm says at once whether its motion is in doubt
             self._on_failures(failures)
+
+    def _checked_by_cells(self, failures: list[Failure]) -> list[Failure]:
+        """Let load cells name and time each failure, or refute it, as in an assessment."""
+        found = []
+        for failure in failures:
+            record = self.readings.record(failure.earliest - _AROUND_A_FAILURE, failure.at + _AROUND_A_FAILURE)
+            if checked := with_cells(failure, summary_of_cells(record)):
+                found.append(timed_by_cells(checked, record))
+        return found
 
     def _on_failures(self, failures: list[Failure]) -> None:
         """Raise or withdraw the alarms for line failure, and rework the tension since any that has changed."""

@@ -13,6 +13,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
+import numpy as np
+
+from moorsense.arrays import Floats
 from moorsense.integrity.accumulators import damage_interval
 from moorsense.monitor.alarms import Alarm, Alarms
 from moorsense.monitor.config import MonitorConfig
@@ -53,12 +56,13 @@ class Monitor:
         self.no_seastate, self.store = site.methods.why_no_seastate(progress), Store(config.database)
         self.on_change, self.on_alarm = list[Callable[[], None]](), list[Callable[[Alarm], object]]()
         try:
-            self.alarms, self.intake = Alarms(self.store, self._announce), Intake(site, self.store)
+            self.alarms, self.intake = Alarms(self.store, self._announce), Intake(site, self.store, self._on_cells)
             self.engine = Engine(site, self.store, self.alarms, has_seastate=not self.no_seastate)
             self.listeners = [Listener(source, site, self.intake, self._backlog) for source in config.sources]
         except BaseException:
             self.store.close()
             raise
+        self._limits = site.limits
         self.publishers: list[threading.Thread] = []
         self._jobs = queue.SimpleQueue[tuple[Frame, float] | Callable[[], None] | None]()
         self._stopping, self._threads = threading.Event(), list[threading.Thread]()
@@ -125,6 +129,13 @@ class Monitor:
     def restore(self, line: int) -> None:
         """Mark a failed line as back in service."""
         self._jobs.put(partial(self.engine.restore, line))
+
+    def _on_cells(self, time: Floats, readings: Floats) -> None:
+        """Raise an alarm for a load cell above its limit. It waits for no estimate and no check."""
+        for line, shares in enumerate((readings / self._limits).T, 1):
+            if (shares > 1).any() or self.alarms.active("tension", f"load cell {line}"):
+                what, is_read = f"The load cell of line {line}", np.isfinite(shares)
+                self.alarms.follow("tension", f"load cell {line}", what, time[is_read], shares[is_read])
 
     def _announce(self, alarm: Alarm) -> None:
         for on_alarm in self.on_alarm:

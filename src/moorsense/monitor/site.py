@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -16,7 +17,7 @@ from moorsense.floater.loading import load_floater
 from moorsense.integrity.methods import Methods
 from moorsense.monitor.config import MonitorConfig
 from moorsense.monitor.storage.frames import OF_ANY_MOTION, OPTIONAL, with_timestamps
-from moorsense.records.channels import ACCELERATIONS, MOTION_INPUTS, MOTIONS
+from moorsense.records.channels import ACCELERATIONS, MOTIONS, angle_channel, is_on_a_line, tension_channel
 from moorsense.records.merging.joining import has_attitude, is_complete, merge_logs
 from moorsense.records.reading import read_record
 from moorsense.records.record import make_record, name_of
@@ -33,7 +34,7 @@ def replayed_records(path: Path, sensors: Sensors) -> Iterator[xr.Dataset | Inpu
     parts, logged = list[xr.Dataset](), log_channels(sensors)
     for file in files:
         try:
-            record = read_record(file, only=MOTION_INPUTS)
+            record = read_record(file)
         except InputError as error:
             yield error
             continue
@@ -92,6 +93,11 @@ class Site:
         """Load all that a configuration names."""
         floater = load_floater(config.floater)
         methods, sampling = Methods.of(floater, config.models, config), _sampling(config, floater)
+        for register in (register for source in config.sources for register in source.registers):
+            if is_on_a_line(register.name) and int(register.name.rpartition("_")[2]) not in methods.lines:
+                raise InputError(
+                    f"a register is for {register.name}, but {floater.name} has {len(methods.lines)} lines"
+                )
         if config.draft and not floater.installation.drafts:
             raise InputError(f"a draft is given, but {floater.name} does not say at which draft it is described")
         sensors = {"motion": (tuple[str, ...](MOTIONS), 1 / sampling.step)}
@@ -107,11 +113,12 @@ class Site:
         """Return the floater."""
         return self.methods.floater
 
-    @property
+    @cached_property
     def channels(self) -> list[str]:
         """List the channels of a `Frame`, in the order of its columns."""
         own = [name for channels, _ in self.sensors.values() for name in channels]
-        return list(dict.fromkeys([*own, *(OPTIONAL if self.sampling.is_log else OF_ANY_MOTION)]))
+        of_lines = [name(line) for name in (tension_channel, angle_channel) for line in self.methods.lines]
+        return list(dict.fromkeys([*own, *(OPTIONAL if self.sampling.is_log else OF_ANY_MOTION), *of_lines]))
 
     def sampling_of(self, record: xr.Dataset) -> Sampling:
         """Check a part of the input against the sensors that it has. A silent one has an alarm of its own."""

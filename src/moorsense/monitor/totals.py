@@ -6,8 +6,9 @@ failure that is found some minutes after it happened.
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
@@ -16,15 +17,20 @@ from moorsense.errors import InputError
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.integrity.accumulators import Accumulators
 from moorsense.integrity.bins import Bins
-from moorsense.integrity.events import Event
+from moorsense.integrity.events import Event, cell_events
 from moorsense.integrity.pipeline import TAIL, StationRows, TensionStage
 from moorsense.monitor.doubts import Doubts
+from moorsense.monitor.readings import RecentReadings
 from moorsense.monitor.site import Site
 from moorsense.monitor.storage.frames import KEPT, Recent, pieces
 from moorsense.monitor.storage.store import BIN, Store
+from moorsense.tension.fusion.fusing import Fusion
+from moorsense.tension.tracking.tracked import TrackedMooring
 
 _SAVED_EVERY = 60.0
 """[s] between checkpoints."""
+_HELD, _SHORTEST_FUSED, _FUSED_OVER = 60.0, 300.0, 1800.0
+"""[s] of later rows that fusing waits for, of the first rows that it takes, and of earlier rows that it looks at."""
 
 
 class FailedLine(BaseModel, frozen=True):
@@ -44,7 +50,15 @@ class FailedLine(BaseModel, frozen=True):
 class RunningTotals:
     """Runs the tension stage on the motion estimate as it comes, and counts and stores its rows every 10 s.
 
-    `on_rows` is called with all new rows at once, before they are counted.
+    `on_rows` is called with all new rows at once, before they are counted. Where lines have sensors, rows are counted
+    a minute or two later, once they can be fused. Until then they have the last slow correction.
+
+    Attributes
+    ----------
+    tracked : TrackedMooring
+        The mooring that new rows are estimated for, from the next `rework` on.
+    cell_faults : dict
+        What was last found wrong with each line's load cell.
     """
 
     def __init__(
@@ -53,9 +67,13 @@ class RunningTotals:
         store: Store,
         recent: Recent[MotionEstimate],
         doubts: Doubts,
+        readings: RecentReadings,
+        tracked: TrackedMooring,
         on_rows: Callable[[StationRows], None],
     ) -> None:
         self._site, self._store, self._recent, self._doubts, self._on_rows = site, store, recent, doubts, on_rows
+        self._readings, self.tracked, self.cell_faults = readings, tracked, dict[int, str]()
+        self._earlier, self._correction = list[StationRows](), np.zeros(len(site.methods.stations))
         self.origin, self.counted_until = 0, 0.0
         """[us] since 1970 of the first row ever, and [s] from then."""
         self.accumulators = Accumulators(site.methods.stations, BIN, 0, site.config.watch_circle)
@@ -77,13 +95,21 @@ class RunningTotals:
 
     def _stage(self, start: float, end: float, failed: Sequence[FailedLine]) -> TensionStage:
         site, missing = self._site, self.failed_at(start, failed)
-        return TensionStage(site.methods, site.sampling, site.clock(self.origin), missing, start, end)
+        return TensionStage(
+            site.methods, site.sampling, site.clock(self.origin), missing, start, end, self.tracked.shifts
+        )
 
     def push(self, estimate: MotionEstimate | None) -> None:
         """Take the next rows of the motion estimate, or None at their end."""
         if len(rows := self.stage.push(None if estimate is None else self._doubts.flagged(estimate))):
             self._uncounted.append(rows)
-            self._on_rows(rows)
+            lines, change = rows.low.shape[1], self._correction * self._readings.are_of_lines(rows.time[0])
+            moved: dict[str, Any] = {
+                "tension": rows.tension + change,
+                "low": rows.low + change[:lines],
+                "high": rows.high + change[:lines],
+            }
+            self._on_rows(replace(rows, **moved) if change.any() else rows)
 
     def rework(self, since: float, failed: Sequence[FailedLine]) -> None:
         """Go back to the last checkpoint before `since` [s], and work forward through all the motion that has come."""
@@ -92,6 +118,7 @@ class RunningTotals:
         accumulators = Accumulators(self._site.methods.stations, BIN, 0, self._site.config.watch_circle)
         accumulators.restore(self._checkpoints[-1])
         self.accumulators, self.counted_until, self._uncounted = accumulators, self._checkpoints[-1]["until"], []
+        self._earlier = []
         for table in ("estimates", "history", "events"):
             self._store.delete(table, self.counted_until, np.inf)
         self._store.delete("totals", np.nextafter(self.counted_until, np.inf), np.inf)
@@ -115,11 +142,16 @@ class RunningTotals:
         """Count and store the rows of all whole bins."""
         if not self._uncounted:
             return
-        rows = StationRows.joined(self._uncounted)
-        until = float(rows.time[-1] + 1e-6 if is_end else BIN * (rows.time[-1] // BIN))
-        if not (count := int(np.searchsorted(rows.time, until))):
+        first, last = self._uncounted[0].time[0], self._uncounted[-1].time[-1]
+        is_fused, until = self._readings.are_of_lines(first), float(last + 1e-6 if is_end else BIN * (last // BIN))
+        if is_fused and not is_end:
+            until = _HELD * (last // _HELD - 1) if self._earlier or last - first > _SHORTEST_FUSED else -np.inf
+        if until <= first:
             return
+        rows = StationRows.joined(self._uncounted)
+        count = int(np.searchsorted(rows.time, until))
         self._uncounted = [rows[count:]] if count < len(rows) else []
+        rows = self._fused(rows, count) if is_fused else rows
         self.accumulators.push(rows[:count])
         if is_end:
             self.accumulators.finish()
@@ -127,6 +159,23 @@ class RunningTotals:
         self.counted_until = until
         if not is_end and until - self._checkpoints[-1]["until"] >= _SAVED_EVERY:
             self._save()
+
+    def _fused(self, rows: StationRows, count: int) -> StationRows:
+        """Fuse the first so many rows with their lines' sensors, in the light of the rows before and after them."""
+        whole = StationRows.joined([*self._earlier, rows])
+        first, fusion = len(whole) - len(rows), Fusion(self.tracked, is_log=self._site.sampling.is_log)
+        motion, measured = self._recent.between(whole.time[0], np.inf), self._readings.at(whole.time)
+        fused = whole.fused(fusion, motion, measured, self._site.methods.station_lines)[first : first + count]
+        counted = whole[: first + count]
+        self._earlier = [counted[counted.time > counted.time[-1] - _FUSED_OVER]]
+        latest = fused.time > fused.time[-1] - _HELD
+        self._correction = np.nan_to_num(fused.tension - rows.tension[:count])[latest].mean(axis=0)
+        events = (
+            one for one in cell_events(fusion.findings) if one.end >= fused.time[0] and one.start <= fused.time[-1]
+        )
+        self.accumulators.events += (own := [replace(one, start=max(one.start, fused.time[0])) for one in events])
+        self.cell_faults = {one.line: one.kind.removeprefix("load cell ") for one in own if one.line}
+        return fused
 
     def _store_rows(self, rows: StationRows) -> None:
         """Store the rows as they are shown, and take the accumulators' events away into the database."""

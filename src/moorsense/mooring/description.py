@@ -27,6 +27,8 @@ THICKEST_BAR = 0.3
 """The largest chain diameter [m] that has a strength. The formula for its MBL turns down at 0.37 m."""
 UNKNOWN_CURRENT = 1.0
 """The current [m/s] at the surface that intervals allow for by default. It is this project's own choice."""
+_PRETENSION_ERROR = 0.02
+"""The standard deviation of a measured pretension, as a share of it. It is this project's assumption."""
 _VOLUME_PER_NOMINAL_DIAMETER = {"studless": 1.80, "studlink": 1.89}
 """The volume-equivalent diameter of chain over its nominal one, as in MoorDyn's input files."""
 
@@ -387,6 +389,8 @@ class Line(Description):
         The N of the FAIRTEN<N> channel that holds this line's fairlead tension in OpenFAST's output.
     moordyn_end : {"A", "B"}
         The end of that MoorDyn line which is at the fairlead. The tension at end A is in ANCHTEN<N>.
+    pretension : float, optional
+        The tension [N] that was measured at the fairlead with the hull at rest. Loading solves the length from it.
     retensioned : tuple of Retensioning
         The dated changes of its length.
     tolerance : ModelUncertainty, optional
@@ -399,6 +403,7 @@ class Line(Description):
     name: Name | None = None
     moordyn_line: Annotated[int, Field(ge=1)] | None = None
     moordyn_end: Literal["A", "B"] = "B"
+    pretension: Annotated[Force, Field(gt=0)] | None = None
     retensioned: Annotated[tuple[Retensioning, ...], Field(max_length=MAX_RETENSIONINGS)] = ()
     tolerance: ModelUncertainty | None = None
 
@@ -421,6 +426,13 @@ class Line(Description):
         """Return the length [m] of element that a `damping_ratio` refers to, whatever mesh the solver chooses."""
         height = self.fairlead[2] - self.anchor[2]
         return min(max(height / 18, self.length / 200), self.length / 40)
+
+
+def uncertainty_of(line: Line, default: ModelUncertainty) -> ModelUncertainty:
+    """Return a line's model uncertainty: its own, or else the floater's, with the mean that a pretension leaves."""
+    if line.tolerance or not line.pretension:
+        return line.tolerance or default
+    return default.model_copy(update={"mean": min(default.mean, _PRETENSION_ERROR)})
 
 
 class Mooring(Description):

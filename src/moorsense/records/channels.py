@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +88,7 @@ _TABLE: dict[str, tuple[Quantity, tuple[str, ...]]] = {
     "current_exponent": (CODE, ("currentexponent",)),
     "elevation": (LENGTH, ("elevation", "waveelevation", "wave1elev", "waveelev", "eta")),
     "tension_#": (FORCE, _TOP_ALIASES),
+    "angle_#": (ANGLE, ("angle#", "lineangle#", "line#angle", "topangle#", "inclination#", "inclinometer#")),
     "tension_#_anchor": (FORCE, ("tension#anchor", "anchortension#", "anch#ten", "anchten#")),
 }
 """Each channel's quantity and aliases, the most trusted first. '#' stands for the number of a line or an antenna."""
@@ -143,6 +145,23 @@ def is_geographic(channel: str) -> bool:
 def tension_channel(line: int) -> str:
     """Return the name of the channel with a line's fairlead tension. Lines are numbered from 1."""
     return f"tension_{line}"
+
+
+def angle_channel(line: int) -> str:
+    """Return the name of the channel with the angle from the horizontal at the top of a line."""
+    return f"angle_{line}"
+
+
+LINE_ANGLES = tuple(map(angle_channel, range(1, 101)))
+"""The inclinometers of as many lines as a mooring may have."""
+TENSION_INPUTS = (*MOTION_INPUTS, *WIND, *LINE_ANGLES)
+"""All the channels but the load cells that an estimate of tension may use."""
+
+
+@lru_cache(maxsize=1024)
+def is_on_a_line(channel: str) -> bool:
+    """Tell whether a channel is that of a load cell at a fairlead, or of an inclinometer."""
+    return re.fullmatch(r"(?:tension|angle)_\d+", channel) is not None
 
 
 def line_of(channel: str) -> int | None:

@@ -97,7 +97,7 @@ def _record(
             own = {name: table.columns[at] for name, at in found.items() if table.columns[at] in part.columns}
             chosen = {name: part.columns.index(column) for name, column in own.items()} | {"time": 0}
         chosen = {name: at for name, at in chosen.items() if only is None or name in (*only, "time")}
-        for name in (*WIND, *channels.CURRENT, *QUALITIES, *channels.ACCELERATIONS):
+        for name in (*WIND, *channels.CURRENT, *QUALITIES, *channels.ACCELERATIONS, *channels.LINE_ANGLES):
             if name in chosen and name not in options.columns and not _is_readable(name, part, chosen[name], options):
                 del found[name], chosen[name]
         records.append(_convert(part, chosen, options, is_alone=is_alone and not table.parts))

@@ -15,6 +15,8 @@ from moorsense.records.clocks import time_zones
 
 MAX_TILT = math.radians(60)
 """[rad] of roll or pitch beyond which a record is refused. Our own limit: more points to a wrong unit."""
+LONGEST_LOAD_CELL_STEP = 1.05
+"""The longest interval [s] between a load cell's readings at which they show the waves' peaks. Our own limit."""
 GAP_STEPS = 1.6
 """Samples more than this many usual steps apart have a gap between them. Our own choice, between jitter and one lost
 sample.
@@ -200,6 +202,23 @@ def readings_at(time: Floats, at: Floats, readings: Floats, longest: float) -> F
         is_flat = np.append(np.diff(readings, prepend=np.nan) == 0, False)[after]
         values = np.where(is_flat | is_exact, values, CubicSpline(at, readings)(time))
     return np.where(is_close[after] | (is_exact & is_close[after + 1]), values, np.nan)
+
+
+def readings_in_rows(time: Floats, at: Floats, readings: Floats) -> Floats:
+    """Put a sensor's readings at times `at` [s] into the nearest rows at `time` [s], and leave the others NaN.
+
+    A reading of a sensor that is fast enough to show the waves is interpolated to its row's own time.
+    """
+    at, readings, found = at[np.isfinite(readings)], readings[np.isfinite(readings)], np.full(len(time), np.nan)
+    if len(time) < 2 or not len(at):
+        return found
+    rows = np.rint(np.interp(at, time, np.arange(len(time)))).astype(int)
+    is_near = np.abs(time[rows] - at) <= max(0.6 * usual_step(time), 1e-6)
+    found[rows[is_near]] = readings[is_near]
+    if np.abs(time[rows] - at)[is_near].max(initial=0) < 1e-6:
+        return found
+    exact = readings_at(time, at, readings, LONGEST_LOAD_CELL_STEP)
+    return np.where(np.isnan(found) | np.isnan(exact), found, exact)
 
 
 def usual_step(time: Floats) -> float:

@@ -43,6 +43,7 @@ def score_tables(evaluation: Evaluation) -> Iterator[TextTable]:
         lines = list(group)
         scores = [score for line in lines for score in line.scores]
         notes = [f"{doubt.code}: {doubt.text}" for doubt in evaluation.doubts.get(record, ())]
+        notes += map(": ".join, evaluation.changes.get(record, ()))
         if ends := [time for line in lines if line.scores for time in line.time[[0, -1]]]:
             notes += [
                 f"Scored from {min(ends):.12g} to {max(ends):.12g} s. E_max is positive if a peak is under-predicted.",
@@ -51,7 +52,9 @@ def score_tables(evaluation: Evaluation) -> Iterator[TextTable]:
                 "Coverage and width are those of the 90 % prediction interval.",
             ]
         faults = [_load_cell_note(line.line, finding) for line in lines for finding in line.cell]
-        notes += faults or ["The load cells show no failure, step or drift."]
+        notes += faults or (
+            [] if evaluation.changes.get(record) else ["The load cells show no failure, step or drift."]
+        )
         if looks_quasi_static(scores):
             notes.append("These tensions look quasi-static, like FAST 7's and MAP's. They cannot test line dynamics.")
         if any(score.includes_training_data for score in scores):

@@ -5,7 +5,7 @@ this project's own, set wide so that an estimate's own errors raise no finding o
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -34,9 +34,11 @@ _SHORTEST_DRIFT = 900.0
 """[s] of readings that it takes to tell a drift from low-frequency motion."""
 _SPIKE_SHARE, _SPIKE_SIGMAS = 0.1, 8.0
 """A spike exceeds this share of the mean tension, and this many times the usual residual."""
-_APART, _APART_WITHOUT_INTERVAL = 0.1, 0.25
-"""A cell lies apart from the estimate beyond these shares of the mean tension."""
-_FEWEST_READINGS = 20
+_APART, _HIGHER = 4.0, 0.1
+"""The factor beyond which a cell cannot be of its line, and the share by which a rejected peak is reported."""
+_FEWEST_READINGS, _FEWEST_SPARSE = 20, 4
+LOAD_CELL_ERROR = 0.02
+"""The share by which a sound load cell may read high or low. It is this project's assumption."""
 
 
 class Fault(IntEnum):
@@ -102,6 +104,29 @@ def faults_in_readings(time: Floats, tension: Floats) -> Integers:
         is_low = tension <= _DEAD_SHARE * np.quantile(tension, 0.95)
         faults[is_low & (_run_lengths(time, is_low)[0] > _DEAD_TIME)] = Fault.DEAD
     return faults
+
+
+def without_repeats(values: Floats) -> Floats:
+    """Return readings with NaN for those that a logger only repeats, while it waits for a slower sensor's next."""
+    known = np.flatnonzero(np.isfinite(values))
+    changes = np.abs(np.diff(values[known]))
+    holds = np.diff(np.flatnonzero(changes))
+    # A reading that is rounded also repeats, but for any time, and then changes by one unit of its last digit.
+    if len(holds) < 2 or (usual := np.median(holds)) < 2 or np.mean(np.abs(holds - usual) <= 1 + usual / 20) < 0.8:
+        return values
+    if np.median(changes[changes > 0]) < 2.5 * changes[changes > 0].min() and usual < 5:
+        return values
+    found = values.copy()
+    found[known[np.append(True, changes == 0)]] = np.nan
+    return found
+
+
+def own_readings(time: Floats, values: Floats) -> Floats:
+    """Return a sensor's own readings, with NaN for repeats and for those that are faulty by themselves."""
+    values = without_repeats(values).copy()
+    known = np.flatnonzero(np.isfinite(values))
+    values[known[faults_in_readings(time[known], values[known]) > 0]] = np.nan
+    return values
 
 
 def comparison_windows(time: Floats) -> list[Integers]:
@@ -221,54 +246,61 @@ def _is_spike(reading: Floats, estimate: Floats) -> Mask:
     return (deviation > limit) & (scipy.ndimage.minimum_filter1d(estimate, 101) > 0.3 * estimate.mean())
 
 
-@dataclass
-class LoadCellHealth:
-    """Picks a load cell's sound readings, hour by hour. After a step, a drift or an offset, it stays distrusted."""
+def _faults_beside(time: Floats, reading: Floats, estimate: Floats, findings: list[CellFinding]) -> Mask:
+    """Mark the readings that have failed, or that are too unlike the estimate to correct it, and note why."""
+    found, has_failed = check_load_cell(time, reading, [estimate])
+    findings += (own := [one for one in found if one.kind not in ("step", "drift")])  # those are for the tracker
+    for one in (one for one in own if one.kind in ("unlike", "saturated")):
+        has_failed |= (time >= one.from_s) & (time <= one.to_s)
+    return has_failed
 
-    pretension: float
-    """[N]"""
-    findings: list[CellFinding] = field(default_factory=list)
-    _distrusted_from: float = np.inf
 
-    def sound_readings(self, time: Floats, reading: Floats, estimate: Floats, half_width: Floats) -> Floats:
-        """Return the readings [N], or NaN where set aside. `half_width` [N] is that of the prediction interval."""
-        is_sound, is_spike = np.zeros((2, len(time)), bool)
-        compared, alone = (np.flatnonzero(np.isfinite(reading) & test(estimate)) for test in (np.isfinite, np.isnan))
-        if len(compared) >= _FEWEST_READINGS:
-            is_spike[compared] = _is_spike(reading[compared], estimate[compared])
-            despiked = np.where(is_spike, estimate, reading)
-            is_sound[compared] = self._compare(*(series[compared] for series in (time, despiked, estimate, half_width)))
-        if len(alone) >= _FEWEST_READINGS:
-            is_spike[alone] = _is_spike(reading[alone], scipy.ndimage.median_filter(reading[alone], 5))
-            is_sound[alone] = self._check_alone(time[alone], reading[alone])
-        self.findings += [CellFinding(kind="spike", from_s=at, to_s=at) for at in time[is_spike].tolist()]
-        is_sound &= ~is_spike & (time < self._distrusted_from)
-        set_aside = np.where(is_sound | is_spike, 0, np.nan_to_num(reading))
-        if set_aside.max() > (1 + _APART) * np.fmax.reduce(np.where(is_sound, reading, estimate), initial=0):
-            at = float(time[set_aside.argmax()])
-            self.findings.append(CellFinding(kind="peak set aside", from_s=at, to_s=at, size_kN=set_aside.max() / 1e3))
-        return np.where(is_sound, reading, np.nan)
+def sound_readings(
+    time: Floats, raw: Floats, reading: Floats, estimate: Floats, pretension: float, findings: list[CellFinding]
+) -> Floats:
+    """Pick a load cell's sound readings, in up to an hour of them.
 
-    def _compare(self, time: Floats, reading: Floats, estimate: Floats, half_width: Floats) -> Mask:
-        findings, has_failed = check_load_cell(time, reading, [estimate])
-        self.findings += findings
-        for finding in findings:
-            if finding.kind in ("step", "drift"):
-                self._distrusted_from = min(self._distrusted_from, finding.from_s - _MEDIAN_TIME)
-            elif finding.kind in ("unlike", "saturated"):
-                has_failed |= (time >= finding.from_s) & (time <= finding.to_s)
-        is_sound = ~has_failed & (time < self._distrusted_from)
-        if is_sound.any():
-            offset, mean = float(np.median((reading - estimate)[is_sound])), abs(estimate.mean())
-            width = 2 * np.median(half_width) if np.isfinite(half_width).all() else _APART_WITHOUT_INTERVAL * mean
-            if abs(offset) > max(_APART * mean, width):
-                self.findings.append(CellFinding(kind="apart", from_s=time[0], to_s=time[-1], size_kN=offset / 1e3))
-                self._distrusted_from = time[0]
-        return is_sound
+    Parameters
+    ----------
+    time, raw, reading : (rows,) arrays
+        The times [s], and the readings [N] before and after their known errors were taken out. NaN is no reading.
+    estimate : (rows,) array
+        The estimated tension [N], or NaN where the readings can only be judged by themselves.
+    pretension : float
+        That of the line [N].
+    findings : list of CellFinding
+        What is wrong with the cell is added to it.
 
-    def _check_alone(self, time: Floats, reading: Floats) -> Mask:
-        """Check readings that have no estimate, by themselves and against a quarter to four times the pretension."""
-        faults = faults_in_readings(time, reading)
-        self.findings += _fault_findings(time, reading, faults)
-        is_sound = faults == Fault.NONE
-        return is_sound & (is_sound.any() and 0.25 < np.median(reading[is_sound]) / self.pretension < 4)
+    Returns
+    -------
+    (rows,) array
+        The readings [N], or NaN where they are set aside.
+    """
+    is_sound, is_spike = np.zeros((2, len(time)), bool)
+    known = np.flatnonzero(np.isfinite(raw))
+    faults = faults_in_readings(time[known], raw[known])
+    reading = reading.copy()
+    reading[known[faults > 0]] = raw[known[faults > 0]]  # a cell that is dead or frozen stays so
+    for has_estimate in (True, False):
+        rows = np.flatnonzero(np.isfinite(reading) & (np.isfinite(estimate) == has_estimate))
+        if len(rows) < (_FEWEST_SPARSE if has_estimate else _FEWEST_READINGS):
+            continue
+        at, own = time[rows], reading[rows]
+        usual = estimate[rows] if has_estimate else scipy.ndimage.median_filter(own, 5)
+        is_spike[rows] = _is_spike(own, usual)
+        if has_estimate:
+            is_sound[rows] = ~_faults_beside(at, np.where(is_spike[rows], usual, own), usual, findings)
+        else:
+            findings += _fault_findings(at, own, faults := faults_in_readings(at, own))
+            is_sound[rows] = faults == Fault.NONE
+        level = np.median(usual) if has_estimate else pretension
+        if is_sound[rows].any() and not 1 / _APART < (median := np.median(own[is_sound[rows]])) / level < _APART:
+            findings.append(CellFinding(kind="apart", from_s=at[0], to_s=at[-1], size_kN=float(median - level) / 1e3))
+            is_sound[rows] = False
+    findings += [CellFinding(kind="spike", from_s=at, to_s=at) for at in time[is_spike].tolist()]
+    is_sound &= ~is_spike
+    set_aside = np.where(is_sound | is_spike, 0, np.nan_to_num(np.fmin(raw, reading)))
+    if set_aside.max() > (1 + _HIGHER) * np.fmax.reduce(np.where(is_sound, reading, estimate), initial=0):
+        when = float(time[set_aside.argmax()])
+        findings.append(CellFinding(kind="peak set aside", from_s=when, to_s=when, size_kN=set_aside.max() / 1e3))
+    return np.where(is_sound, reading, np.nan)

@@ -15,10 +15,11 @@ from moorsense.arrays import Complexes, Floats, Mask
 from moorsense.errors import InputError
 from moorsense.floater.description import Floater, Installation
 from moorsense.floater.hydrodynamics import has_coefficients
-from moorsense.mooring.description import UNKNOWN_CURRENT, Mooring
+from moorsense.mooring.description import UNKNOWN_CURRENT, Mooring, uncertainty_of
 from moorsense.mooring.dynamics.sensitivity import line_axes
 from moorsense.mooring.flow import Flow, SurfaceCurrent
 from moorsense.mooring.statics.lines import static_mooring
+from moorsense.ocean.spectra import wind_at_height
 from moorsense.records.frames import lever_matrix
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
 from moorsense.simulation.prior import unit_loads
@@ -66,11 +67,21 @@ class Statics:
         wind, current = unit_loads(model).reshape(2, 2, 6)[..., MODES]
         self.of_current = current.T
         """The load (modes, 2) of a current, for a unit of its speed times its velocity at the surface."""
-        others = [*(_WIND * wind), *(response.stiffness[modes] * _DATUM_ERROR).T]
-        if rotor := model.body.rotor:
-            others += list(max(force for _, force in rotor.thrust) * lever_matrix(rotor.hub)[:2, MODES])
+        self.of_wind, self.stiffness, rotor = wind.T, response.stiffness[modes], model.body.rotor
+        self.of_thrust = lever_matrix(rotor.hub)[:2, MODES].T if rotor else np.zeros((len(MODES), 2))
+        """The same for a wind, without a rotor; and the load of a newton of thrust along x and along y."""
+        self.highest_thrust = max(force for _, force in rotor.thrust) if rotor else 0.0
+        others = [*(_WIND * wind), *(self.stiffness * _DATUM_ERROR).T, *(self.highest_thrust * self.of_thrust.T)]
         self.scatter = np.transpose(others) @ others
         """The covariance of the load of the wind, and of that which an error in the pose feigns."""
+
+    def thrust(self, speed: Floats) -> Floats:
+        """Return the thrust [N] of a running rotor, for mean winds [m/s] at 10 m."""
+        if not (rotor := self.model.body.rotor):
+            return np.zeros(len(speed))
+        at_hub = [wind_at_height(one, rotor.hub[2]) for one in speed.tolist()]
+        speeds, thrusts = np.transpose(rotor.thrust)
+        return np.interp(at_hub, speeds, thrusts, left=0, right=0)
 
 
 def statics_of(floater: Floater) -> Statics | None:
@@ -96,7 +107,7 @@ class CurrentBounds:
             lines, self._lines.forces(installation.mooring.fairleads(np.zeros((1, 6))))[0], strict=True
         ):
             pull = (force @ lever_matrix(line.fairlead)[:3])[MODES]
-            self._scatter += (line.tolerance or installation.tolerance).mean ** 2 * np.outer(pull, pull)
+            self._scatter += uncertainty_of(line, installation.tolerance).mean ** 2 * np.outer(pull, pull)
         stated = np.array([[stated_current(line, installation.tolerance)] for line in lines], float) ** 2
         self._usual, self._most = np.nan_to_num(stated, nan=UNKNOWN_CURRENT**2), np.nan_to_num(stated, nan=_STRONGEST)
         self._stages, self._moments = [fresh_state(6) for _ in range(_STAGES)], fresh_state(len(MODES) * 5)
@@ -127,7 +138,7 @@ class CurrentBounds:
         """Return the bounds at the next samples, from the last three stages of the smoothed pose."""
         statics, pose = self._statics, stages[-1]
         acceleration = (stages[0] - 2 * stages[1] + pose)[:, MODES] / _SMOOTHING**2
-        restoring = moored_load(statics.model, partial(_without_heave, statics), self._lines, pose)
+        restoring = moored_load(statics.model, partial(without_heave, statics), self._lines, pose)
         load = acceleration @ statics.inertia.T - restoring[:, MODES]
         products = np.hstack([load, _outer(load).reshape(len(load), -1)])
         mean, square = np.split(running_mean(time, products, _MEMORY, self._moments), [len(MODES)], axis=1)
@@ -186,7 +197,7 @@ def _shares(currents: Complexes, bearings: Complexes) -> Floats:
     return (2 - 2 * np.abs(angles[..., np.newaxis] - DIRECTIONS) / DIRECTIONS[1]).clip(0, 1)
 
 
-def _without_heave(statics: Statics, poses: Floats) -> Floats:
+def without_heave(statics: Statics, poses: Floats) -> Floats:
     """Return the load (samples, 6) of buoyancy, weight and risers, of which a tide or another draft is no part."""
     return still_water_load(statics.model, poses * (np.arange(6) != 2))
 

@@ -4,12 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import xarray as xr
 
 from moorsense.arrays import Floats, Mask
-from moorsense.checks.doubts import CheckResult, Doubt
+from moorsense.checks.doubts import CODES, CheckResult, Doubt
 from moorsense.errors import InputError, argument, concerning
 from moorsense.floater.description import Floater
 from moorsense.progress import Progress, silent
@@ -20,12 +21,14 @@ from moorsense.records.record import name_of, times_of
 from moorsense.records.summary import skewness
 from moorsense.sensors.description import LoadCells
 from moorsense.sensors.load_cells import CellFinding, check_load_cell
+from moorsense.tension.fusion.records import unexplained_doubts
 from moorsense.tension.methods.lstm import LstmModel
 from moorsense.tension.methods.scaling import Scaling
 from moorsense.tension.models import TensionModel
-from moorsense.tension.prediction import FLOATER_METHODS, check_record, estimator_for, run_estimator
+from moorsense.tension.prediction import FLOATER_METHODS, check_record, estimator_for, instrumented, run_with_sensors
 from moorsense.tension.reference import fingerprint, measured_channels
 from moorsense.tension.scores import damage_ratio, extreme_error, improvement_ratio, rmse
+from moorsense.tension.tracking.wording import verdicts
 
 _BASELINES = ("lstm", "quasi-static")
 """The methods that improvement is measured from, in order of preference. Failing those, it is the first method."""
@@ -144,6 +147,8 @@ class Evaluation:
         The tensions [N] and scores of each measured line of each record.
     doubts : mapping of str to sequence of Doubt
         What the consistency checks found in each record's motion, by the record's name.
+    changes : mapping of str to sequence of (str, str)
+        The code and the text of each disagreement with the mooring's description, as an assessment gives them.
     """
 
     records: Sequence[xr.Dataset]
@@ -151,6 +156,7 @@ class Evaluation:
     models: Mapping[str, TensionModel]
     lines: Sequence[LineComparison]
     doubts: Mapping[str, Sequence[Doubt]] = field(default_factory=dict)
+    changes: Mapping[str, Sequence[tuple[str, str]]] = field(default_factory=dict)
 
     @property
     def networks(self) -> dict[str, LstmModel]:
@@ -184,7 +190,12 @@ def _labelled(models: Sequence[TensionModel]) -> dict[str, TensionModel]:
 
 
 def _run(
-    record: xr.Dataset, label: str, source: Floater | TensionModel, checked: CheckResult, progress: Progress
+    record: xr.Dataset,
+    label: str,
+    source: Floater | TensionModel,
+    checked: CheckResult,
+    progress: Progress,
+    load_cells: bool,
 ) -> _Run:
     is_floater = isinstance(source, Floater)
     estimator = estimator_for(record, source, method=label if is_floater else None)
@@ -202,7 +213,11 @@ def _run(
     seen = [] if isinstance(source, Floater) else source.manifest.sources
     until = max((s.until_s for s in seen if s.sha256 == fingerprint(record, s.until_s)), default=-math.inf)
     cells = source.installation.sensors.load_cells
-    result = run_estimator(estimator, record, progress, checked)
+    run = partial(run_with_sensors, record, source, checked, progress, method=label if is_floater else None)
+    result = run(cells=())
+    for line in references if load_cells and len(references) > 1 else ():  # a cell is never fused where it is scored
+        other = run(cells=references.keys() - {line})
+        result = result.assign({name: other[name] for name in other if str(name).split("_")[1:2] == [str(line)]})
     return _Run(label=label, result=result, references=references, trained_until=until, cells=cells)
 
 
@@ -246,7 +261,9 @@ def _scores(compared: LineComparison, runs: Sequence[_Run], rows: Mask) -> Itera
 def _is_no_reference(record: xr.Dataset, run: _Run) -> bool:
     """Tell whether an estimate lacks a sensor, or has input in doubt, so that a load cell cannot be judged by it."""
     doubts = run.result.attrs.get("doubts", "")
-    return "input-" in doubts or ("unobserved" in doubts and "surge" not in record)
+    return any(code in doubts for code in CODES if code.startswith("input-")) or (
+        "unobserved" in doubts and "surge" not in record
+    )
 
 
 def _compare(record: xr.Dataset, line: int, runs: Sequence[_Run], start: float) -> LineComparison:
@@ -287,6 +304,7 @@ def evaluate_tension(
     models: Sequence[TensionModel] = (),
     methods: Sequence[str] = (),
     start: float = -math.inf,
+    load_cells: bool = False,
     reading: ReadOptions | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
@@ -307,6 +325,8 @@ def evaluate_tension(
         The floater's methods to run. The default is all of them.
     start : float, optional
         The time [s] from which rows are scored. The methods always run on the whole record.
+    load_cells : bool, optional
+        Whether each line's estimate is corrected by the other lines' load cells, as it always is by inclinometers.
     reading : ReadOptions, optional
         The options that the records were read with, which the remedy for a failed check then includes.
     progress : callable, optional
@@ -324,12 +344,17 @@ def evaluate_tension(
     labelled = _labelled(models)
     sources: dict[str, Floater | TensionModel] = dict.fromkeys(methods or FLOATER_METHODS, floater) if floater else {}
     sources |= labelled
-    lines, doubts = [], {}
+    lines, doubts, changes = [], {}, {}
     for record in records:
         with concerning(name_of(record)):
             checked = check_record(record, floater or models[0], reading)
             doubts[name_of(record)] = checked.doubts
-            runs = [_run(record, label, source, checked, progress) for label, source in sources.items()]
+            runs = [_run(record, label, source, checked, progress, load_cells) for label, source in sources.items()]
+            described = floater or next((model for model in models if model.is_calibrated), None)
+            if described and (sensors := instrumented(record, described, checked)):
+                tracked = sensors.tracked(sensors.measurements(range(1, len(described.installation.mooring.lines) + 1)))
+                changes[name_of(record)] = verdicts(tracked, record)
+                doubts[name_of(record)] = unexplained_doubts(checked.doubts, tracked)
             for line in sorted({line for run in runs for line in run.references}):
                 lines.append(_compare(record, line, [run for run in runs if line in run.references], start))
-    return Evaluation(records=records, floater=floater, models=labelled, lines=lines, doubts=doubts)
+    return Evaluation(records=records, floater=floater, models=labelled, lines=lines, doubts=doubts, changes=changes)

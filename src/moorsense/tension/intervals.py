@@ -25,7 +25,7 @@ import scipy
 
 from moorsense.arrays import Floats, Mask, Stack
 from moorsense.descriptions import Point
-from moorsense.mooring.description import UNKNOWN_CURRENT, Line, ModelUncertainty, Mooring
+from moorsense.mooring.description import UNKNOWN_CURRENT, Line, ModelUncertainty, Mooring, uncertainty_of
 from moorsense.mooring.dynamics import sensitivity
 from moorsense.mooring.statics.lines import StaticLine, pretensions
 from moorsense.records.frames import lever_matrix
@@ -62,7 +62,7 @@ _SIDES = np.array([-1.0, 1.0]).reshape(2, 1, 1)
 """The sense of a change downwards and upwards, along the first axis of arrays (2, rows, lines)."""
 
 
-def _fairlead_travel(mooring: Mooring, pivot: Point) -> Floats:
+def fairlead_travel(mooring: Mooring, pivot: Point) -> Floats:
     """Return how far each fairlead moves away from its anchor, and up, for a unit of each motion: (lines, 2, 6).
 
     The hull tilts about the point `pivot` [m].
@@ -187,11 +187,11 @@ class PredictionIntervals:
     def __init__(self, mooring: Mooring, default: ModelUncertainty, pivot: Point = (0, 0, 0)) -> None:
         self._lines_with: dict[ModelUncertainty, list[int]] = {}
         for index, line in enumerate(mooring.lines):
-            self._lines_with.setdefault(line.tolerance or default, []).append(index)
+            self._lines_with.setdefault(uncertainty_of(line, default), []).append(index)
         self._trials = line_trials(mooring, tuple(current_allowed(line, default) for line in mooring.lines))
         self._is_calibrated = np.array([bool((line.tolerance or default).mean_range) for line in mooring.lines])
         self._of_buoys = wave_load_shares(mooring) * ~self._is_calibrated
-        self._travel, self._by_tilt = _fairlead_travel(mooring, pivot), lever_matrix(pivot)[:2, 3:5]
+        self._travel, self._by_tilt = fairlead_travel(mooring, pivot), lever_matrix(pivot)[:2, 3:5]
         self._means, self._low_frequency, self._variances = (fresh_state(len(mooring.lines)) for _ in range(3))
         of_lines = {index: trials.stiffness for trials, lines in self._trials.items() for index in lines}
         self._stiffness = [of_lines[index] for index in range(len(mooring.lines))]

@@ -15,28 +15,27 @@ from moorsense.errors import InputError, OutputError, argument
 from moorsense.estimation.sampling import Sampling, check_log, is_log, sampling_of
 from moorsense.floater.description import Installation
 from moorsense.outputs import writing
-from moorsense.records.channels import MOTION_INPUTS, line_of, tension_channel
+from moorsense.records.channels import LINE_ANGLES, MOTION_INPUTS, WIND, is_on_a_line, tension_channel
 from moorsense.records.clocks.time_zones import REPEATED_HOUR
 from moorsense.records.formats.choice import CAMPAIGN, is_zarr_store
 from moorsense.records.mending import mended
-from moorsense.records.merging.joining import LONGEST_LOAD_CELL_STEP, has_attitude, is_complete, is_tension_alone
+from moorsense.records.merging.joining import has_attitude, is_complete, is_tension_alone
 from moorsense.records.options import ReadOptions
 from moorsense.records.reading import read_part
 from moorsense.records.record import (
-    GAP_STEPS,
     check_measured,
     check_tilt,
     complete_rows,
+    has_values,
     make_record,
     motions_of,
-    readings_at,
     times_of,
     usual_step,
     values_of,
     values_or_nan,
 )
 from moorsense.sensors.readings import leading_channel, log_channels, without_silent
-from moorsense.tension.reference import measured_channels
+from moorsense.tension.measurements import own_cells
 
 MAX_FILES = 100_000
 """More than ten years of hourly files."""
@@ -166,20 +165,13 @@ def list_files(records: Record | Sequence[Record], output: Path | None = None) -
     return [(name.encode(errors="replace").decode(), record) for name, record in found]
 
 
-def _load_cells(record: xr.Dataset, installation: Installation, step: float) -> tuple[dict[str, Floats], str]:
-    """Return the tensions [N] that a record's load cells stand for, and why any are left out."""
-    measured, described = measured_channels(record, installation.mooring.moordyn_lines), installation.sensors.load_cells
-    highest, count = max(measured, default=0), len(installation.mooring.lines)
-    if highest > count:
-        return {}, f"the load cells are not used: there is one for line {highest}, and the floater has {count} lines"
-    time, longest = times_of(record), max(LONGEST_LOAD_CELL_STEP, GAP_STEPS * step)
-    cells = {
-        line: readings_at(time, time - described.clock_offset, values_of(record, name), longest)
-        for line, name in measured.items()
-    }
-    slow = ", ".join(str(line) for line, values in cells.items() if np.isnan(values).all())
-    tensions = {tension_channel(n): v - described.offsets.get(n, 0) for n, v in cells.items() if np.isfinite(v).any()}
-    return tensions, slow and f"the load cell of line {slow} is logged too seldom to show the waves"
+def _line_sensors(record: xr.Dataset, installation: Installation) -> tuple[dict[str, Floats], str]:
+    """Return the readings [N, rad] of a record's load cells and inclinometers, and why any are left out."""
+    cells, count = own_cells(record, installation), len(installation.mooring.lines)
+    found = {name: values_of(record, name) for name in LINE_ANGLES[:count] if has_values(record, name)}
+    if (highest := max(cells, default=0)) > count:
+        return found, f"the load cells are not used: there is one for line {highest}, and the floater has {count} lines"
+    return found | {tension_channel(line): values for line, values in cells.items() if np.isfinite(values).any()}, ""
 
 
 def _cached(
@@ -207,7 +199,7 @@ def _cached(
 
 
 def _motion_inputs(record: xr.Dataset) -> dict[str, Floats]:
-    return {channel: values_of(record, channel) for channel in MOTION_INPUTS if channel in record}
+    return {channel: values_of(record, channel) for channel in (*MOTION_INPUTS, *WIND) if channel in record}
 
 
 def _sampling(settings: ArchiveSettings, record: xr.Dataset) -> tuple[Sampling, str]:
@@ -224,7 +216,7 @@ def _sampling(settings: ArchiveSettings, record: xr.Dataset) -> tuple[Sampling, 
 
 def checked_and_cached(settings: ArchiveSettings, key: str, name: str, record: xr.Dataset) -> ArchiveFile:
     """Check a whole record of motion and give it its levels. Any tensions in it are already those of its lines."""
-    tensions = {str(channel): values.values for channel, values in record.items() if line_of(str(channel))}
+    tensions = {str(channel): values.values for channel, values in record.items() if is_on_a_line(str(channel))}
     record = mended(record, settings.reading)
     record = settings.prepare(record) if settings.prepare else record
     sampling, lacks = _sampling(settings, record)
@@ -244,11 +236,13 @@ def _read(settings: ArchiveSettings, number: int, name: str, given: Path | xr.Da
         record, mapped = given, {*settings.reading.columns, *settings.reading.units}
         settings = replace(settings, reading=ReadOptions())
     else:
-        record, mapped = read_part(given, settings.reading, only=None if settings.load_cells else MOTION_INPUTS)
+        record, mapped = read_part(
+            given, settings.reading, only=None if settings.load_cells else (*MOTION_INPUTS, *WIND)
+        )
         record.attrs["file_sha256"] = record.attrs["sha256"]
     is_alone = is_tension_alone(record)
     step = 0.0 if is_alone or not has_attitude(record) else usual_step(times_of(record))
-    cells, note = _load_cells(record, settings.installation, step) if settings.load_cells else ({}, "")
+    cells, note = _line_sensors(record, settings.installation) if settings.load_cells else ({}, "")
     motions = {} if is_alone else _motion_inputs(record)
     if is_complete(record, log_channels(settings.installation.sensors)) and not is_alone:
         own = record[list(motions)].assign({channel: ("time", values) for channel, values in cells.items()})

@@ -16,8 +16,7 @@ from moorsense.estimation.sampling import Sampling
 from moorsense.integrity.archive.cases import Case
 from moorsense.integrity.archive.files import ArchiveFile
 from moorsense.records.channels import MOTIONS
-from moorsense.records.merging.joining import LONGEST_LOAD_CELL_STEP
-from moorsense.records.record import make_record, readings_at
+from moorsense.records.record import make_record, readings_in_rows
 from moorsense.seastate.windows import WINDOW
 
 LONGEST_LEAD, LONGEST_TAIL = 3600.0, 90.0
@@ -89,7 +88,7 @@ class Partition:
             cached, offset = np.load(source.cache, mmap_mode="r"), self.clock.clock_offset_of(source)
             at, *readings = cached[:, slice(*np.searchsorted(cached[0], time[[0, -1]] - offset + [-5, 5]))]
             for name, reading in zip(source.channels, readings, strict=True):
-                own = readings_at(time, at + offset, reading, LONGEST_LOAD_CELL_STEP)
+                own = readings_in_rows(time, at + offset, reading)
                 channels[name] = np.where(np.isnan(known := channels.get(name, own)), own, known)
         return channels
 

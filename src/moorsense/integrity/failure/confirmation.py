@@ -15,7 +15,8 @@ from moorsense.integrity.failure.low_frequency import LowFrequencyMotion
 from moorsense.integrity.methods import Methods
 from moorsense.mooring.statics.lines import pretensions
 from moorsense.records.channels import line_of, tension_channel
-from moorsense.records.merging.joining import LONGEST_LOAD_CELL_STEP
+from moorsense.records.record import LONGEST_LOAD_CELL_STEP
+from moorsense.tension.tracking.summaries import Summaries
 
 _CELL_STEP = 20.0
 """The time [s] over which a load cell's readings are summarised. Our own choice, of about two waves."""
@@ -34,6 +35,7 @@ class MotionSummary:
     """All that is known of a partition before its tension is."""
 
     low_frequency: LowFrequencyMotion
+    windows: Summaries
     cells: pd.DataFrame
     refusals: list[Event]
     seastate: xr.Dataset | str
@@ -134,10 +136,9 @@ def with_cells(failure: Failure, cells: pd.DataFrame) -> Failure | None:
     return replace(failure, lines=tuple(sorted(lines)), chances=chances)
 
 
-def _timed_by_cells(failure: Failure, partitions: Sequence[Partition]) -> Failure:
+def timed_by_cells(failure: Failure, record: xr.Dataset) -> Failure:
     """Time a failure by the drop of its load cell, so that the drop does not count as a fatigue cycle."""
     start, end = failure.earliest - _NEAR, failure.at + _NEAR
-    record = [part for part in partitions if part.start <= failure.at][-1].record(LONGEST_LEAD, LONGEST_TAIL)
     for name in (name for name in map(tension_channel, failure.lines) if name in record):
         cell = record[name].sel(time=slice(start, end)).to_series().dropna()
         holding = np.flatnonzero(cell > _DROPPED * cell.loc[: start + _CELL_STEP].median())
@@ -167,5 +168,8 @@ def failures_of(
     checked = [(failure, with_cells(failure, cells)) for failure in detector.failures]
     result = replace(result, suspects=detector.suspects, until=detector.until, watched=detector.watched)
     result = replace(result, undecided=detector.undecided, unwatched=detector.unwatched)
-    failures = [_timed_by_cells(failure, partitions) for _, failure in checked if failure]
+    failures = []
+    for found in (failure for _, failure in checked if failure):
+        own = [part for part in partitions if part.start <= found.at][-1]
+        failures.append(timed_by_cells(found, own.record(LONGEST_LEAD, LONGEST_TAIL)))
     return replace(result, failures=failures, refuted=[alarm for alarm, failure in checked if not failure])

@@ -21,7 +21,7 @@ from moorsense.integrity.failure.current import line_drag_covariance
 from moorsense.integrity.failure.low_frequency import MODES
 from moorsense.integrity.failure.model import FailureModel
 from moorsense.integrity.failure.steps import HORIZONS, Steps, Windows, outer
-from moorsense.mooring.description import Mooring
+from moorsense.mooring.description import Mooring, uncertainty_of
 from moorsense.mooring.topology import joined_lines
 
 _DEGREES_OF_FREEDOM = 6.0
@@ -135,7 +135,7 @@ class Evidence:
         is_pair = np.arange(len(self.hypotheses)) >= count + len(bridles)
         self.priors, self._mooring = is_pair * math.log(_PAIR_ODDS * count / max(len(pairs), 1)), mooring
         self._singles = self.hypotheses[~is_pair]
-        self._mean_errors = np.array([(line.tolerance or installation.tolerance).mean for line in mooring.lines])
+        self._mean_errors = np.array([uncertainty_of(line, installation.tolerance).mean for line in mooring.lines])
         self._at_rest, slopes = pull_slopes(mooring)
         self._stiffness = np.transpose(model.hulls[0].restoring) - slopes.sum(axis=1)[MODES]
         self._members = np.array([np.isin(range(1, count + 1), group) for group in dict.fromkeys(self.groups)])

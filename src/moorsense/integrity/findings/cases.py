@@ -16,6 +16,7 @@ from moorsense.integrity.events import Event
 from moorsense.integrity.failure.confirmation import CaseFailures
 from moorsense.integrity.failure.detector import Failure
 from moorsense.integrity.methods import Methods
+from moorsense.tension.tracking.tracked import TrackedMooring
 
 _ENOUGH_DETECTABLE = 0.5
 """The share of the data in which a failure must be detectable, for a line to be called intact. Our own choice."""
@@ -52,6 +53,7 @@ class CaseResult:
     case: Case
     totals: Accumulators
     failures: CaseFailures
+    tracked: TrackedMooring
     tension: Bins
     offsets: OffsetBins
     seastate: xr.Dataset | None

@@ -9,9 +9,10 @@ from moorsense.errors import argument
 from moorsense.integrity.accumulators import STRETCHED
 from moorsense.integrity.assessment import Assessment
 from moorsense.integrity.findings.lines import ENOUGH_PROBABILITY, settling_time
-from moorsense.integrity.findings.words import Finding, at, finding, kilonewtons, label, lines_in_words, percent, times
+from moorsense.integrity.findings.words import Finding, at, finding, kilonewtons, label, percent, times
 from moorsense.sensors.readings import UNUSED_ACCELERATIONS, has_unused_accelerations
 from moorsense.tension.buoys import wave_load_shares
+from moorsense.words import lines_in_words
 
 _WELL_COVERED, _OFTEN_OUT_OF_RANGE = 0.9, 0.01
 """The shares of the time with a tension, and out of the training range, that are reported. Our own choices."""

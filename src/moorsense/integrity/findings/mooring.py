@@ -9,11 +9,12 @@ from moorsense.errors import argument
 from moorsense.integrity.assessment import Assessment
 from moorsense.integrity.claims import Claim
 from moorsense.integrity.events import Event
-from moorsense.integrity.findings import data, words
+from moorsense.integrity.findings import changes, data, words
 from moorsense.integrity.findings.cases import SELDOM_DETECTABLE, hidden_by, when_it_parted
 from moorsense.integrity.findings.doubts import checks, is_a_doubt, mark
 from moorsense.integrity.findings.lines import LineResult, highest_peak, is_life_withheld
-from moorsense.integrity.findings.words import Finding, Level, at, finding, kilonewtons, label, lines_in_words, percent
+from moorsense.integrity.findings.words import Finding, Level, at, finding, kilonewtons, label, percent
+from moorsense.words import lines_in_words
 
 _NEAR_THE_LIMIT = 0.8
 """The utilisation above which a line is worth a look. Our own choice, not a standard's."""
@@ -198,6 +199,18 @@ def _events(assessment: Assessment) -> Iterator[Finding]:
 
 def all_findings(assessment: Assessment) -> list[Finding]:
     """Return all the findings of an assessment: the doubts about its input, and then the most serious first."""
-    parts = (checks, data.inputs, _failures, _detection, _strength, _fatigue, _events, _sea, data.load_cells)
+    parts = (
+        checks,
+        changes.changes,
+        data.inputs,
+        _failures,
+        _detection,
+        _strength,
+        _fatigue,
+        _events,
+        _sea,
+        changes.current,
+        data.load_cells,
+    )
     found = [one for part in (*parts, data.not_assessed) for one in part(assessment)]
     return sorted(found, key=lambda one: (not is_a_doubt(one), get_args(Level).index(one.level)))

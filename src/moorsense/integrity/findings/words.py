@@ -1,6 +1,6 @@
 """The type of a finding, and the figures of an assessment as text."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Literal
 
@@ -95,13 +95,3 @@ def life_in_words(years: float) -> str:
 def label(line: LineResult) -> str:
     """Return a line's number, with its name if it has one."""
     return f"{line.line} ({line.name})" if line.name else str(line.line)
-
-
-def lines_in_words(numbers: Iterable[int | None], noun: str = "line") -> str:
-    """Return words such as 'line 2' or 'lines 1 to 5 and 9'. None is passed over."""
-    known, parts = sorted(set(filter(None, numbers))), []
-    starts = [number for number in known if number - 1 not in known]
-    for first, last in zip(starts, (number for number in known if number + 1 not in known), strict=True):
-        parts += [f"{first} to {last}"] if last > first + 1 else list(map(str, range(first, last + 1)))
-    listed = " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
-    return f"{noun}s {listed}" if len(known) > 1 else f"{noun} {listed}"

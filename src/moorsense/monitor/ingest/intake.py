@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -17,7 +17,7 @@ from moorsense.monitor.ingest.pacing import Pacer
 from moorsense.monitor.site import Site
 from moorsense.monitor.storage.frames import Frame
 from moorsense.monitor.storage.store import Store
-from moorsense.records.channels import MOTIONS
+from moorsense.records.channels import MOTIONS, tension_channel
 from moorsense.records.mending import Mender, mended_motions
 from moorsense.records.telegrams import sequence
 from moorsense.records.telegrams.coarse_clock import LiveSpacing
@@ -65,6 +65,8 @@ class ArrivalClock:
 class Intake:
     """The meeting point of all sources. Any thread may hand in lines, and one thread takes the rows.
 
+    `on_cells` is called at once with the times [s since 1970] and the readings (rows, lines) [N] of any load cells.
+
     Attributes
     ----------
     origin, latest : int or None
@@ -77,13 +79,17 @@ class Intake:
         [s] for which rows are held here.
     heard : dict
         When [s on the monotonic clock] each sensor last gave a sample.
+    taken_at : float
+        When, on that clock, any row was last given out.
     wrong_signs : str
         Why the MRU's telegrams are rejected, if their signs are not those described.
     signal : threading.Event
         Set when there may be rows to take.
     """
 
-    def __init__(self, site: Site, store: Store) -> None:
+    def __init__(self, site: Site, store: Store, on_cells: Callable[[Floats, Floats], None]) -> None:
+        self._on_cells, self._cells = on_cells, [tension_channel(line) for line in site.methods.lines]
+        self._beside: sequence.Row | None = None
         self._site, self._store, self._channels = site, store, site.channels
         self.origin: int | None = store.reader.meta("origin")
         self.stored_until, self.latest = store.reader.latest(), None
@@ -96,6 +102,7 @@ class Intake:
         self._own_clock = OwnClock(self.clock.now(), self.counts) if site.config.clock == "telegrams" else None
         self._lock, self._replayed = threading.Lock(), list[tuple[Integers, Floats]]()
         self.heard: dict[str, float] = {}
+        self.taken_at = -math.inf
         self.lines, self.wait, self.wrong_signs = 0, 0.0, ""
         self._mended = mended_motions(site.config.reading)
         self._mender = Mender(site.config.reading, site.sampling.step)
@@ -155,17 +162,32 @@ class Intake:
                 self.sequence.push(timed.stamp or 0, timed)
         if telegrams:
             self.signal.set()
+        if read := [one.values for one in telegrams if not one.values.keys().isdisjoint(self._cells)]:
+            readings = np.array([[values.get(name, math.nan) for name in self._cells] for values in read])
+            self._on_cells(np.full(len(read), now / 1e6), readings)
 
     def receive_rows(self, stamps: Integers, values: Floats) -> None:
         """Take the rows (rows, channels) of a replay in SI, with their times [us since 1970]."""
         with self._lock:
             self._replayed.append((stamps, values))
         self.signal.set()
+        self._on_cells(stamps / 1e6, values[:, [self._channels.index(name) for name in self._cells]])
 
     def telegram_counts(self) -> dict[str, int]:
         """Count the lines so far, by what became of them."""
         with self._lock:
             return dict(+self.counts)
+
+    def _in_rows_of_motion(self, rows: Iterable[sequence.Row]) -> Iterator[sequence.Row]:
+        """Move other instruments' readings into the next row of six motions, so that they leave no holes in those."""
+        for stamp, row in rows:
+            if self._beside and stamp - self._beside[0] > 3e6 * self._site.sampling.step:  # the motion has stopped
+                yield self._beside
+                self._beside = None
+            since, waiting = self._beside or (stamp, {})
+            self._beside = (since, waiting | row) if row.keys().isdisjoint(MOTIONS) else None
+            if not self._beside:
+                yield stamp, waiting | row
 
     def take(self, *, is_end: bool = False) -> Frame | None:
         """Give out the rows that are ready, if any. With `is_end`, none is held back."""
@@ -174,6 +196,7 @@ class Intake:
                 self.sequence.push(one.stamp or 0, one)
             parts, self._replayed = self._replayed, []
             taken = self.sequence.take(is_end=is_end)
+            taken = taken if self._site.sampling.is_log else list(self._in_rows_of_motion(taken))
             if rows := [(stamp, row) for stamp, row in taken if not row.keys().isdisjoint(self._channels)]:
                 table = [[row.get(name, math.nan) for name in self._channels] for _, row in rows]
                 parts.append((np.array([stamp for stamp, _ in rows]), np.array(table)))
@@ -189,7 +212,7 @@ class Intake:
         for sensor, (channels, _) in self._site.sensors.items():
             if np.isfinite(values[:, [self._channels.index(name) for name in channels]]).all(axis=1).any():
                 self.heard[sensor] = time.monotonic()
-        self.latest = int(stamps[-1])
+        self.latest, self.taken_at = int(stamps[-1]), time.monotonic()
         return self._mend(Frame(time=(stamps - self.origin) / 1e6, values=values), is_end=is_end)
 
     def _mend(self, frame: Frame, *, is_end: bool) -> Frame | None:

@@ -1,4 +1,4 @@
-"""The threads that read UDP, TCP, a serial port, MQTT or a file. A source that fails is always tried again."""
+"""The threads that read UDP, TCP, a serial port, MQTT, Modbus or a file. A source that fails is always tried again."""
 
 import logging
 import os
@@ -20,8 +20,10 @@ from moorsense.errors import InputError, concerning
 from moorsense.monitor.config import Broker, HostAndPort, Source, is_multicast, secret_in
 from moorsense.monitor.ingest.intake import Intake
 from moorsense.monitor.site import Site, replayed_records
+from moorsense.records.channels import tension_channel
 from moorsense.records.record import name_of, values_or_nan
 from moorsense.records.telegrams.sentences import MAX_LINE
+from moorsense.tension.reference import measured_channels
 
 _POLL = 0.25
 """[s]: the longest that a read blocks. This project's own choice, so that the monitor stops promptly."""
@@ -178,6 +180,15 @@ class Listener(threading.Thread):
         with serial.Serial(self._source.serial, self._source.baud or 0, timeout=_POLL) as port:
             self._read_stream(lambda: port.read(port.in_waiting or 1))
 
+    def _modbus(self) -> None:
+        from moorsense.monitor.ingest.modbus import ModbusDevice
+
+        with ModbusDevice(self._source) as device:
+            due = time.monotonic()
+            while not self.stopping.wait(max(due - time.monotonic(), 0)):
+                self._receive([device.message()])
+                due = max(due + self._source.interval, time.monotonic())
+
     def _mqtt(self) -> None:
         """Run the client's loop in this thread, so that no failure in it goes unseen."""
 
@@ -235,6 +246,9 @@ class Listener(threading.Thread):
         else:
             raise InputError("the file has no timestamps, so it cannot follow another. Replay it on its own")
         stamps = began + np.rint(1e6 * (record["time"].values - record["time"].values[0])).astype(np.int64)
+        cells = measured_channels(record, self._site.floater.mooring.moordyn_lines)
+        own = {tension_channel(line): record[name] for line, name in cells.items()}
+        record = record.drop_vars([name for name in record if str(name).startswith("tension_")]).assign(own)
         values = np.column_stack([values_or_nan(record, name) for name in self._site.channels])
         first = row = int(np.searchsorted(stamps, self._replayed_until or 0, side="right"))
         started = time.monotonic()

@@ -14,7 +14,7 @@ from moorsense.integrity.tables import tension_record
 from moorsense.monitor.config import MonitorConfig
 from moorsense.monitor.storage.frames import with_timestamps
 from moorsense.monitor.storage.store import Reader
-from moorsense.records.channels import MOTION_INPUTS, WIND, in_order, quantity
+from moorsense.records.channels import TENSION_INPUTS, in_order, is_on_a_line, quantity
 from moorsense.records.merging.joining import with_wind_from
 from moorsense.records.record import make_record
 from moorsense.records.telegrams.stamps import microseconds
@@ -40,7 +40,7 @@ def _joined(blocks: Iterable[Block]) -> Block | None:
 
 def _motion(reader: Reader, start: float, end: float) -> xr.Dataset | None:
     stored = {name for (names,) in reader.rows("SELECT DISTINCT channels FROM motion") for name in names.split(",")}
-    channels = sorted(stored & {*MOTION_INPUTS, *WIND}, key=in_order)
+    channels = sorted({name for name in stored if name in TENSION_INPUTS or is_on_a_line(name)}, key=in_order)
     frame = _joined(reader.motion(channels, start, end))
     return with_wind_from(frame.record(channels)) if frame else None
 

@@ -11,12 +11,12 @@ import xarray as xr
 
 from moorsense.arrays import Floats, Stack
 from moorsense.estimation.motion import MotionEstimate
-from moorsense.records.channels import ACCELERATIONS, CURRENT, LEVELS, QUALITIES, UNCERTAINTIES
+from moorsense.records.channels import ACCELERATIONS, CURRENT, LEVELS, QUALITIES, UNCERTAINTIES, is_on_a_line
 from moorsense.records.record import make_record
 
-OF_ANY_MOTION = (*LEVELS, *CURRENT, *UNCERTAINTIES)
+OF_ANY_MOTION = (*LEVELS, *CURRENT, *UNCERTAINTIES, "wind_speed", "wind_from")
 """The channels that may come with six motions."""
-OPTIONAL = (*OF_ANY_MOTION, *QUALITIES, "wind_speed", "wind_angle", *ACCELERATIONS)
+OPTIONAL = (*OF_ANY_MOTION, *QUALITIES, "wind_angle", *ACCELERATIONS)
 """The channels that a log may have beside those of its sensors."""
 KEPT = 12_000.0
 """[s] of motion in memory. This project's own choice, enough to go back to before a failure that was found late."""
@@ -50,8 +50,10 @@ class Frame(Stack):
 
     def record(self, channels: Sequence[str]) -> xr.Dataset:
         """Make a record of the rows, without the optional channels that are empty."""
-        columns = zip(channels, self.values.T, strict=True)
-        return make_record(self.time, {n: v for n, v in columns if n not in OPTIONAL or np.isfinite(v).any()})
+        columns = zip(channels, self.values.T, np.isfinite(self.values).any(axis=0), strict=True)
+        return make_record(
+            self.time, {n: v for n, v, is_known in columns if is_known or not (n in OPTIONAL or is_on_a_line(n))}
+        )
 
 
 Rows = TypeVar("Rows", Frame, MotionEstimate)

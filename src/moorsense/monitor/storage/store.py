@@ -37,7 +37,8 @@ PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-_EVENTS = "CREATE TABLE IF NOT EXISTS events (first REAL NOT NULL UNIQUE, value TEXT NOT NULL)"  # format 1 may lack it
+_LATER_TABLES = ("events", "windows")
+"""The tables of JSON that a database of format 1 may lack."""
 _BULK = ("motion", "estimates", "history", "totals")
 """The tables whose rows may be dropped while nothing can be stored."""
 _MOST_WAITING = 20_000
@@ -160,7 +161,10 @@ class Store:
             if not self.connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
                 self.connection.executescript(_SCHEMA)
             _check(self.connection.execute, path)
-            self.connection.execute(_EVENTS)
+            for table in _LATER_TABLES:
+                self.connection.execute(
+                    f"CREATE TABLE IF NOT EXISTS {table} (first REAL NOT NULL UNIQUE, value TEXT NOT NULL)"
+                )
             self.connection.execute("PRAGMA journal_mode = WAL")
             self.connection.execute("PRAGMA journal_size_limit = 16000000")
             self._opened = opened.pop_all()

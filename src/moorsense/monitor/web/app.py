@@ -18,6 +18,7 @@ from starlette.types import Receive, Scope, Send
 
 from moorsense import __version__
 from moorsense.errors import InputError
+from moorsense.floater.yaml_file import as_yaml
 from moorsense.monitor import RunningMonitor
 from moorsense.monitor.alarms import Alarm
 from moorsense.monitor.config import HostAndPort, MonitorConfig
@@ -162,6 +163,19 @@ def make_app(monitor: Monitor, token: str | None) -> FastAPI:
     def events(hours: _Hours = 24) -> list[schemas.EventStatus]:
         """List the slack, snap loads, exceeded limits, line failures and data faults in the last hours of data."""
         return status.events(monitor, 3600 * hours)
+
+    @app.get("/api/mooring")
+    def mooring() -> schemas.MooringTrends:
+        """Return each line's effective length, weight and stiffness over time, and the changes that were found."""
+        return status.mooring(monitor)
+
+    @app.get("/api/mooring.yaml", response_class=Response)
+    def floater_file() -> Response:
+        """Return the floater file with the mooring as it was tracked. Its paths suit the database's folder."""
+        text = as_yaml(monitor.engine.tracking.tracked.floater(site.floater), site.config.database)
+        return Response(
+            text, media_type="application/yaml", headers={"content-disposition": "attachment; filename=tracked.yaml"}
+        )
 
     @app.get("/api/alarms")
     def alarms(before: _Before = _NO_SUCH_ID, count: Annotated[int, Query(ge=1, le=1000)] = 100) -> list[Alarm]:

@@ -15,6 +15,7 @@ _PUBLISHED_EVERY = 1.0
 """The time [s] between two MQTT messages of the latest state, the same as the page's heartbeat."""
 _LINE_GAUGES = {
     "tension_newtons": ("tension_kN", 1e3, "The tension at the fairlead"),
+    "measured_tension_newtons": ("measured_kN", 1e3, "The load cell's last reading"),
     "utilisation_ratio": ("utilisation", 1, "The highest tension as a share of its limit, anywhere on the line"),
     "damage_ratio": ("damage", 1, "The fatigue damage since the database began"),
 }

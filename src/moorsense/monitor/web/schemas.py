@@ -18,11 +18,17 @@ class LineStatus(_Documented):
     line: int
     name: str | None
     tension_kN: float | None
-    """The tension at the fairlead. It is null when stale, as are the next three fields."""
+    """The tension at the fairlead. It is null when stale, as are its interval and the utilisation."""
     low_kN: float | None
     """The lower end of the tension's 90 % prediction interval."""
     high_kN: float | None
     """The upper end of the tension's 90 % prediction interval."""
+    measured_kN: float | None
+    """The load cell's last reading, if that is at most two minutes old."""
+    angle_deg: float | None
+    """The same of the inclinometer."""
+    load_cell_fault: str | None
+    """What was last found wrong with the load cell, such as dead or frozen."""
     utilisation: float | None
     """The highest tension as a share of its limit, anywhere on the line."""
     limit_kN: float | None
@@ -90,7 +96,7 @@ class Latest(_Documented):
     """The present state of the mooring and of the monitor."""
 
     doubts: list[DoubtStatus]
-    """What the consistency checks find in the last half hour, the most important first."""
+    """What the consistency checks find in the last half hour, the most important first; and the mooring's changes."""
     checks_not_made: str
     """Why the motion is not checked against hydrodynamic coefficients, or empty if it is."""
     in_doubt: list[str]
@@ -133,6 +139,29 @@ class EventStatus(_Documented):
     """The largest offset, or the uncertainty in position that a fault has left."""
     in_doubt: bool
     """Whether its motion failed a check, or lacked a part that the event needs."""
+
+
+class LineTrend(_Documented):
+    """How far one line is from its description. Each error is the half-width of a 90 % interval."""
+
+    line: int
+    length_m: list[float]
+    """The effective length in each period. A dragged anchor adds to it."""
+    length_error_m: list[float]
+    weight_percent: float
+    """The weight in water in the last period, as is the stiffness."""
+    weight_error_percent: float
+    stiffness_percent: float
+    stiffness_error_percent: float
+
+
+class MooringTrends(_Documented):
+    """The mooring as it was tracked since the database began."""
+
+    time: list[datetime]
+    """The middle of each period."""
+    lines: list[LineTrend]
+    changes: list[DoubtStatus]
 
 
 class History(_Documented):

@@ -9,9 +9,9 @@ import numpy as np
 
 from moorsense.integrity.bins import Bins
 from moorsense.integrity.claims import Claim
-from moorsense.integrity.findings.words import length_of_time, lines_in_words
+from moorsense.integrity.findings.words import length_of_time
 from moorsense.monitor.engine import SEA_EVERY
-from moorsense.monitor.service import Monitor
+from moorsense.monitor.service import STALE_AFTER, Monitor
 from moorsense.monitor.storage.store import BIN
 from moorsense.monitor.web.schemas import (
     DoubtStatus,
@@ -20,13 +20,20 @@ from moorsense.monitor.web.schemas import (
     History,
     Latest,
     LineStatus,
+    LineTrend,
+    MooringTrends,
     SeaStatus,
     SensorStatus,
 )
 from moorsense.records.flags import Flag
+from moorsense.tension.tracking.wording import verdicts
+from moorsense.uncertainty.intervals import half_width
+from moorsense.words import lines_in_words
 
 _OLD_DATA = 60.0
 """The difference [s] between the data's time and the computer's that is reported. It is far above any usual latency."""
+_OLD_READING = 120.0
+"""[s] after which a load cell's or an inclinometer's reading is no longer shown."""
 _POINTS = 600
 """The time bins of the history, chosen to be about one for each pixel of the page's plot."""
 
@@ -47,6 +54,9 @@ def _sea(monitor: Monitor, figures: dict[str, Any]) -> SeaStatus:
 def _problems(monitor: Monitor) -> Iterator[str]:
     intake, engine, store = monitor.intake, monitor.engine, monitor.store
     yield from (f"{one.code}: {one.text}" for one in engine.doubts.standing if one.code.startswith(("input", "model")))
+    yield from (f"{one.code}: {one.text}" for one in _changes(monitor))
+    for line, fault in engine.totals.cell_faults.items():
+        yield f"The load cell of line {line} is set aside: {fault}"
     if monitor.is_stale:
         yield "No tension yet" if monitor.fresh_at is None else "The tension is stale"
     if store.problem:
@@ -70,7 +80,7 @@ def _problems(monitor: Monitor) -> Iterator[str]:
         yield f"The data are dated {length_of_time(abs(age))} {way} the computer's clock"
     for cause in dict.fromkeys(engine.detector.undecided.values() if engine.detector else ()):
         yield f"Line failure is not assessed: {cause}"
-    if group := engine.detector and not engine.doubts.fails_a_check and engine.detector.suspects:
+    if group := not engine.doubts.fails_a_check and engine.suspects:
         yield f"The hull's offset is as if one of {lines_in_words(group)} had failed. Check the datum and the lines"
     yield from (text for text, until in list(monitor.notices.values()) if time.monotonic() < until)
 
@@ -85,7 +95,7 @@ def _failure(monitor: Monitor, line: int, is_stale: bool) -> Literal["found", "n
     failed, detector = [one for one in monitor.engine.failed if one.until is None], monitor.engine.detector
     if any(one.line == line for one in failed):
         return "found"
-    is_suspect = any(line in one.candidates for one in failed) or (detector and line in detector.suspects)
+    is_suspect = any(line in one.candidates for one in failed) or line in monitor.engine.suspects
     is_watched = detector and detector.can_detect[line - 1] and not (is_stale or monitor.engine.doubts.fails_a_check)
     return "none" if is_watched and not is_suspect else "not assessed"
 
@@ -104,6 +114,30 @@ def _sensor(monitor: Monitor, name: str) -> SensorStatus:
     return SensorStatus(name=name, state=state, silent_s=silence and round(silence, 1))
 
 
+def _changes(monitor: Monitor) -> list[DoubtStatus]:
+    engine, tracked = monitor.engine, monitor.engine.tracking.tracked
+    said = verdicts(tracked, monitor.site.clock(engine.totals.origin)) if tracked.changes else []
+    starts = (engine.when(max(change.start, 0)) for change in tracked.changes)
+    return [DoubtStatus(code=code, text=text, since=since) for (code, text), since in zip(said, starts, strict=True)]
+
+
+def mooring(monitor: Monitor) -> MooringTrends:
+    """Return each line's trends, and the changes that were found."""
+    trends, lines = monitor.engine.tracking.tracked.trends, []
+    for index in range(len(monitor.damage) if trends else 0):
+        assert trends
+        figures: dict[str, Any] = {}
+        for name, unit, factor in (("length", "m", 1), ("weight", "percent", 100), ("stiffness", "percent", 100)):
+            values, stds = factor * getattr(trends, name)[slice(None) if name == "length" else -1, index].T
+            figures |= {
+                f"{name}_{unit}": values.round(2).tolist(),
+                f"{name}_error_{unit}": np.round(half_width(stds), 2).tolist(),
+            }
+        lines.append(LineTrend(line=index + 1, **figures))
+    times = list(map(monitor.engine.when, trends.time)) if trends else []
+    return MooringTrends(time=times, lines=lines, changes=_changes(monitor))
+
+
 def latest(monitor: Monitor) -> Latest:
     """Return the present state, in kN, m and deg. Values that need a present tension are None while it is stale."""
     site, engine, shown, is_stale = monitor.site, monitor.engine, monitor.engine.newest, monitor.is_stale
@@ -112,6 +146,11 @@ def latest(monitor: Monitor) -> Latest:
     tension, low, high = _kilonewtons(np.vstack(now.fairleads()) if now else np.full((3, count), np.nan))
     limits, highest = _kilonewtons([site.limits, np.where(totals.covered > 0, totals.highest, np.nan)[:count]])
     shares, position = engine.utilisation.tolist(), now.position[0].tolist() if now else None
+    newest = max(engine.readings.newest_at.max(), shown.time[0] if shown else 0)
+    is_read = (engine.readings.newest_at > newest - _OLD_READING) & (
+        time.monotonic() - monitor.intake.taken_at < STALE_AFTER
+    )
+    read = np.where(is_read, engine.readings.newest, np.nan)
     lines = [
         LineStatus(
             line=i + 1,
@@ -119,6 +158,9 @@ def latest(monitor: Monitor) -> Latest:
             tension_kN=tension[i],
             low_kN=low[i],
             high_kN=high[i],
+            measured_kN=_kilonewtons(read[:count])[i],
+            angle_deg=None if np.isnan(read[count + i]) else round(math.degrees(read[count + i]), 2),
+            load_cell_fault=engine.totals.cell_faults.get(i + 1),
             utilisation=round(shares[i], 4) if now and math.isfinite(shares[i]) else None,
             limit_kN=limits[i],
             max_tension_kN=highest[i],
@@ -135,7 +177,11 @@ def latest(monitor: Monitor) -> Latest:
     waits, step = (monitor.intake.wait, engine.totals.stage.delay), site.sampling.step
     return Latest(
         doubts=[
-            DoubtStatus(code=one.code, text=one.text, since=engine.when(one.start)) for one in engine.doubts.standing
+            *(
+                DoubtStatus(code=one.code, text=one.text, since=engine.when(one.start))
+                for one in engine.doubts.standing
+            ),
+            *_changes(monitor),
         ],
         checks_not_made=engine.doubts.not_made,
         in_doubt=list(Claim(int(now.lacking[0]) if now else 0).labels),

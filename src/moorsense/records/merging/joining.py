@@ -12,23 +12,22 @@ import xarray as xr
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError, argument, concerning
-from moorsense.records.channels import MOTIONS, WIND, in_order, is_geographic, line_of, tension_channel
+from moorsense.records.channels import MOTIONS, WIND, in_order, is_geographic, is_on_a_line
 from moorsense.records.record import (
     GAP_STEPS,
     LOGGED_TIME,
+    LONGEST_LOAD_CELL_STEP,
     has_values,
     make_record,
-    measured_lines,
     name_of,
     readings_at,
+    readings_in_rows,
     seconds_on,
     times_of,
     timestamps_at,
     usual_step,
 )
 
-LONGEST_LOAD_CELL_STEP = 1.05
-"""The longest interval [s] between a load cell's readings. Our own limit: under 1 Hz they miss the wave peaks."""
 _SHARED_ROWS = 10
 """Rows in which two logs of one instrument may disagree where they meet. Our own allowance for a clock's correction."""
 NOTHING_TO_ADD = (
@@ -40,10 +39,21 @@ yaw period.
 """
 
 
+def _of_lines(record: xr.Dataset) -> list[str]:
+    """List the channels of load cells and inclinometers that have readings."""
+    return [name for name in map(str, record) if is_on_a_line(name) and has_values(record, name)]
+
+
+def _line_readings(time: Floats, at: Floats, readings: Floats) -> Floats:
+    """Interpolate a line's sensor to the motion's times [s]. One that is too slow for that keeps its own rows."""
+    found = readings_at(time, at, readings, max(LONGEST_LOAD_CELL_STEP, GAP_STEPS * usual_step(time)))
+    return found if np.isfinite(found).any() else readings_in_rows(time, at, readings)
+
+
 def is_tension_alone(record: xr.Dataset) -> bool:
-    """Tell whether a record holds load cells' tension and no motion."""
+    """Tell whether a record holds the readings of load cells or inclinometers, and no motion."""
     has_motion = any(name in record and record[name].values.any() for name in (*MOTIONS, "latitude", "heading"))
-    return bool(measured_lines(record)) and not has_motion
+    return bool(_of_lines(record)) and not has_motion
 
 
 def has_attitude(record: xr.Dataset) -> bool:
@@ -108,8 +118,7 @@ def _of_one_instrument(name: str, logs: Sequence[xr.Dataset]) -> list["pd.Series
     """Return a channel's readings over time from each log that has it, and refuse logs of two instruments.
 
     The floater describes one sensor for each channel, and nothing tells which of two that is. Only the heading in a
-    compass's own log is known to go before that in a GNSS receiver's. Of the wind, which no estimate uses, the first
-    log counts.
+    compass's own log is known to go before that in a GNSS receiver's. Of the wind, the first log counts.
     """
     logs = [log for log in logs if name in log]
     if name == "heading":
@@ -133,7 +142,9 @@ def _resampled(name: str, time: Floats, readings: "pd.Series[float]") -> Floats:
     at, values = readings.index.to_numpy(), readings.to_numpy()
     if len(at) < 2:
         return np.full(len(time), np.nan)
-    longest = max(LONGEST_LOAD_CELL_STEP, GAP_STEPS * usual_step(time)) if line_of(name) else GAP_STEPS * usual_step(at)
+    if is_on_a_line(name):
+        return _line_readings(time, at, values)
+    longest = GAP_STEPS * usual_step(at)
     if name in ("wind_from", "wind_angle", "current_to"):
         return readings_at(time, at, np.unwrap(values), longest) % math.tau
     return readings_at(time, at, np.unwrap(values) if name == "yaw" else values, longest)
@@ -244,8 +255,8 @@ def merge_logs(records: Iterable[xr.Dataset], logged: Collection[str] = ()) -> I
 def _with_cells(motion: xr.Dataset, cells: xr.Dataset) -> xr.Dataset:
     """Fill in a record's tension from a load-cell record. Return the same object if that adds nothing."""
     time, at = times_of(motion), _on_clock_of(motion, cells)["time"].values
-    for name in map(tension_channel, measured_lines(cells)):
-        own = readings_at(time, at, cells[name].values, max(LONGEST_LOAD_CELL_STEP, GAP_STEPS * usual_step(time)))
+    for name in _of_lines(cells):
+        own = _line_readings(time, at, cells[name].values)
         if np.isfinite(own).any():
             known = motion[name].values if name in motion else own
             motion = motion.assign({name: ("time", np.where(np.isnan(known), own, known), cells[name].attrs)})
@@ -281,10 +292,11 @@ def join_records(records: Sequence[xr.Dataset]) -> list[xr.Dataset]:
             raise InputError(f"{name_of(cells)}: the tension could belong to any of the records. Give them timestamps")
         joined = [_with_cells(motion, cells) for motion in motions]
         if all(new is old for new, old in zip(joined, motions, strict=True)):
-            fault = "the tension shares no time with the motion, or is logged at under 1 Hz"
-            raise InputError(f"{name_of(cells)}: {fault}. Check the load cell's clock")
+            raise InputError(
+                f"{name_of(cells)}: the tension shares no time with the motion. Check the load cell's clock"
+            )
         motions = joined
     logs = [_on_clock_of(motions[0], cells) for cells in load_cells]
-    for line in {line for cells in load_cells for line in measured_lines(cells)}:
-        _of_one_instrument(tension_channel(line), logs)
+    for name in {name for cells in load_cells for name in _of_lines(cells)}:
+        _of_one_instrument(name, logs)
     return motions

@@ -10,21 +10,21 @@ from typing import Any
 
 from moorsense.errors import InputError
 from moorsense.records.cells import DateOrder
-from moorsense.records.channels import ACCELERATIONS, CODE, MOTION_INPUTS, quantity
+from moorsense.records.channels import ACCELERATIONS, CODE, MOTION_INPUTS, WIND, is_on_a_line, quantity
 from moorsense.records.table import Column
 from moorsense.records.telegrams.nmea import parse_sentence
 from moorsense.records.telegrams.stamps import read_stamp
 from moorsense.records.telegrams.telegram import Rejected, Telegram
 from moorsense.records.units import si_factor
 
-MAX_LINE = 2000
+MAX_LINE = 8000
 """The most characters in a line. Our own limit, which leaves room for JSON with every channel."""
 SIGNS = {"PSXN": ("port-up", "bow-up", "down"), "TSS1": ("port-up", "bow-up", "up")}
 """The positive sense of roll, pitch and heave, where the format fixes it. For the other formats the maker does."""
 TSS1_H = ord("H")
 """The `mru_status` of a TSS1 telegram with the status H, whose meaning depends on the maker."""
 _TSS1 = re.compile(r":[0-9A-F]{6} ([ +-]\d{4})([A-Za-z?])([ +-]\d{4}) ([ +-]\d{4})$", re.ASCII)
-_LARGEST = {"m": 1e5, "rad": 2 * math.tau, "m/s": 150, "m/s^2": 200, "1": 1000}
+_LARGEST = {"m": 1e5, "rad": 2 * math.tau, "m/s": 150, "m/s^2": 200, "1": 1000, "N": 1e12}
 """The largest possible magnitude in each SI unit. Our own limits, far beyond any real reading."""
 
 
@@ -40,26 +40,31 @@ def _tss1(heave: str, status: str, roll: str, pitch: str) -> Telegram:
     return Telegram(kind="TSS1", values=values | ({"mru_status": TSS1_H} if status == "H" else {}))
 
 
-@lru_cache(maxsize=256)
-def _channel(key: str) -> tuple[str, float] | None:
+def _is_optional(channel: str) -> bool:
+    """Tell whether the rest of a message can do without a channel, so that a fault in it loses nothing else."""
+    return channel in (*ACCELERATIONS, *WIND) or is_on_a_line(channel)
+
+
+@lru_cache(maxsize=1024)
+def json_channel(key: str) -> tuple[str, float] | None:
     """Return the channel and the size of its unit in SI, for a JSON key that is spelt as a column's heading."""
     column = Column.labelled(key)
     name = column.channel
-    if name not in ("time", *MOTION_INPUTS):
+    if not name or not (name in ("time", *MOTION_INPUTS) or _is_optional(name)):
         return None
     if name == "time" or quantity(name) is CODE:
         return name, 1.0
     with suppress(InputError):
         return name, si_factor(column.unit or "-", quantity(name).si_unit)
-    if name in ACCELERATIONS:  # which the rest of the message can do without
+    if _is_optional(name):
         return None
     raise Rejected("no unit")
 
 
-def _is_an_acceleration(value: Any, factor: float) -> bool:
-    """Tell whether a JSON value is a possible acceleration, in a unit of `factor` [m/s2]."""
+def _is_possible(channel: str, value: Any, factor: float) -> bool:
+    """Tell whether a JSON value is a possible reading of a channel, in a unit of this size in SI."""
     with suppress(ValueError, TypeError):
-        return abs(float(value)) * factor <= _LARGEST["m/s^2"]
+        return abs(float(value)) * factor <= _LARGEST[quantity(channel).si_unit]
     return False
 
 
@@ -69,9 +74,9 @@ def _json(text: str, order: DateOrder | None) -> Telegram:
         message = json.loads(text)
     except ValueError:
         raise Rejected("unreadable" if text.endswith("}") else "partial") from None
-    readings = ((_channel(key), value) for key, value in message.items() if value is not None)
+    readings = ((json_channel(key), value) for key, value in message.items() if value is not None)
     given = {known[0]: (value, known[1]) for known, value in readings if known}
-    given = {name: own for name, own in given.items() if name not in ACCELERATIONS or _is_an_acceleration(*own)}
+    given = {name: own for name, own in given.items() if not _is_optional(name) or _is_possible(name, *own)}
     stamp, is_zoned = read_stamp(str(given["time"][0]), order) if "time" in given else (None, True)
     if given.pop("time", None) and stamp is None:
         raise Rejected("untimed")

@@ -1,6 +1,7 @@
 """Write the files of an assessment that programs and spreadsheets read."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -12,10 +13,14 @@ import pandas as pd
 from moorsense import __version__
 from moorsense.integrity.assessment import Assessment
 from moorsense.integrity.events import Event
+from moorsense.integrity.findings.cases import CaseResult
 from moorsense.integrity.findings.mooring import all_findings
 from moorsense.records.record import make_record
 from moorsense.records.writing import as_text
+from moorsense.report.assessment import trends
 from moorsense.seastate.estimates import INTERVAL_ENDS, MAIN
+from moorsense.tension.tracking.tracked import Change
+from moorsense.tension.tracking.wording import code_of, unit_of
 
 FORMAT_VERSION = 1
 """The version of the layout of summary.json."""
@@ -55,6 +60,26 @@ def _event_row(assessment: Assessment, event: Event) -> dict[str, Any]:
     return row
 
 
+def _change(result: CaseResult, change: Change) -> dict[str, Any]:
+    """Return a change as summary.json holds it, with its size in the unit of files."""
+    factor, unit = unit_of(change, result.tracked)
+    times = {
+        f"{name}_s": at if math.isfinite(at) else None for name, at in (("start", change.start), ("end", change.end))
+    }
+    return {
+        "case": result.case.name,
+        "code": code_of(change, result.tracked),
+        "cause": change.kind,
+        "lines": change.lines,
+        **times,
+        "size": factor * change.size,
+        "size_std": factor * change.size_std,
+        "unit": unit,
+        "probability": change.probability,
+        "rivals": [_change(result, rival) for rival in change.rivals],
+    }
+
+
 def _write_seastates(assessment: Assessment, path: Path) -> None:
     """Write the sea states of all cases, or only the header if there are none."""
     columns = dict.fromkeys((*MAIN, *INTERVAL_ENDS), np.empty(0))
@@ -66,7 +91,7 @@ def _write_seastates(assessment: Assessment, path: Path) -> None:
 
 
 def write_data_files(assessment: Assessment, folder: Path) -> None:
-    """Write summary.json, segments.csv, events.csv, files.csv and seastate.csv into a folder, in kN, m and deg."""
+    """Write summary.json, segments.csv, events.csv, files.csv, trends.csv and seastate.csv, in kN, m and deg."""
     files = _files(assessment)
     summary = {
         "format": FORMAT_VERSION,
@@ -79,6 +104,7 @@ def write_data_files(assessment: Assessment, folder: Path) -> None:
         "options": assessment.options.model_dump(mode="json"),
         "findings": [asdict(finding) for finding in all_findings(assessment)],
         "lines": [asdict(line) for line in assessment.lines],
+        "changes": [_change(result, change) for result in assessment.cases for change in result.tracked.changes],
         "files": files,
     }
     (folder / "summary.json").write_text(json.dumps(summary, indent=1, allow_nan=False), encoding="utf-8")
@@ -90,4 +116,5 @@ def write_data_files(assessment: Assessment, folder: Path) -> None:
     _write_table(segments, folder / "segments.csv")
     _write_table([_event_row(assessment, event) for event in assessment.events], folder / "events.csv", _EVENTS)
     _write_table(files, folder / "files.csv")
+    _write_table(list(trends.rows(assessment)), folder / "trends.csv", trends.COLUMNS)
     _write_seastates(assessment, folder / "seastate.csv")

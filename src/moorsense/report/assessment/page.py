@@ -10,12 +10,13 @@ from moorsense.floater.importers.moordyn import DEPTH_FROM_ANCHORS
 from moorsense.integrity import accumulators
 from moorsense.integrity.assessment import Assessment
 from moorsense.integrity.findings.mooring import all_findings
-from moorsense.integrity.findings.words import length_of_time, lines_in_words, percent
-from moorsense.report.assessment import plots, text_tables
+from moorsense.integrity.findings.words import length_of_time, percent
+from moorsense.report.assessment import plots, text_tables, trends
 from moorsense.report.assessment.plan import colour_key, plan_view, shade
 from moorsense.report.page import write_page
 from moorsense.report.seastate import methods_in
 from moorsense.tension.intervals import current_allowed
+from moorsense.words import lines_in_words
 
 SIGNATURE = "<title>Mooring integrity: "
 """The text by which an output folder recognises a report of its own."""
@@ -79,6 +80,8 @@ def write_report(assessment: Assessment, path: Path, model_files: Sequence[Path]
         track=plots.track(assessment),
         tensions=list(plots.tensions(assessment, axis)),
         seastates=list(plots.seastates(assessment, axis)),
+        trends=list(trends.figures(assessment, axis)),
+        tracked=trends.table(assessment),
         damage=plots.damage(assessment),
         standard=STANDARDS[assessment.options.curves],
         corrosion=[f"{1e3 * depth:g}" for depth in sorted({kind.strength.corrosion or 0 for kind in types} - {0})],

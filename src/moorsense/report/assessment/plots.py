@@ -111,9 +111,12 @@ def tensions(assessment: Assessment, axis: TimeAxis) -> Iterator[tuple[str, Figu
             yield caption, _tension_over_time(assessment, axis, bins, line)
             case, peak = found
             near, at = peak_preserving(peak.tension, 300), peak.time[peak.row]
-            time, source = peak.time[near] - at, "load cell" if peak.is_measured else line.method
+            time, is_read = peak.time[near] - at, np.isfinite(peak.measured)
             traces = _interval(time, peak.low[near] / 1e3, peak.high[near] / 1e3)
-            traces.append(curve(time, peak.tension[near] / 1e3, source, COLOURS[0]))
+            traces.append(curve(time, peak.tension[near] / 1e3, "fused" if is_read.any() else line.method, COLOURS[0]))
+            if len(read := np.flatnonzero(is_read)):
+                read = read[peak_preserving(peak.measured[read], 300)]
+                traces.append(points(peak.time[read] - at, peak.measured[read] / 1e3, "load cell", COLOURS[1], size=3))
             caption = f"The peak of line {line.line}: {kilonewtons(line.max_tension_kN)} kN, at {case.when(at)}."
             yield caption, plot(traces, x="Time from the peak [s]", y="", height=260)
 

@@ -11,10 +11,11 @@ from typing import Any, Literal
 import numpy as np
 
 from moorsense.arrays import Floats
+from moorsense.mooring.anchor_shifts import away_from_anchors
 from moorsense.mooring.description import LineType, Mooring
 from moorsense.mooring.retensioning import lengthened
 from moorsense.mooring.statics.lines import StaticLine
-from moorsense.mooring.topology import Network, network_of
+from moorsense.mooring.topology import network_of
 from moorsense.tension.calibration.misfit import FitParameter, Values
 
 Adjusted = Literal["length", "anchor", "datum"]
@@ -62,18 +63,11 @@ def line_parameters(number: int, mooring: Mooring, adjusted: Adjusted) -> Iterat
 
 def datum_equivalent(number: int, mooring: Mooring, name: str) -> Floats:
     """Return the changes [m] in the parameter `name` that alter a pretension as 1 m of the datum's x and y do."""
-    step, away = 1e-4 * mooring.lines[number - 1].length, _away(network_of(mooring, number - 1))
+    step, away = 1e-4 * mooring.lines[number - 1].length, away_from_anchors(network_of(mooring, number - 1))
     moorings = [mooring, *(adjusted_mooring(mooring, number, {changed: step}) for changed in (name, ANCHOR))]
     tensions = [StaticLine(one, number - 1).pretension for one in moorings]
     by_parameter, by_anchor = np.subtract(tensions[1:], tensions[0])
     return -away[:2] * by_anchor / (by_parameter or np.inf)
-
-
-def _away(network: Network) -> Floats:
-    """Return the horizontal unit vector (3,) from a network's anchors to its fairleads."""
-    span = np.mean([np.subtract(line.fairlead, line.anchor) for line in network.mooring.lines], axis=0)
-    angle = math.atan2(span[1], span[0])
-    return np.array([math.cos(angle), math.sin(angle), 0])
 
 
 def _scaled(kind: LineType, values: Values, density: float) -> LineType:
@@ -94,10 +88,11 @@ def _scaled(kind: LineType, values: Values, density: float) -> LineType:
 def adjusted_mooring(mooring: Mooring, number: int, values: Values) -> Mooring:
     """Return the mooring with these values applied to the line with this number, and to any that are joined to it.
 
-    A change of length goes into the longest of their segments, and that of a leg into its top segment.
+    A change of length goes into the longest of their segments, and that of a leg into its top segment. A measured
+    pretension no longer holds, and is dropped.
     """
     network, lines, density = network_of(mooring, number - 1), list(mooring.lines), mooring.water.density
-    numbers, shift = [index + 1 for index in network.indices], values.get(ANCHOR, 0) * _away(network)
+    numbers, shift = [index + 1 for index in network.indices], values.get(ANCHOR, 0) * away_from_anchors(network)
     in_order = (segment for _, path in sorted(zip(numbers, network.paths, strict=True)) for segment in path)
     longest = max(in_order, key=lambda segment: network.segments[segment].length)
     for own, line, path in zip(numbers, network.mooring.lines, network.paths, strict=True):
@@ -113,6 +108,6 @@ def adjusted_mooring(mooring: Mooring, number: int, values: Values) -> Mooring:
         )
         anchor = tuple((line.anchor - shift).tolist())
         lines[own - 1] = line.model_copy(
-            update={"anchor": anchor, "segments_from_anchor": segments, "retensioned": tuple(paid)}
+            update={"anchor": anchor, "segments_from_anchor": segments, "retensioned": tuple(paid), "pretension": None}
         )
     return mooring.with_lines(lines)

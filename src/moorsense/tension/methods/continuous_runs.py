@@ -34,8 +34,8 @@ class EvenMethod(Protocol):
     def check(self, time: Floats, motion: Floats) -> None:
         """Refuse impossible motion, as it was recorded."""
 
-    def note_current(self, elapsed: Floats, current: SurfaceCurrent) -> None:
-        """Take the current at the next times [s] from the start of the run, before the samples that reach them."""
+    def note_current(self, began: float, elapsed: Floats, current: SurfaceCurrent) -> None:
+        """Take the current at the next times [s] since the run `began`, before the samples that reach them."""
 
     def push(self, motion: Floats) -> TensionRows:
         """Take the next samples (rows, 6), and return the rows that are complete."""
@@ -97,7 +97,7 @@ class ContinuousRuns(TensionMethod):
             if self._regridder and len(whole):
                 own = with_yaw_unwrapped(motion[whole], self._yaw)
                 self._last, self._yaw = time[whole[-1]], own[-1, 5]
-                self._method.note_current(time[whole] - self._first, current[whole])
+                self._method.note_current(self._first, time[whole] - self._first, current[whole])
                 computed = self._method.push(self._regridder.push(time[whole] - self._first, own))
                 self._computed = TensionRows.joined([self._computed, computed])
         has_ended = len(time) and time[-1] - self._last > longest_bridge(self._step)

@@ -90,7 +90,7 @@ class LstmRun:
     def check(self, time: Floats, motion: Floats) -> None:
         """Refuse nothing: any motion gets a number, with a flag if need be."""
 
-    def note_current(self, elapsed: Floats, current: SurfaceCurrent) -> None:
+    def note_current(self, began: float, elapsed: Floats, current: SurfaceCurrent) -> None:
         """Pass over the current, which the network knows only as far as the motion shows it."""
 
     def push(self, motion: Floats) -> TensionRows:

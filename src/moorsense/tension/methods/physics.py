@@ -12,6 +12,7 @@ from moorsense.errors import InputError, concerning
 from moorsense.estimation.regrid import lagrange
 from moorsense.estimation.sampling import STENCIL, Sampling
 from moorsense.floater.description import Installation
+from moorsense.mooring.anchor_shifts import AnchorShifts, bearings
 from moorsense.mooring.description import Mooring
 from moorsense.mooring.dynamics.lumped import LumpedLines
 from moorsense.mooring.dynamics.mesh import time_scale
@@ -32,11 +33,16 @@ _WORTH_THREADS = 300.0
 """[s] of motion in a chunk, below which starting threads costs more than it saves."""
 
 
+def froude_scale(mooring: Mooring) -> float:
+    """Return the factor by which a small mooring's times are shorter than a full-size one's, which has 1."""
+    return min(time_scale(mooring) / _FULL_SCALE, 1) if mooring.lines else 1.0
+
+
 def settling_time(mooring: Mooring) -> float:
     """Return the time [s] after a start in which a mooring's tension is still flagged."""
     types = (segment.type for line in mooring.lines for segment in all_segments(line, mooring))
     settling = _ROPE_SETTLING if any(kind.dynamic_stiffness for kind in types) else _SETTLING
-    return settling * (min(time_scale(mooring) / _FULL_SCALE, 1) if mooring.lines else 1)
+    return settling * froude_scale(mooring)
 
 
 def extended(motion: Floats, *, before: bool, after: bool) -> Floats:
@@ -56,11 +62,18 @@ def fairlead_motion(mooring: Mooring, motion: Floats, step: float) -> tuple[Floa
 class DynamicLines:
     """Integrates each network of lines under evenly sampled motion. It is the `EvenMethod` of the method `name`."""
 
-    def __init__(self, name: str, installation: Installation, outputs: LineOutputs, sampling: Sampling) -> None:
+    def __init__(
+        self,
+        name: str,
+        installation: Installation,
+        outputs: LineOutputs,
+        sampling: Sampling,
+        shifts: AnchorShifts | None = None,
+    ) -> None:
         sampling.check_rate(name)
         mooring = installation.mooring
         self._mooring, self._outputs = mooring, outputs
-        self._sampling = sampling
+        self._sampling, self._shifts, self._away, self._began = sampling, shifts, bearings(mooring), 0.0
         self.step = self.output_step = sampling.line_step
         self._lines = []
         for network in outputs.networks:
@@ -83,9 +96,14 @@ class DynamicLines:
         )
 
     def check(self, time: Floats, motion: Floats) -> None:
-        check_reach(self._mooring, self._mooring.fairleads(motion), time, self._outputs.numbers)
+        check_reach(self._mooring, self._shifted(self._mooring.fairleads(motion), time), time, self._outputs.numbers)
 
-    def note_current(self, elapsed: Floats, current: SurfaceCurrent) -> None:
+    def _shifted(self, fairleads: Floats, time: Floats) -> Floats:
+        """Return where the fairleads (samples, lines, 3) [m] lie beside the described anchors, at these times [s]."""
+        return fairleads - self._shifts.at(time)[..., np.newaxis] * self._away if self._shifts else fairleads
+
+    def note_current(self, began: float, elapsed: Floats, current: SurfaceCurrent) -> None:
+        self._began = began
         if (flow := Flow.of(self._mooring, current)).exponent not in (None, self._flow.exponent):
             self._flow = flow
             for lines in self._lines:
@@ -116,7 +134,7 @@ class DynamicLines:
         path, velocity = fairlead_motion(self._mooring, motion, self.output_step)
 
         time = (self._done + np.arange(len(path))) * self.output_step
-        currents = np.interp(time, self._current_times, self._currents)
+        currents, path = np.interp(time, self._current_times, self._currents), self._shifted(path, self._began + time)
 
         def follow(lines: LumpedLines) -> NetworkResponse:
             own = lines.network.indices
@@ -147,8 +165,13 @@ class DynamicLines:
 
 
 def physics(
-    installation: Installation, sampling: Sampling, *, ends: bool = False, numbers: Sequence[int] = ()
+    installation: Installation,
+    sampling: Sampling,
+    *,
+    ends: bool = False,
+    numbers: Sequence[int] = (),
+    shifts: AnchorShifts | None = None,
 ) -> TensionMethod:
     """Make the `physics` method. `ends` adds the anchors and joints, and `numbers` are those of the lines."""
     outputs = LineOutputs(installation.mooring, ends=ends, numbers=numbers)
-    return DynamicLines("physics", installation, outputs, sampling).as_method()
+    return DynamicLines("physics", installation, outputs, sampling, shifts).as_method()

@@ -30,6 +30,10 @@ function showLine(line, index, isStale) {
   legs[index].setAttribute("class", `leg ${state}`);
   part(".value").textContent = figure(tension);
   part(".share").textContent = {failed: line.in_doubt.includes("failure") ? "✕ FAILED?" : "✕ FAILED", over: `▲ ${used} OVER`, near: `△ ${used} HIGH`}[state] ?? used;
+  const readings = isStale && performance.now() - heard > SILENCE ? [] : [
+    line.measured_kN != null && `load cell ${figure(line.measured_kN)} kN${line.load_cell_fault ? ", set aside" : ""}`,
+    line.angle_deg != null && `inclinometer ${figure(line.angle_deg, 1)}°`];
+  part(".measured").textContent = readings.filter(Boolean).join(", ");
   part(".fill").style.width = `${position(tension)}%`;
   Object.assign(part(".interval").style, {left: `${position(low)}%`, width: `${position(high) - position(low)}%`});
   Object.assign(part(".limit").style, {left: `${LIMIT_AT}%`, display: line.limit_kN ? "" : "none"});

@@ -1,0 +1,152 @@
+"""Correct a line's estimate by its load cell, at each frequency as far as the cell is the better witness.
+
+The difference between the two is the model's error plus the cell's noise. The noise shows just above the waves, where
+a line has little tension of its own. A Wiener filter keeps the frequencies at which the difference stands above it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from moorsense.arrays import Floats, Mask
+from moorsense.records.record import LONGEST_LOAD_CELL_STEP
+from moorsense.tension.fusion.response import MEDIAN_SQUARE, Response, RunningMeans
+
+SLOW_TIME = 40.0
+"""[s] of the running mean that parts the low-frequency tension from the waves', at full scale."""
+_ABOVE_THE_WAVES = 0.6
+"""[Hz] under which an octave shows the noise, at full scale."""
+_WEAK, _STEEP = 0.1, 2.5
+"""Noise does not matter under this share of the waves' tension, and does not fall by this factor in half an octave."""
+_NARROWEST_BAND, _BAND_GROWTH = 10, 1.2
+"""The fewest coefficients whose mean square is a density, and the ratio of each band's ends."""
+_SNAP = 7.0
+"""The standard deviations of the noise above which a difference is real, at whatever frequency."""
+_GAIN_STD = 0.3
+"""The prior standard deviation of the error in the model's wave-frequency tension, as a share of it."""
+_REACH, _LONGEST_REACH = 2.5, 900.0
+"""How far from a reading a row counts as measured: in the cell's intervals, and at most [s]."""
+_CLEAN = 0.15
+"""The noise in the waves' band, as a share of the wave-frequency tension, up to which a cell may stand alone."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CellCorrection:
+    """What a load cell adds to the estimate of its line.
+
+    Attributes
+    ----------
+    values : ndarray, (rows,)
+        The correction [N]. Far from any reading it is nil.
+    is_covered : ndarray of bool, (rows,)
+        The rows that lie among the readings.
+    error : float
+        The standard deviation [N] that the cell's noise leaves in it.
+    wave_share : float
+        How far the waves' tension is then known from the cell, from 0 to 1.
+    """
+
+    values: Floats
+    is_covered: Mask
+    error: float
+    wave_share: float
+
+
+def slow_part(time: Floats, values: Floats, scale: float) -> Floats:
+    """Return the low-frequency part of a series, by two running means."""
+    for length in (SLOW_TIME, 0.7 * SLOW_TIME):
+        values = RunningMeans(time, values).at(time, scale * length)
+    return values
+
+
+def _noise(squares: Floats, frequency: Floats, scale: float, waves: float) -> float:
+    """Return the variance that a cell's noise would have, were it white, from its squared coefficients.
+
+    A logger's filter hides the noise at the highest frequencies, so the octave above the waves counts, unless it is
+    too weak to matter. Then it may as well be the line's own vibration, and is kept.
+    """
+    tops = min(_ABOVE_THE_WAVES / scale, frequency[-1]), frequency[-1]
+    bands = (
+        squares[(frequency > top * share) & (frequency <= top)] for top, share in zip(tops, (0.5, 0.6), strict=True)
+    )
+    lower, upper = (float(np.median(band)) / MEDIAN_SQUARE if len(band) else 0.0 for band in bands)
+    is_weak = lower * tops[0] / frequency[-1] < (_WEAK * waves) ** 2
+    near, far = (squares[(frequency > tops[0] * share) & (frequency <= 1.4 * tops[0] * share)] for share in (0.5, 0.7))
+    falls = min(len(near), len(far)) > 50 and np.median(near) > _STEEP * np.median(far)
+    return min(lower, upper) if is_weak or falls else lower
+
+
+def _wiener(values: Floats, step: float, highest: float, scale: float, waves: float) -> tuple[Floats, float, float]:
+    """Filter readings that are `step` [s] apart, keeping nothing above `highest` [Hz].
+
+    `waves` [N] is the standard deviation of the line's wave-frequency tension.
+    Return them with the standard deviations of their noise, were it white, and of the error that is left.
+    """
+    count = len(values)
+    padded = np.pad(values, (0, scipy.fft.next_fast_len(count, real=True) - count), "symmetric")
+    coefficients = scipy.fft.dct(padded, norm="ortho")
+    frequency = np.arange(len(padded)) / (2 * step * len(padded))
+    noise = _noise(coefficients**2 + 1e-30, frequency, scale, waves)
+    edges = [1]
+    while edges[-1] * _BAND_GROWTH + 2 * _NARROWEST_BAND < len(padded):
+        edges.append(max(edges[-1] + _NARROWEST_BAND, int(edges[-1] * _BAND_GROWTH)))
+    sizes = np.diff(edges, append=len(padded))
+    density = np.add.reduceat(coefficients**2, edges) / sizes + 1e-30
+    gains = np.where(density > noise * (1 + 3 * np.sqrt(2 / sizes)), 1 - noise / density, 0)
+    gains = np.append(1, np.repeat(gains, sizes) * (2 - 2 * frequency[1:] / highest).clip(0, 1))
+    filtered = scipy.fft.idct(gains * coefficients, norm="ortho")[:count]
+    return filtered, float(np.sqrt(noise)), float(np.sqrt(noise * gains.mean()))
+
+
+def _covered(time: Floats, at: Floats, reach: float) -> tuple[Mask, Floats]:
+    """Mark the rows within `reach` [s] of a reading, and return weights that fade out beyond those."""
+    after = np.searchsorted(at, time).clip(1, len(at) - 1)
+    distance = np.minimum(np.abs(at[after] - time), np.abs(time - at[after - 1]))
+    return distance <= reach, (1 - (distance - reach) / (2 * _LONGEST_REACH / 3)).clip(0, 1)
+
+
+def cell_correction(
+    time: Floats, estimate: Floats, readings: Floats, response: Response, scale: float
+) -> CellCorrection | None:
+    """Correct an estimate [N] at times [s] by a cell's sound readings [N], which are NaN elsewhere.
+
+    `scale` shrinks times by Froude's law. Return None if the readings are too few.
+    """
+    at, known = time[np.isfinite(readings)], readings[np.isfinite(readings)]
+    if len(at) < 4:
+        return None
+    step, model = float(np.median(np.diff(at))), RunningMeans(time, estimate)
+    waves = estimate - slow_part(time, estimate, scale)
+    difference, gain, wave_share = known - response.of(model, at), 0.0, 0.0
+    if not response.average:
+        seen = np.interp(at - response.lag, time, waves)
+        fast = difference - slow_part(at, difference, max(scale, step / 4))
+        scatter = np.var(fast - seen * (fast @ seen) / (seen @ seen + 1e-30)) * max(5 * scale / step, 1)
+        information = seen @ seen + scatter / _GAIN_STD**2 + 1e-30
+        gain, wave_share = fast @ seen / information, seen @ seen / information
+        difference = difference - gain * seen
+    highest = min(1 / (SLOW_TIME * scale), 0.4 / response.average) if response.average else np.inf
+    filtered, noise, error = _wiener(difference, step, highest, scale, (1 + gain) * waves.std())
+    is_fast = not response.average and step <= LONGEST_LOAD_CELL_STEP * scale + 1e-9
+    if is_fast:
+        left = difference - filtered
+        filtered += left * (np.abs(left) / (_SNAP * max(noise, 1.5 * np.median(np.abs(left)), 1e-9)) - 1).clip(0, 1)
+    is_covered, weights = _covered(time, at - response.lag, min(_REACH * max(step, scale), _LONGEST_REACH))
+    values = np.interp(time, at - response.lag, filtered) + gain * waves
+    if not is_covered.all():
+        slow = np.interp(time, at - response.lag, slow_part(at, filtered, scale))
+        values = np.where(is_covered, values, weights * (slow + gain * waves))
+    return CellCorrection(values=values, is_covered=is_covered, error=error, wave_share=float(wave_share))
+
+
+def cell_alone(time: Floats, readings: Floats, scale: float) -> Floats:
+    """Return the tension [N] from a cell's readings with no estimate, or NaN if they cannot show the waves."""
+    at, known = time[np.isfinite(readings)], readings[np.isfinite(readings)]
+    if len(at) < 4 or (step := float(np.median(np.diff(at)))) > LONGEST_LOAD_CELL_STEP:
+        return np.full(len(time), np.nan)
+    filtered, noise, error = _wiener(known, step, np.inf, scale, known.std())
+    is_clean = error < _CLEAN * np.std(filtered) or noise < 1e-3 * abs(known.mean())
+    found = known if error < _CLEAN / 5 * np.std(filtered) else filtered
+    curve = scipy.interpolate.CubicSpline(at, found)(time.clip(at[0], at[-1]))
+    return np.where(_covered(time, at, 0.6 * step)[0] & is_clean, curve, np.nan)
