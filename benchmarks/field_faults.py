@@ -37,6 +37,7 @@ from moorsense.ocean.climate import campos
 from moorsense.records.channels import MOTIONS
 from moorsense.records.frames import hull_points
 from moorsense.records.options import ReadOptions
+from moorsense.tension.calibration.adjustments import ANCHOR, LENGTH, adjusted_mooring
 from moorsense.tension.reference import measured_channels
 
 PEAK, DAMAGE, WIDEST = 0.015, 0.15, 3.0
@@ -132,6 +133,10 @@ class Fault:
     code: str = ""
     """That of the finding which names it, where information is lost and no option can restore that."""
     reading: ReadOptions = field(default_factory=ReadOptions)
+    cells: Callable | None = None
+    """What makes the load cells' readings [kN] of a table of the true ones, and a random generator."""
+    longer: float = 0.0
+    """[m] by which the lines are described as too long."""
 
 
 FAULTS = {
@@ -176,6 +181,32 @@ FAULTS = {
     "shift-6-m": Fault(partial(with_gaps, gaps={0.7: 20}, shift=(-3.6, 4.8)), code="input-position-shift"),
     "clean": Fault(noisy),
 }
+
+
+def of_line_1(change, **fields):
+    return Fault(noisy, cells=lambda table, random: change(table[1], random).to_frame(1), **fields)
+
+
+def each_minute(tension):
+    return tension.rolling(300).mean().where(np.arange(len(tension)) % 300 == 299)
+
+
+DISAGREES = "model-or-sensor input-load-cell-gain input-load-cell-offset input-load-cell-step"
+CELL_FAULTS = {
+    "cell-noisy": of_line_1(lambda tension, random: tension + 50 * random.normal(size=len(tension))),
+    "cell-averaged": of_line_1(lambda tension, _: tension.rolling(25, center=True, min_periods=1).mean()),
+    "cell-each-minute": of_line_1(lambda tension, _: each_minute(tension)),
+    "cell-held": of_line_1(lambda tension, _: each_minute(tension).ffill()),
+    "cell-gain": of_line_1(lambda tension, _: 0.92 * tension, code=DISAGREES),
+    "cell-step": of_line_1(lambda tension, _: tension - 200 * (tension.index > tension.index[6000]), code=DISAGREES),
+    "cells-sound": Fault(noisy, cells=lambda table, _: table),
+    "lines-30-m-too-long": Fault(noisy, code="model-length", cells=lambda table, _: table, longer=30),
+}
+DRAGGED = {
+    "anchor-by-cells": Fault(noisy, code="model-anchor-drag", cells=lambda table, _: table),
+    "anchor-by-motion": Fault(noisy, code="model-anchor-drag"),
+}
+"""The cases of the run in which anchor 2 drags 25 m."""
 FIXED = {
     "storm": "filtered-noise upsampled high-passed demeaned heave-negated z-down point-30-m-up position-1-s-late "
     "shift-15-m",
@@ -192,7 +223,18 @@ def cases(seed, has_reference):
         for turn, run in enumerate(runs):
             own = list(FAULTS)[(turn + number + seed) % len(runs) :: len(runs)]
             found += [f"{run}/{fault}" for fault in dict.fromkeys(["clean", *FIXED.get(run, "").split(), *own])]
-    return found
+    sound = [f"{name}-{RUNS[seed % 3]}" for name in BUILT_INS] + ["storm"] * has_reference
+    found += [f"{run}/{fault}" for run in sound for fault in CELL_FAULTS]
+    return found + [f"volturnus-s-dragged/{fault}" for fault in DRAGGED]
+
+
+def dragged(floater, record, run):
+    """Return a record in which anchor 2 drags over five minutes: it fades into the same run with that anchor moved."""
+    after = run(floater.model_copy(update={"mooring": adjusted_mooring(floater.mooring, 2, {ANCHOR: -25})}))
+    share = ((record["time"] - 1200) / 300).clip(0, 1)
+    return record.assign(
+        {name: record[name].copy(data=(1 - share) * record[name] + share * after[name]) for name in record}
+    )
 
 
 def simulated(run, path, seed):
@@ -207,8 +249,9 @@ def simulated(run, path, seed):
     settings = {"wind": wind, "current": moorsense.Current(speed=speed, current_to=current_to), "duration": 2400}
     breaks = breaks if kind == "parted" else {}
     if not path.exists():
-        record = moorsense.simulate(floater, sea, seed=int(random.integers(2**32)), line_breaks=breaks, **settings)
-        moorsense.write_record(record, path)
+        settings |= {"seed": int(random.integers(2**32)), "line_breaks": breaks}
+        record = (run_with := lambda own: moorsense.simulate(own, sea, **settings))(floater)
+        moorsense.write_record(dragged(floater, record, run_with) if kind == "dragged" else record, path)
     return floater, moorsense.read_record(path), breaks
 
 
@@ -303,11 +346,18 @@ def assessed(path, reading, floater, models, tensions, breaks):
 
 def outcome(case, seed, run):
     """Put a fault into a run and assess it, and again with each remedy that names that fault."""
-    (floater, models, motion, *truth), fault = run, FAULTS[case.split("/")[1]]
+    (floater, models, motion, *truth), fault = run, (FAULTS | CELL_FAULTS | DRAGGED)[case.split("/")[1]]
     table = fault.change(motion, np.random.default_rng([seed, zlib.crc32(case.encode())]))
     if len(floater.drafts) > 1:
         table["draft"] = floater.drafts[0]
     table.columns = [f"{name} [{'deg' if name in ANGLES else 'm'}]" for name in table]
+    if fault.cells:
+        true = pd.DataFrame({line: tension(table.index) / 1e3 for line, tension in truth[0].items()}, table.index)
+        table = table.join(fault.cells(true, np.random.default_rng(seed)).add_prefix("tension_").add_suffix(" [kN]"))
+    for line in range(1, len(floater.mooring.lines) + 1) if fault.longer else ():
+        floater = floater.model_copy(
+            update={"mooring": adjusted_mooring(floater.mooring, line, {LENGTH: fault.longer})}
+        )
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(path := Path(folder) / "motion.csv", index_label="time [s]", float_format="%.6f")
         result, remedies = assessed(path, fault.reading, floater, models, *truth)

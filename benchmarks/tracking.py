@@ -25,7 +25,7 @@ from moorsense.tension.current import statics_of
 from moorsense.tension.measurements import Measurements
 from moorsense.tension.tracking.statics import MooringStatics, readings_of
 from moorsense.tension.tracking.summaries import Summaries, summaries_of
-from moorsense.tension.tracking.tracker import Tracker
+from moorsense.tension.tracking.tracker import MooringTracker
 from moorsense.tension.tracking.wording import code_of, is_undecided
 
 DAY, EVERY, RUN, RUNS = 86_400, 21_600, 1200, 120
@@ -82,7 +82,7 @@ def tracked(name, seed, sensors, mooring=None, error=None, share=None):
         readings = np.where(np.isin(range(2 * count), sensors), readings + noise, np.nan)
         measured = Measurements(time=estimate.time, readings=readings, wind=np.full(len(estimate), np.nan + 0j))
         parts.append(summaries_of(estimate, measured, floater.installation, 0))
-    tracker = Tracker(floater.installation, statics_of(floater))
+    tracker = MooringTracker(floater.installation, statics_of(floater))
     return tracker.track(tracker.residuals(Summaries.joined(parts), moorsense.make_record(np.zeros(1), {})))
 
 

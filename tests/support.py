@@ -135,6 +135,10 @@ def white_noise(record, scale=1.0, seed=0):
     return scale * SENSOR_NOISE * np.random.default_rng(seed).normal(size=(record.sizes["time"], 6))
 
 
+def noisy(record):
+    return with_noise(record, white_noise(record))
+
+
 def error(estimate, record, line=1, start=200):
     """RMSE over the reference's standard deviation."""
     actual, predicted = (r[f"tension_{line}"].sel(time=slice(start, None)).values for r in (record, estimate))

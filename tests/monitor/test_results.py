@@ -113,11 +113,11 @@ def test_a_replay_of_files_of_six_motions_resumes_and_old_rows_are_pruned(
     running, storm, volturnus, tmp_path, monkeypatch
 ):
     for number, rows in enumerate((slice(0, 1500), slice(1500, 3000))):
-        write_record(dated(storm).isel(time=rows), tmp_path / f"logs/{number}.csv")
+        write_record(dated(storm[list(MOTIONS)]).isel(time=rows), tmp_path / f"logs/{number}.csv")
     for _ in range(2):
         with running(volturnus, sources=[{"replay": tmp_path / "logs", "speed": float("inf")}]) as (monitor, api):
             until(lambda: "it has ended" in api.get("/healthz").text)
-    due = moorsense.assess(tmp_path / "logs", volturnus, tmp_path / "out", options=AssessOptions(load_cells=False))
+    due = moorsense.assess(tmp_path / "logs", volturnus, tmp_path / "out")
     assert damages(monitor) == pytest.approx([line.damage for line in due.lines], rel=1e-3)  # by the first 300 s
     assert_same_rows(monitor, tmp_path)
     (store := Store(monitor.site.config.database)).prune(200)

@@ -15,6 +15,10 @@ SLICE = {
     "volturnus-s-current/z-down": "named",
     "volturnus-s-current/shift-15-m": "named",
     "volturnus-s-parted/clean": "right",
+    "volturnus-s-a/cell-noisy": "right",
+    "volturnus-s-a/cell-gain": "right",
+    "volturnus-s-a/lines-30-m-too-long": "right",
+    "volturnus-s-dragged/anchor-by-cells": "right",
     "volturnus-s-parted/high-passed": "named",
     "volturnus-s-parted/radians": "named",
 }

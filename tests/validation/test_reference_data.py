@@ -8,6 +8,7 @@ from support import band, converged, error, motion_record, one_line
 from moorsense import (
     Current,
     ReadOptions,
+    calibrate,
     evaluate_tension,
     fit_tension,
     load_floater,
@@ -16,6 +17,8 @@ from moorsense import (
     with_current,
 )
 from moorsense.mooring.description import LineType
+from moorsense.mooring.pretension import with_measured_pretensions
+from moorsense.mooring.statics.lines import StaticLine
 from moorsense.ocean.water import Water
 from moorsense.records.channels import MOTIONS
 
@@ -132,6 +135,37 @@ def test_the_springs_of_the_focal_basin_as_they_are_described(reference):
         print(f"\n{file.name}: {found:.1%}")
         assert found <= 0.12
         assert not any("overload" in flag for flag in result["flag"].values)
+
+
+def focal(reference, name, **options):
+    file = reference / f"focal/{name}.csv"
+    return read_record(file, ReadOptions(zero=[one for one in MOTIONS if one not in read_record(file)], **options))
+
+
+def test_the_focal_basin_calibrated_on_one_window_holds_in_the_others(reference):
+    found = calibrate([focal(reference, "c4_windwave_500s")], load_floater(reference / "focal/c4.yaml")).floater
+    for name in ("c4_bowline_250s_b", "c4_bowline_250s_c"):
+        (score,) = evaluate_tension([focal(reference, name)], floater=found, methods=["physics"]).scores
+        print(f"\n{name}: {score.rmse_percent_of_std:.1f} %")
+        assert score.rmse_percent_of_std <= 7
+
+
+def test_focal_campaign_2_with_the_pretensions_of_another_window(reference):
+    """Its springs differ from those of campaign 4, whose description is all that there is."""
+    floater, keel = load_floater(reference / "focal/c4.yaml"), {"reference_point": (0, 0, -20)}
+    known = focal(reference, "c2_sixdof_250s", **keel)
+    excess = (known - predict_tension(known, floater, method="quasi-static")).mean()
+    lines = [
+        line.model_copy(
+            update={"pretension": StaticLine(floater.mooring, index).pretension + excess[f"tension_{index + 1}"].item()}
+        )
+        for index, line in enumerate(floater.mooring.lines)
+    ]
+    floater = floater.model_copy(update={"mooring": with_measured_pretensions(floater.mooring.with_lines(lines))})
+    for name in ("c2_planar_250s", "c2_bowline_500s"):
+        scores = evaluate_tension([focal(reference, name, **keel)], floater=floater, methods=["physics"]).scores
+        print(f"\n{name}: {[round(score.rmse_percent_of_std, 1) for score in scores]} %")
+        assert scores[-1].rmse_percent_of_std <= 12  # as for campaign 4 before any calibration
 
 
 def test_no_bias_is_left_when_openfasts_current_is_given(reference, volturnus):

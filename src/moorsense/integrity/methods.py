@@ -34,7 +34,7 @@ from moorsense.tension.estimator import TensionEstimator
 from moorsense.tension.methods.physics import physics
 from moorsense.tension.models import TensionModel
 from moorsense.tension.prediction import make_estimator
-from moorsense.tension.tracking.tracker import Tracker
+from moorsense.tension.tracking.tracker import MooringTracker
 
 _LEAD = 1200.0
 """The time [s] after which an estimator of steel lines has forgotten its start, by this project's own ample choice."""
@@ -168,9 +168,9 @@ class Methods:
         """The index of each station's line."""
         return np.array([station.line - 1 for station in self.stations])
 
-    def tracker(self, missing: Collection[int]) -> Tracker:
+    def tracker(self, missing: Collection[int]) -> MooringTracker:
         """Make the tracker of the mooring without the lines that were `missing` from the start."""
-        return Tracker(self.best_known, statics_of(self.floater), missing)
+        return MooringTracker(self.best_known, statics_of(self.floater), missing)
 
     def why_no_seastate(self, progress: Progress) -> str:
         """Return why no sea state can be estimated, or "" if it can. It also computes the floater's coefficients."""

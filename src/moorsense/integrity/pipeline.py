@@ -28,7 +28,7 @@ from moorsense.records.flags import Flag
 from moorsense.records.record import GAP_STEPS
 from moorsense.simulation.prior import hull_prior
 from moorsense.tension.estimator import TensionEstimator, TensionRows
-from moorsense.tension.fusion.fusing import WITNESS, Fusion
+from moorsense.tension.fusion.fusing import WITNESS, TensionFusion
 from moorsense.tension.measurements import Measurements
 
 TAIL = 30.0
@@ -81,7 +81,7 @@ class StationRows(Stack):
         series = (self.tension[:, : self.low.shape[1]], self.low, self.high)
         return [np.where(self.has_failed, 0, values) for values in series]
 
-    def fused(self, fusion: Fusion, motion: MotionEstimate, measured: Measurements, lines: Integers) -> Self:
+    def fused(self, fusion: TensionFusion, motion: MotionEstimate, measured: Measurements, lines: Integers) -> Self:
         """Return the rows as the lines' sensors correct them. `lines` (stations,) index each station's line."""
         measured, count = measured.at(self.time), self.low.shape[1]
         measured.readings[np.tile(self.has_failed, 2)] = np.nan

@@ -129,8 +129,7 @@ class Engine:
     def finish(self) -> None:
         """Work off the last rows, now that the input has ended."""
         self._check_motion()
-        last = self._motion.push(None)
-        self._track(last)
+        self._track(last := self._motion.push(None))
         self.totals.finish(last)
 
     def _take_up(self, tracked: TrackedMooring) -> None:

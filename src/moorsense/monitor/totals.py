@@ -24,7 +24,7 @@ from moorsense.monitor.readings import RecentReadings
 from moorsense.monitor.site import Site
 from moorsense.monitor.storage.frames import KEPT, Recent, pieces
 from moorsense.monitor.storage.store import BIN, Store
-from moorsense.tension.fusion.fusing import Fusion
+from moorsense.tension.fusion.fusing import TensionFusion
 from moorsense.tension.tracking.tracked import TrackedMooring
 
 _SAVED_EVERY = 60.0
@@ -134,6 +134,7 @@ class RunningTotals:
         """Count the last rows. They lack their look-ahead, so the checkpoint comes first, and a restart redoes them."""
         self.count()
         self._save()
+        self._recent.add(last)
         self.push(last)
         self.push(None)
         self.count(is_end=True)
@@ -163,7 +164,7 @@ class RunningTotals:
     def _fused(self, rows: StationRows, count: int) -> StationRows:
         """Fuse the first so many rows with their lines' sensors, in the light of the rows before and after them."""
         whole = StationRows.joined([*self._earlier, rows])
-        first, fusion = len(whole) - len(rows), Fusion(self.tracked, is_log=self._site.sampling.is_log)
+        first, fusion = len(whole) - len(rows), TensionFusion(self.tracked, is_log=self._site.sampling.is_log)
         motion, measured = self._recent.between(whole.time[0], np.inf), self._readings.at(whole.time)
         fused = whole.fused(fusion, motion, measured, self._site.methods.station_lines)[first : first + count]
         counted = whole[: first + count]

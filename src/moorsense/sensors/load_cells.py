@@ -135,10 +135,10 @@ def comparison_windows(time: Floats) -> list[Integers]:
     return np.split(np.arange(len(time)), np.flatnonzero(np.diff(number)) + 1) if len(time) else []
 
 
-def follows_motion(time: Floats, tension: Floats, regressors: Floats) -> bool:
+def follows_motion(time: Floats, tension: Floats, regressors: Floats, noise: float = 0.0) -> bool:
     """Tell whether regressors (readings, any number) explain a window of readings better than a slow drift does.
 
-    Readings that are too few to tell are taken to follow.
+    The variance [N2] of any `noise` is left out of that. Readings that are too few to tell are taken to follow.
     """
     freedom = len(time) - 3 - regressors.shape[1]
     if freedom < _FEWEST_READINGS:
@@ -150,7 +150,9 @@ def follows_motion(time: Floats, tension: Floats, regressors: Floats) -> bool:
     )
     if tension.std() > _SMALLEST_VARIATION * abs(tension.mean()) and after_motion < 0.1 * len(time) * tension.var():
         return True  # the motion is itself as slow as a drift
-    return bool(after_both / freedom < (1 - _EXPLAINED_SHARE) * after_drift / (len(time) - 3))
+    return bool(
+        after_both / freedom - 1.3 * noise < (1 - _EXPLAINED_SHARE) * max(after_drift / (len(time) - 3) - noise, 0)
+    )
 
 
 def _fault_findings(time: Floats, reading: Floats, faults: Integers) -> Iterator[CellFinding]:
@@ -229,8 +231,9 @@ def check_load_cell(time: Floats, reading: Floats, estimates: Sequence[Floats]) 
         if len(rows) and not follows_motion(time[rows], reading[rows], regressors[rows]):
             if reading[rows].std() < 0.3 * estimate[rows].std():
                 faults[rows] = Fault.UNRESPONSIVE
-            else:  # in a calm, a sound cell shows little but its own noise
-                is_unlike[rows] = reading[rows].std() > _SMALLEST_CHANGE / 2 * estimate[rows].mean()
+            elif reading[rows].std() > _SMALLEST_CHANGE / 2 * estimate[rows].mean():  # else it is calm
+                noise = np.var(np.diff(reading[rows] - estimate[rows], 2)) / 6
+                is_unlike[rows] = not follows_motion(time[rows], reading[rows], regressors[rows], noise)
     findings, is_sound = list(_fault_findings(time, reading, faults)), faults == Fault.NONE
     if is_unlike.any():
         findings.append(CellFinding(kind="unlike", from_s=float(time[is_unlike][0]), to_s=float(time[is_unlike][-1])))

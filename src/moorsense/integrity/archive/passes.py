@@ -28,7 +28,7 @@ from moorsense.integrity.pipeline import TAIL, MotionStage, StationRows, Tension
 from moorsense.integrity.tables import Layout, tension_record
 from moorsense.records.options import ReadOptions
 from moorsense.records.record import chunks_of
-from moorsense.tension.fusion.fusing import BLOCK, Fusion
+from moorsense.tension.fusion.fusing import BLOCK, TensionFusion
 from moorsense.tension.measurements import Measurements
 from moorsense.tension.tracking.summaries import against_tracking, summaries_of
 from moorsense.tension.tracking.tracked import TrackedMooring
@@ -133,7 +133,10 @@ def tension_pass(settings: PassSettings, job: tuple[int, Partition, TrackedMoori
         methods, partition.sampling, record, partition.failed, partition.start, partition.end, tracked.shifts
     )
     totals = Accumulators(stations, settings.bin_width, partition.clock.start, settings.watch_circle)
-    measured, fusion = Measurements.of(record, methods.best_known), Fusion(tracked, is_log=partition.sampling.is_log)
+    measured, fusion = (
+        Measurements.of(record, methods.best_known),
+        TensionFusion(tracked, is_log=partition.sampling.is_log),
+    )
     chunks = [estimate[first : first + _CHUNK] for first in range(0, len(estimate), _CHUNK)]
     with settings.tension_file(part).open("wb") if settings.layout else nullcontext() as file:
         for hour in _hours(map(stage.push, [*chunks, None]), partition):

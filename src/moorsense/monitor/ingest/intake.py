@@ -87,7 +87,7 @@ class Intake:
         Set when there may be rows to take.
     """
 
-    def __init__(self, site: Site, store: Store, on_cells: Callable[[Floats, Floats], None]) -> None:
+    def __init__(self, site: Site, store: Store, on_cells: Callable[[Floats, Floats], None] = lambda *_: None) -> None:
         self._on_cells, self._cells = on_cells, [tension_channel(line) for line in site.methods.lines]
         self._beside: sequence.Row | None = None
         self._site, self._store, self._channels = site, store, site.channels

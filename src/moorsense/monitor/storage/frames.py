@@ -50,7 +50,7 @@ class Frame(Stack):
 
     def record(self, channels: Sequence[str]) -> xr.Dataset:
         """Make a record of the rows, without the optional channels that are empty."""
-        columns = zip(channels, self.values.T, np.isfinite(self.values).any(axis=0), strict=True)
+        columns = zip(channels, self.values.T, np.isfinite(self.values).sum(axis=0), strict=True)
         return make_record(
             self.time, {n: v for n, v, is_known in columns if is_known or not (n in OPTIONAL or is_on_a_line(n))}
         )

@@ -19,7 +19,7 @@ from moorsense.records.record import make_record
 from moorsense.records.writing import as_text
 from moorsense.report.assessment import trends
 from moorsense.seastate.estimates import INTERVAL_ENDS, MAIN
-from moorsense.tension.tracking.tracked import Change
+from moorsense.tension.tracking.tracked import MooringChange
 from moorsense.tension.tracking.wording import code_of, unit_of
 
 FORMAT_VERSION = 1
@@ -60,7 +60,7 @@ def _event_row(assessment: Assessment, event: Event) -> dict[str, Any]:
     return row
 
 
-def _change(result: CaseResult, change: Change) -> dict[str, Any]:
+def _change(result: CaseResult, change: MooringChange) -> dict[str, Any]:
     """Return a change as summary.json holds it, with its size in the unit of files."""
     factor, unit = unit_of(change, result.tracked)
     times = {

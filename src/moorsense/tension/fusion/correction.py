@@ -23,10 +23,16 @@ _NARROWEST_BAND, _BAND_GROWTH = 10, 1.2
 """The fewest coefficients whose mean square is a density, and the ratio of each band's ends."""
 _SNAP = 7.0
 """The standard deviations of the noise above which a difference is real, at whatever frequency."""
-_GAIN_STD = 0.3
-"""The prior standard deviation of the error in the model's wave-frequency tension, as a share of it."""
+_CHANCE, _MARGIN = 1e-4, 1.2
+"""How seldom noise alone may pass in a band, and the factor that allows for the error in its level."""
+_MODEL_ERROR, _KNOWN_GAIN = 0.05, 0.04
+"""The model's usual error as a share of the waves' tension, and the error at which a cell's gain is half known."""
+_WAVE_GROUP = 30.0
+"""[s] after which the model's errors are independent."""
 _REACH, _LONGEST_REACH = 2.5, 900.0
 """How far from a reading a row counts as measured: in the cell's intervals, and at most [s]."""
+_NOISELESS = 0.02
+"""The noise, as a share of the tension's standard deviation, under which a cell is taken as it is."""
 _CLEAN = 0.15
 """The noise in the waves' band, as a share of the wave-frequency tension, up to which a cell may stand alone."""
 
@@ -60,43 +66,68 @@ def slow_part(time: Floats, values: Floats, scale: float) -> Floats:
     return values
 
 
-def _noise(squares: Floats, frequency: Floats, scale: float, waves: float) -> float:
-    """Return the variance that a cell's noise would have, were it white, from its squared coefficients.
+def _noise(squares: Floats, frequency: Floats, scale: float, waves: float) -> tuple[float, bool]:
+    """Return the variance that a cell's noise would have, were it white, and whether a logger has filtered it.
 
-    A logger's filter hides the noise at the highest frequencies, so the octave above the waves counts, unless it is
-    too weak to matter. Then it may as well be the line's own vibration, and is kept.
+    Such a filter hides the noise at the highest frequencies, so the octave above the waves counts. What is there may
+    be the line's own vibration, and is kept, if it is too weak to matter or dies away as no noise does.
     """
-    tops = min(_ABOVE_THE_WAVES / scale, frequency[-1]), frequency[-1]
-    bands = (
-        squares[(frequency > top * share) & (frequency <= top)] for top, share in zip(tops, (0.5, 0.6), strict=True)
-    )
-    lower, upper = (float(np.median(band)) / MEDIAN_SQUARE if len(band) else 0.0 for band in bands)
-    is_weak = lower * tops[0] / frequency[-1] < (_WEAK * waves) ** 2
-    near, far = (squares[(frequency > tops[0] * share) & (frequency <= 1.4 * tops[0] * share)] for share in (0.5, 0.7))
-    falls = min(len(near), len(far)) > 50 and np.median(near) > _STEEP * np.median(far)
-    return min(lower, upper) if is_weak or falls else lower
+    top, highest = min(_ABOVE_THE_WAVES / scale, frequency[-1]), frequency[-1]
+
+    def level(low: float, high: float) -> float:
+        band = squares[(frequency > low) & (frequency <= high)]
+        return float(np.median(band)) / MEDIAN_SQUARE if len(band) else 0.0
+
+    lower, upper = level(top / 2, top), level(0.6 * highest, highest)
+    dies_away = level(top / 2, 0.7 * top) > _STEEP * level(0.7 * top, top) and lower > _STEEP**6 * upper
+    if lower * top / highest < (_WEAK * waves) ** 2 or dies_away:
+        return min(lower, upper), False
+    return lower, lower > _STEEP * upper
 
 
-def _wiener(values: Floats, step: float, highest: float, scale: float, waves: float) -> tuple[Floats, float, float]:
-    """Filter readings that are `step` [s] apart, keeping nothing above `highest` [Hz].
+def _wiener(
+    values: Floats, step: float, scale: float, waves: float, plausible: float = np.inf, highest: float = np.inf
+) -> tuple[Floats, float, float]:
+    """Filter readings that are `step` [s] apart.
 
-    `waves` [N] is the standard deviation of the line's wave-frequency tension.
-    Return them with the standard deviations of their noise, were it white, and of the error that is left.
+    `waves` and `plausible` [N] are the standard deviations of the line's wave-frequency tension, and of the error that
+    the model may have in it. Nothing is kept above `highest` [Hz]. Return the filtered values, with the standard
+    deviations of their noise, were it white, and of the error that is left.
     """
     count = len(values)
     padded = np.pad(values, (0, scipy.fft.next_fast_len(count, real=True) - count), "symmetric")
     coefficients = scipy.fft.dct(padded, norm="ortho")
     frequency = np.arange(len(padded)) / (2 * step * len(padded))
-    noise = _noise(coefficients**2 + 1e-30, frequency, scale, waves)
+    noise, is_filtered = _noise(coefficients**2 + 1e-30, frequency, scale, waves)
     edges = [1]
     while edges[-1] * _BAND_GROWTH + 2 * _NARROWEST_BAND < len(padded):
         edges.append(max(edges[-1] + _NARROWEST_BAND, int(edges[-1] * _BAND_GROWTH)))
     sizes = np.diff(edges, append=len(padded))
     density = np.add.reduceat(coefficients**2, edges) / sizes + 1e-30
-    gains = np.where(density > noise * (1 + 3 * np.sqrt(2 / sizes)), 1 - noise / density, 0)
+    by_chance = _MARGIN * scipy.special.chdtri(sizes, _CHANCE) / sizes
+    gains = np.where(density > noise * by_chance, 1 - noise / density, 0)
+    if is_filtered:  # its level among the waves is then not known, so only what the model could lack is let through
+        allowed = plausible**2 * frequency[-1] / (_ABOVE_THE_WAVES / scale)
+        is_slow = (frequency[edges] < 0.5 / (SLOW_TIME * scale)) & (density > _STEEP**2 * noise)
+        gains = np.where(is_slow, gains, np.minimum(gains, allowed / density))
     gains = np.append(1, np.repeat(gains, sizes) * (2 - 2 * frequency[1:] / highest).clip(0, 1))
     filtered = scipy.fft.idct(gains * coefficients, norm="ortho")[:count]
     return filtered, float(np.sqrt(noise)), float(np.sqrt(noise * gains.mean()))
+
+
+def _gain(time: Floats, difference: Floats, waves: Floats, error: float, scale: float) -> tuple[float, float]:
+    """Return the share by which a cell shows more of the waves than the model, and how surely it shows that, 0 to 1.
+
+    The gain is taken only as far as it is beyond its own error, and beyond what the model's `error` [N] would feign.
+    """
+    fast, square = (
+        difference - slow_part(time, difference, max(scale, np.median(np.diff(time)) / 4)),
+        waves @ waves + 1e-30,
+    )
+    gain, periods = fast @ waves / square, ((time - time[0]) // (_WAVE_GROUP * scale)).astype(int)
+    gain_error = np.linalg.norm(np.bincount(periods, (fast - gain * waves) * waves)) / square + 1 / len(time)
+    feigned = (gain < 0) * 2 * error**2 * len(time) / square
+    return np.sign(gain) * max(abs(gain) - 2 * gain_error - feigned, 0), 1 / (1 + (gain_error / _KNOWN_GAIN) ** 2)
 
 
 def _covered(time: Floats, at: Floats, reach: float) -> tuple[Mask, Floats]:
@@ -107,11 +138,12 @@ def _covered(time: Floats, at: Floats, reach: float) -> tuple[Mask, Floats]:
 
 
 def cell_correction(
-    time: Floats, estimate: Floats, readings: Floats, response: Response, scale: float
+    time: Floats, estimate: Floats, readings: Floats, response: Response, wave_error: float, scale: float
 ) -> CellCorrection | None:
     """Correct an estimate [N] at times [s] by a cell's sound readings [N], which are NaN elsewhere.
 
-    `scale` shrinks times by Froude's law. Return None if the readings are too few.
+    `wave_error` [N] is what the motion's errors put into its waves, and `scale` shrinks times by Froude's law.
+    Return None if the readings are too few.
     """
     at, known = time[np.isfinite(readings)], readings[np.isfinite(readings)]
     if len(at) < 4:
@@ -120,16 +152,16 @@ def cell_correction(
     waves = estimate - slow_part(time, estimate, scale)
     difference, gain, wave_share = known - response.of(model, at), 0.0, 0.0
     if not response.average:
-        seen = np.interp(at - response.lag, time, waves)
-        fast = difference - slow_part(at, difference, max(scale, step / 4))
-        scatter = np.var(fast - seen * (fast @ seen) / (seen @ seen + 1e-30)) * max(5 * scale / step, 1)
-        information = seen @ seen + scatter / _GAIN_STD**2 + 1e-30
-        gain, wave_share = fast @ seen / information, seen @ seen / information
+        gain, wave_share = _gain(at, difference, seen := np.interp(at - response.lag, time, waves), wave_error, scale)
         difference = difference - gain * seen
     highest = min(1 / (SLOW_TIME * scale), 0.4 / response.average) if response.average else np.inf
-    filtered, noise, error = _wiener(difference, step, highest, scale, (1 + gain) * waves.std())
+    size = (1 + gain) * waves.std()
+    filtered, noise, error = _wiener(difference, step, scale, size, np.hypot(wave_error, _MODEL_ERROR * size), highest)
     is_fast = not response.average and step <= LONGEST_LOAD_CELL_STEP * scale + 1e-9
-    if is_fast:
+    # A poor estimate leaves a difference that looks like noise, where the cell's own readings show that it has none.
+    if is_fast and min(noise, _wiener(known, step, scale, known.std())[1]) < _NOISELESS * known.std():
+        filtered, error, wave_share = difference, 0.0, 1.0
+    elif is_fast:
         left = difference - filtered
         filtered += left * (np.abs(left) / (_SNAP * max(noise, 1.5 * np.median(np.abs(left)), 1e-9)) - 1).clip(0, 1)
     is_covered, weights = _covered(time, at - response.lag, min(_REACH * max(step, scale), _LONGEST_REACH))
@@ -145,8 +177,8 @@ def cell_alone(time: Floats, readings: Floats, scale: float) -> Floats:
     at, known = time[np.isfinite(readings)], readings[np.isfinite(readings)]
     if len(at) < 4 or (step := float(np.median(np.diff(at)))) > LONGEST_LOAD_CELL_STEP:
         return np.full(len(time), np.nan)
-    filtered, noise, error = _wiener(known, step, np.inf, scale, known.std())
+    filtered, noise, error = _wiener(known, step, scale, known.std())
     is_clean = error < _CLEAN * np.std(filtered) or noise < 1e-3 * abs(known.mean())
-    found = known if error < _CLEAN / 5 * np.std(filtered) else filtered
+    found = known if noise < _NOISELESS * known.std() else filtered
     curve = scipy.interpolate.CubicSpline(at, found)(time.clip(at[0], at[-1]))
     return np.where(_covered(time, at, 0.6 * step)[0] & is_clean, curve, np.nan)

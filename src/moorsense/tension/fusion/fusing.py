@@ -23,7 +23,7 @@ WITNESS = 0.8
 """The `wave_share` from which a row's tension counts as measured."""
 _LEAST_LEFT = 0.5
 """The least share of an interval that is left where only another line's sensor narrows it."""
-_SLOWEST = 8.0
+_SLOWEST = 45.0
 """The running mean that is taken off an inclinometer, in `SLOW_TIME`s. A current bends the line over longer times."""
 _UNSEEN_WAVES = 0.25
 """The error of the model's wave-frequency tension, as a share of it, that a slow cell leaves at most."""
@@ -43,6 +43,8 @@ class Fused(Stack):
         How far the waves' tension comes from the cell, from 0 to 1. It is NaN where no cell has a say.
     error : ndarray
         The standard deviation [N] that is then left from the cell's noise, and from waves that it does not show.
+    shortfall : ndarray
+        How far [N] the cell's mean is below the model's, unexplained. It may be the cell that is wrong.
     removed : ndarray
         The standard deviation [N] of the error that other sensors have taken out of a line without a cell.
     """
@@ -51,6 +53,7 @@ class Fused(Stack):
     measured: Floats
     wave_share: Floats
     error: Floats
+    shortfall: Floats
     removed: Floats
 
     def ends(self, estimate: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
@@ -58,11 +61,11 @@ class Fused(Stack):
         distances = np.array([estimate - low, high - estimate])
         narrowed = np.sqrt(np.maximum(distances**2 - half_width(self.removed) ** 2, (_LEAST_LEFT * distances) ** 2))
         of_cell = np.hypot(LOAD_CELL_ERROR * self.tension, half_width(self.error))
-        below, above = np.where(np.isnan(self.wave_share), narrowed, of_cell)
+        below, above = np.where(np.isnan(self.wave_share), narrowed, [of_cell, of_cell + self.shortfall])
         return np.maximum(self.tension - below, 0), self.tension + above
 
 
-class Fusion:
+class TensionFusion:
     """Fuses the estimates of a tracked mooring's lines. `findings` gathers each line's faults of its cell."""
 
     def __init__(self, tracked: TrackedMooring, *, is_log: bool) -> None:
@@ -83,41 +86,45 @@ class Fusion:
         unknown = (np.full(estimate.shape, np.nan) for _ in range(3))
         fused = Fused(
             tension=estimate.copy(),
+            shortfall=np.zeros(estimate.shape),
             removed=np.zeros(estimate.shape),
             **dict(zip(("measured", "wave_share", "error"), unknown, strict=True)),
         )
         # An estimate from too few sensors cannot discredit a cell.
         cannot_judge = self._is_log & (motion.flags & Flag.UNOBSERVED > 0)
+        wave_errors = np.sqrt(np.diag(error_covariances(motion, self._tracked.installation, np.ones(count))[1]))
         for line in (sensor for sensor in measured.sensors if sensor < count):
-            response, seen = self._response(time, estimate[:, line], readings[:, line])
+            response, seen = self._response(time, estimate[:, line], readings[:, line], wave_errors[line])
             pretension, own = self._lines.at_rest[line], self.findings.setdefault(line + 1, [])
             seen[cannot_judge] = np.nan
             fused.measured[:, line] = sound_readings(time, raw[:, line], readings[:, line], seen, pretension, own)
-            self._by_cell(time, line, response, fused)
+            self._by_cell(time, line, response, wave_errors[line], fused)
         has_estimate = np.isfinite(estimate).any(axis=1) & motion.is_plausible()
         if has_estimate.sum() > 100:
             self._share(estimate, motion, readings[:, count:], fused, has_estimate)
         return fused
 
-    def _response(self, time: Floats, estimate: Floats, readings: Floats) -> tuple[Response, Floats]:
-        """Identify a cell's response, and return it with what the cell would read [N] of the estimate."""
+    def _response(self, time: Floats, estimate: Floats, readings: Floats, error: float) -> tuple[Response, Floats]:
+        """Return a cell's response, and what it would read [N] of an estimate with this error [N]."""
         if (rows := np.isfinite(estimate)).sum() < 2:
             return Response(), estimate.copy()
         model, is_read = RunningMeans(time[rows], estimate[rows]), rows & np.isfinite(own_readings(time, readings))
-        response = Response.identified(model, time[is_read], readings[is_read], self._scale)
+        waves = np.std(estimate[rows] - slow_part(time[rows], estimate[rows], self._scale)) + 1e-9
+        response = Response.identified(model, time[is_read], readings[is_read], error / waves, self._scale)
         return response, np.where(rows, response.of(model, time), np.nan)
 
-    def _by_cell(self, time: Floats, line: int, response: Response, fused: Fused) -> None:
+    def _by_cell(self, time: Floats, line: int, response: Response, wave_error: float, fused: Fused) -> None:
         """Correct a line by its own cell, and let that stand alone where there is no estimate."""
         tension, readings = fused.tension[:, line], fused.measured[:, line]
         rows, may_stand_alone = np.flatnonzero(np.isfinite(tension)), True
         if len(rows) > 4 and (
-            found := cell_correction(time[rows], tension[rows], readings[rows], response, self._scale)
+            found := cell_correction(time[rows], tension[rows], readings[rows], response, wave_error, self._scale)
         ):
             waves = np.std(tension[rows] - slow_part(time[rows], tension[rows], self._scale))
             tension[rows] = np.maximum(tension[rows] + found.values, 0)
             fused.wave_share[rows[found.is_covered], line] = found.wave_share
             fused.error[rows, line] = np.hypot(found.error, _UNSEEN_WAVES * (1 - found.wave_share) * waves)
+            fused.shortfall[rows, line] = max(-found.values.mean() - LOAD_CELL_ERROR * tension[rows].mean(), 0)
             may_stand_alone = found.wave_share > WITNESS or len(rows) < len(time) / 10
         if may_stand_alone and (lacks := np.isnan(tension)).any():
             alone = cell_alone(time, readings, self._scale)

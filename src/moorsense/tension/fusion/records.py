@@ -14,11 +14,11 @@ from moorsense.estimation.sampling import is_log
 from moorsense.floater.description import Installation
 from moorsense.records.channels import tension_channel
 from moorsense.tension.current import Statics
-from moorsense.tension.fusion.fusing import Fused, Fusion, blocks_of
+from moorsense.tension.fusion.fusing import Fused, TensionFusion, blocks_of
 from moorsense.tension.measurements import Measurements, with_own_cells
 from moorsense.tension.tracking.summaries import against_tracking, summaries_of
 from moorsense.tension.tracking.tracked import TrackedMooring
-from moorsense.tension.tracking.tracker import Tracker
+from moorsense.tension.tracking.tracker import MooringTracker
 
 
 class InstrumentedRecord:
@@ -48,7 +48,7 @@ class InstrumentedRecord:
 
     def tracked(self, measured: Measurements) -> TrackedMooring:
         """Track the mooring by some of its measurements."""
-        tracker, motion = Tracker(self._installation, self._hull), self.motion
+        tracker, motion = MooringTracker(self._installation, self._hull), self.motion
         summaries = summaries_of(motion, measured, self._installation, motion.time[0] - 1e-3)
         return tracker.track(tracker.residuals(summaries, self._record))
 
@@ -56,7 +56,7 @@ class InstrumentedRecord:
         """Return a method's result, with its tensions and intervals [N] as the sensors correct them."""
         names = [tension_channel(line) for line in range(1, len(self._installation.mooring.lines) + 1)]
         estimate, low, high = (np.column_stack([result[name + end] for name in names]) for end in ("", "_low", "_high"))
-        fusion = Fusion(tracked, is_log=is_log(self._record, self._installation.sensors))
+        fusion = TensionFusion(tracked, is_log=is_log(self._record, self._installation.sensors))
         blocks = blocks_of(self.motion.time)
         fused = Fused.joined([fusion.fused(estimate[rows], self.motion[rows], measured[rows]) for rows in blocks])
         result, change = result.copy(deep=True), np.nan_to_num(fused.tension - estimate)

@@ -15,6 +15,8 @@ _AVERAGED, _DELAYED = 0.95, 0.6
 """The most of the misfit that an average and a delay may leave, if they are to be believed. Our own choices."""
 _LEAST_LOSS, _SIGNIFICANT = 0.012, 40.0
 """The least share of the waves that an average takes away, and the fall in chi-square that shows one in any noise."""
+_FAINT = 0.3
+"""The share of the variance of the model's changes, under which a cell is taken to average in any case."""
 _MODEL_GAIN = 0.05
 """The error in the model's gain that a short average may leave. A longer one may leave a quarter of its loss more."""
 MEDIAN_SQUARE = 0.455
@@ -54,8 +56,11 @@ class Response:
         return model.at(time - self.lag, self.average)
 
     @classmethod
-    def identified(cls, model: RunningMeans, time: Floats, readings: Floats, scale: float) -> Self:
-        """Find the response that best explains how the readings change. `scale` shrinks times by Froude's law."""
+    def identified(cls, model: RunningMeans, time: Floats, readings: Floats, error: float, scale: float) -> Self:
+        """Find the response that best explains how the readings change.
+
+        `error` is that of the model's wave-frequency tension, as a share of it. `scale` shrinks times by Froude's law.
+        """
         every = max(round(scale / np.median(np.diff(time))), 1) if len(time) > 1 else 1
         firsts = np.arange(0, len(time) - every, max(len(time) // _MOST_READINGS, 1))
         if len(firsts) < _FEWEST_READINGS:
@@ -85,12 +90,18 @@ class Response:
         least, its_gain, averaged = best(
             cls(a, lag) for a in scale * _AVERAGES for lag in {0, a / 2, -a / 2, sharp.lag}
         )
-        # An average looks much like an error of the model. So it also has to explain why the cell shows too little.
+        # An average looks much like an error of the model, which lowers the gain but not the cell's own variance. So it also has to explain why the cell shows too little.
         noise = 2 * np.median(np.diff(readings, 4) ** 2) / 70 / MEDIAN_SQUARE if every > 2 else np.inf
-        shows_less = np.mean(changes**2) - noise < np.mean(np.diff(sharp.of(model, at), axis=0) ** 2)
+        shown = (np.mean(changes**2) - np.nan_to_num(noise, posinf=0)) / (
+            np.mean(np.diff(sharp.of(model, at), axis=0) ** 2) + 1e-30
+        )
+        if shown < _FAINT and gain < _FAINT**0.5:  # whatever it does, it must not take the waves away
+            return averaged if averaged.average >= 5 * scale else cls(5 * scale, sharp.lag)
+        shown = gain**2 if np.isinf(noise) else shown  # the noise of a slow cell cannot be told from the waves
         explains = (
-            abs(its_gain - 1) < min(1 - gain - _LEAST_LOSS, _MODEL_GAIN + (1 - gain) / 4)
+            abs(its_gain - 1)
+            < min(1 - max(gain, max(shown, 0) ** 0.5) - _LEAST_LOSS - 2 * error**2, _MODEL_GAIN + (1 - gain) / 4)
             or least < _DELAYED**2 * misfit
         )
         fits = least < max(_AVERAGED, 1 - _SIGNIFICANT / len(changes)) * misfit
-        return averaged if fits and explains and shows_less else sharp
+        return averaged if fits and explains and shown < 1 else sharp

@@ -6,6 +6,7 @@ gain moves mean and slope alike. The weather is a Gaussian process. Its sizes ar
 """
 
 import numpy as np
+import scipy
 
 from moorsense.arrays import Complexes, Floats
 from moorsense.simulation.statics import line_load
@@ -17,6 +18,8 @@ _HOUR, _SEASON = 3600.0, 30 * 86_400.0
 _STEADY = ((6 * _HOUR, 0.9), (_SEASON, 0.1))
 _GUSTY = ((600.0, 1.0),)
 """The correlation times [s] of the weather, and of gusts, each with its share of the variance."""
+_GUSTS = {"wind": 0.4, "thrust": 1.0}
+"""The strongest gusts, as shares of those loads' own standard deviations."""
 CURRENT, WIND = 0.6, 120.0
 """The standard deviations [m2/s2] of each component of speed times velocity, where that is not measured."""
 _METER_ERROR, _LEAST_METER_ERROR = 0.3, 0.08
@@ -55,11 +58,12 @@ def flow_error(measured: Complexes, unknown: float) -> Floats:
 def weather_loads(blocks: Residuals, hull: Statics) -> dict[str, Floats]:
     """Return the standard deviations (blocks, MODES, 2) [N, N m] of the loads that are not known, by their cause."""
     thrust = np.where(np.isnan(blocks.wind), hull.highest_thrust, blocks.thrust + 0.1 * hull.highest_thrust)
+    spread = scipy.ndimage.median_filter(blocks.spread, 5, mode="mirror") if blocks.count.max() < 4 else blocks.spread
     sizes = {
         "current": (hull.of_current, flow_error(blocks.current, CURRENT)),
         "wind": (hull.of_wind, flow_error(blocks.wind, WIND)),
         "thrust": (hull.of_thrust, _THRUST * thrust),
-        "drift": (hull.stiffness[:, :2] * np.array([[1], [1], [0], [0]]), _DRIFT * blocks.spread + _DATUM),
+        "drift": (hull.stiffness[:, :2] * np.array([[1], [1], [0], [0]]), _DRIFT * spread + _DATUM),
         "trim": (hull.stiffness[:, 2:], np.full(len(blocks), _TRIM)),
     }
     return {name: np.multiply.outer(size, unit) for name, (unit, size) in sizes.items()}
@@ -162,14 +166,14 @@ class LinearModel:
         is_angle = (own >= len(self._lines.away)).astype(int)
         steady, gusty, always = correlation(blocks, _STEADY), correlation(blocks, _GUSTY), np.ones((len(blocks),) * 2)
         weather, position = self.of_weather(), self.of_position(np.eye(2))
-        gusts = [position * blocks.position_error.reshape(-1, 1, 1)]
-        for name in ("wind", "thrust") if self._hull else ():
+        gusts: list[Floats] = [position * blocks.position_error.reshape(-1, 1, 1)]
+        for name, most in _GUSTS.items() if self._hull else ():
             assert self._hull
             load = weather[name]
-            # Gusts are as strong as the low-frequency tilt allows, and no stronger than the wind.
+            # Gusts are as strong as the low-frequency tilt allows, up to a share of the load.
             moment = _DRIFT * blocks.tilt_spread * np.abs(self._hull.stiffness[2:, 2:]).max()
             gusts.append(
-                load * np.minimum(moment / (np.abs(load[:, -2:]).max(axis=(1, 2)) + 1e-30), 1).reshape(-1, 1, 1)
+                load * np.minimum(moment / (np.abs(load[:, -2:]).max(axis=(1, 2)) + 1e-30), most).reshape(-1, 1, 1)
             )
         sizes = self.of_offset * np.where(is_angle, 1, self._readings)[:, np.newaxis]
         slopes = np.roll(self.of_offset, count, axis=1)

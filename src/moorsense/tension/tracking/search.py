@@ -67,7 +67,7 @@ class Courses:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Explanation:
+class Attribution:
     """A cause with its likeliest course, as an index of `Courses`, and its probability beside its rivals."""
 
     cause: Cause
@@ -78,11 +78,11 @@ class Explanation:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Event:
+class Disagreement:
     """Something that happened: the log odds that anything did, and its explanations, the likeliest first."""
 
     log_odds: float
-    explanations: Sequence[Explanation]
+    explanations: Sequence[Attribution]
 
 
 class Search:
@@ -108,7 +108,7 @@ class Search:
         shares = self.courses.shares if shares is None else shares
         return np.sum(shares @ self._by_block(effect) * shares, axis=1)
 
-    def _given(self, others: Sequence[Explanation]) -> tuple[Floats, Floats, Floats, Floats]:
+    def _given(self, others: Sequence[Attribution]) -> tuple[Floats, Floats, Floats, Floats]:
         """Fit some events. Return their sizes, those sizes' covariance, and the weighted residual and effects."""
         columns = [(one.cause.effect.T * self.courses.shares[one.course]).T.ravel() for one in others]
         effects = np.reshape(columns, (len(others), len(self._observed))).T
@@ -118,13 +118,13 @@ class Search:
         sizes = covariance @ weighted.T @ self._observed
         return sizes, covariance, self._precision @ self._observed - weighted @ sizes, weighted
 
-    def sizes(self, events: Sequence[Explanation]) -> tuple[Floats, Floats]:
+    def sizes(self, events: Sequence[Attribution]) -> tuple[Floats, Floats]:
         """Return the sizes of events that are fitted together, and their standard deviations."""
         sizes, covariance, _, _ = self._given(events)
         return sizes, np.sqrt(np.diag(covariance))
 
     def _evidence(
-        self, others: Sequence[Explanation], effects: Floats, shares: Floats, information: Floats
+        self, others: Sequence[Attribution], effects: Floats, shares: Floats, information: Floats
     ) -> tuple[Floats, Floats]:
         """Return the score and the information (effects, courses) that are left for further events."""
         _, covariance, residual, weighted = self._given(others)
@@ -133,7 +133,7 @@ class Search:
         return score, (information - np.sum(shared @ covariance * shared, axis=2)).clip(min=0)
 
     def further(
-        self, others: Sequence[Explanation], effect: Floats, shares: Floats, std: float
+        self, others: Sequence[Attribution], effect: Floats, shares: Floats, std: float
     ) -> tuple[Floats, Floats]:
         """Return the size of a further effect in each of some courses (courses, blocks), and its standard deviation."""
         (score,), (information,) = self._evidence(
@@ -142,7 +142,7 @@ class Search:
         variance = 1 / (information + std**-2)
         return score * variance, np.sqrt(variance)
 
-    def _likeliest(self, others: Sequence[Explanation]) -> Event:
+    def _likeliest(self, others: Sequence[Attribution]) -> Disagreement:
         """Weigh every cause and course for one more event."""
         score, information = self._evidence(others, self._effects, self.courses.shares, self._information)
         stds, signs = (np.array([[getattr(cause, name)] for cause in self.causes]) for name in ("std", "sign"))
@@ -165,14 +165,14 @@ class Search:
             variance = 1 / (information[at] + (_TAILS[self.causes[at[0]].tails][0] * self.causes[at[0]].std) ** -2)
             sizes = {"size": float(score[at] * variance), "size_std": float(np.sqrt(variance))}
             probability = float(np.exp(of_causes[indices] - total).sum())
-            found.append(Explanation(cause=self.causes[at[0]], course=at[1], probability=probability, **sizes))
-        return Event(log_odds=total, explanations=sorted(found, key=lambda one: -one.probability)[:5])
+            found.append(Attribution(cause=self.causes[at[0]], course=at[1], probability=probability, **sizes))
+        return Disagreement(log_odds=total, explanations=sorted(found, key=lambda one: -one.probability)[:5])
 
-    def events(self) -> list[Event]:
+    def events(self) -> list[Disagreement]:
         """Return the events, in the order in which they were found."""
-        found: list[Event] = []
+        found: list[Disagreement] = []
 
-        def best(events: Sequence[Event]) -> list[Explanation]:
+        def best(events: Sequence[Disagreement]) -> list[Attribution]:
             return [event.explanations[0] for event in events]
 
         for _ in range(_MOST_EVENTS):

@@ -14,10 +14,11 @@ from moorsense.mooring.topology import joined_lines
 from moorsense.tension.calibration.adjustments import ANCHOR, LENGTH, adjusted_mooring
 from moorsense.tension.measurements import Measurements
 from moorsense.tension.tracking.causes import Kind
-from moorsense.tension.tracking.search import Courses, Explanation
+from moorsense.tension.tracking.search import Attribution, Courses
 from moorsense.tension.tracking.summaries import WINDOW
 
-_LEAST_GAIN = 0.02
+LARGEST_GAIN_ERROR = 0.5
+"""The share beyond which a cell's readings are set aside and not corrected, since their unit is in doubt."""
 _NOTICEABLE = 5e-4
 """The shift of an anchor, as a share of its line's length, that changes the tension by about 1 %."""
 _PLAIN = 0.45
@@ -26,7 +27,7 @@ _FACTORS = {"growth": "weight", "weight": "weight", "stiffening": "stiffness", "
 
 
 @dataclass(frozen=True, kw_only=True)
-class Change:
+class MooringChange:
     """A disagreement between the measurements and the description, with its cause.
 
     Attributes
@@ -43,7 +44,7 @@ class Change:
         In metres for a length, an anchor or the position; in N or rad for an offset; and otherwise as a share.
     shifts : tuple of float
         How far [m] it acts as a shift of each line's anchor towards the hull. It is empty if it does not.
-    rivals : tuple of Change
+    rivals : tuple of MooringChange
         The other explanations, if the data cannot tell. This one then gives the highest tension.
     """
 
@@ -57,10 +58,10 @@ class Change:
     size_std: float
     probability: float
     shifts: tuple[float, ...]
-    rivals: tuple["Change", ...] = ()
+    rivals: tuple["MooringChange", ...] = ()
 
     @classmethod
-    def of(cls, one: Explanation, courses: Courses) -> Self:
+    def of(cls, one: Attribution, courses: Courses) -> Self:
         """Make a change of one explanation of an event."""
         return cls(
             kind=one.cause.kind,
@@ -122,7 +123,7 @@ class TrackedMooring:
 
     Attributes
     ----------
-    changes : tuple of Change
+    changes : tuple of MooringChange
         The disagreements that matter, in order of time.
     trends, currents : Trends and EstimatedCurrent, or None
         They need windows with a known pose, and the currents also a hull.
@@ -131,7 +132,7 @@ class TrackedMooring:
     installation: Installation
     at_rest: Floats = field(repr=False)
     """(sensors,): the readings of the described mooring at rest."""
-    changes: tuple[Change, ...] = ()
+    changes: tuple[MooringChange, ...] = ()
     trends: Trends | None = None
     currents: EstimatedCurrent | None = None
 
@@ -185,7 +186,10 @@ class TrackedMooring:
         readings, time = measured.readings.copy(), measured.time
         for change in (one for one in self.changes[::-1] if one.sensor is not None):
             error, own = change.size * change.share_at(time), readings[:, change.sensor]
-            own[:] = own / (1 + error).clip(min=_LEAST_GAIN) if change.kind == "sensor-gain" else own - error
+            if change.kind == "sensor-gain":
+                own[:] = own / np.where(np.abs(error) > LARGEST_GAIN_ERROR, np.nan, 1 + error)
+            else:
+                own -= error
             own[change.is_sudden & (time > change.start - WINDOW) & (time < change.end + WINDOW)] = np.nan
         return replace(measured, readings=readings)
 
@@ -207,7 +211,7 @@ class TrackedMooring:
         sensors = sensors.model_copy(update={"datum": tuple(datum.tolist()), "load_cells": cells})
         return described.model_copy(update={"mooring": mooring, "sensors": sensors})
 
-    def _values(self, change: Change, index: int) -> dict[str, float]:
+    def _values(self, change: MooringChange, index: int) -> dict[str, float]:
         """Return a change of the line with this index as the values of a calibration."""
         if change.kind in _FACTORS:
             return {_FACTORS[change.kind]: change.size}

@@ -13,10 +13,10 @@ from moorsense.tension.current import Statics
 from moorsense.tension.tracking.causes import causes_of
 from moorsense.tension.tracking.linear_model import LinearModel
 from moorsense.tension.tracking.residuals import Residuals, in_blocks, residuals_of
-from moorsense.tension.tracking.search import Event, Explanation, Search
+from moorsense.tension.tracking.search import Attribution, Disagreement, Search
 from moorsense.tension.tracking.statics import MooringStatics
 from moorsense.tension.tracking.summaries import Summaries
-from moorsense.tension.tracking.tracked import Change, TrackedMooring
+from moorsense.tension.tracking.tracked import MooringChange, TrackedMooring
 from moorsense.tension.tracking.trends import currents_of, trends_of
 
 _OBSERVATIONS, _FEWEST_BLOCKS, _MOST_BLOCKS = 1200, 24, 72
@@ -42,7 +42,7 @@ def _first_edges(windows: Residuals, blocks: int) -> Integers:
     return np.unique(np.concatenate([np.arange(0, len(windows), size), newest])).astype(np.int64)
 
 
-def _finer_edges(windows: Residuals, edges: Integers, changes: Sequence[Change]) -> Integers:
+def _finer_edges(windows: Residuals, edges: Integers, changes: Sequence[MooringChange]) -> Integers:
     """Cut the blocks at the largest sudden changes into shorter ones."""
     bounds, more = np.append(edges, len(windows)), [edges]
     for change in sorted((one for one in changes if one.is_sudden), key=lambda one: one.size_std / abs(one.size))[:3]:
@@ -52,7 +52,7 @@ def _finer_edges(windows: Residuals, edges: Integers, changes: Sequence[Change])
     return np.unique(np.concatenate(more))
 
 
-def _severity(one: Explanation) -> float:
+def _severity(one: Attribution) -> float:
     """Return 1 if an explanation makes the tension higher than the model's, 0 if it leaves it, and -1 if lower."""
     if one.cause.sensor is not None or one.cause.kind == "weather":
         return 0.0
@@ -61,14 +61,14 @@ def _severity(one: Explanation) -> float:
     return float(np.sign(-one.size if np.any(one.cause.shifts) else one.size))
 
 
-def _as_shifts(events: Sequence[Event], chosen: Sequence[Explanation]) -> Iterator[Explanation]:
+def _as_shifts(events: Sequence[Disagreement], chosen: Sequence[Attribution]) -> Iterator[Attribution]:
     """Yield each event as a shift of anchors, if it could be one. Those are not linear, and need a fair trial."""
     for event, own in zip(events, chosen, strict=True):
         rivals = (one for one in event.explanations if one.probability > _WORTH_A_TRIAL)
         yield from [one for one in (own, *rivals) if np.any(one.cause.shifts)][:1]
 
 
-class Tracker:
+class MooringTracker:
     """Tracks the mooring of an installation, without the `missing` lines. `hull` adds the balance of loads."""
 
     def __init__(self, installation: Installation, hull: Statics | None, missing: Collection[int] = ()) -> None:
@@ -82,14 +82,14 @@ class Tracker:
         """Compare summaries with the description. `clock` is a record with their timestamps."""
         return residuals_of(summaries, self._lines, self._hull, event_times(self._installation.mooring, clock))
 
-    def _chosen(self, event: Event) -> Explanation:
+    def _chosen(self, event: Disagreement) -> Attribution:
         """Return an event's likeliest explanation or, where the data cannot tell, the one with the highest tension."""
         if event.explanations[0].probability >= DECIDED:
             return event.explanations[0]
         rivals = [one for one in event.explanations if one.probability >= _RIVAL] or event.explanations[:1]
         return max(rivals, key=_severity)
 
-    def _matters(self, event: Event, chosen: Explanation, has_sensors: bool) -> bool:
+    def _matters(self, event: Disagreement, chosen: Attribution, has_sensors: bool) -> bool:
         cause = chosen.cause
         of_weather = sum(one.probability for one in event.explanations if one.cause.kind == "weather")
         if of_weather > 1 - DECIDED or abs(chosen.size) < cause.least:
@@ -101,8 +101,8 @@ class Tracker:
         return is_a_drag and event.log_odds > _FROM_MOTION and of_weather < 1e-3
 
     def _changes(
-        self, events: Sequence[Event], search: Search, model: LinearModel
-    ) -> tuple[list[Change], list[Explanation]]:
+        self, events: Sequence[Disagreement], search: Search, model: LinearModel
+    ) -> tuple[list[MooringChange], list[Attribution]]:
         """Return the changes that matter, and the explanations of all events."""
         courses, changes = search.courses, []
         chosen = list(map(self._chosen, events))
@@ -113,8 +113,8 @@ class Tracker:
         for event, own in zip(events, chosen, strict=True):
             if self._matters(event, own, bool(has_sensor[own.cause.lines,].any()) if own.cause.lines else False):
                 rivals = [one for one in event.explanations if one.probability >= _RIVAL and one.cause is not own.cause]
-                others = [Change.of(one, courses) for one in rivals if own.probability < DECIDED]
-                changes.append(replace(Change.of(own, courses), rivals=tuple(others)))
+                others = [MooringChange.of(one, courses) for one in rivals if own.probability < DECIDED]
+                changes.append(replace(MooringChange.of(own, courses), rivals=tuple(others)))
         return sorted(changes, key=lambda change: change.start), chosen
 
     def track(self, windows: Residuals) -> TrackedMooring:
@@ -134,7 +134,9 @@ class Tracker:
             search = Search(model, causes_of(model, self._lines, self._installation.tolerance))
             changes, events = self._changes(found := search.events(), search, model)
             tracked = replace(tracked, changes=tuple(changes))
-            trial = replace(tracked, changes=tuple(Change.of(one, search.courses) for one in _as_shifts(found, events)))
+            trial = replace(
+                tracked, changes=tuple(MooringChange.of(one, search.courses) for one in _as_shifts(found, events))
+            )
             newton = np.repeat(model.newton.clip(0.3, 3), blocks.count.astype(int), axis=0)
             step = (trial.shifts.at(middles) - shifts) * np.where(trial.shifts.at(middles) * shifts > 0, newton, 1)
             finer = _finer_edges(windows, edges, changes) if done <= _REFINEMENTS else edges

@@ -9,7 +9,7 @@ from moorsense.simulation.statics import line_load
 from moorsense.tension.current import MODES, Statics
 from moorsense.tension.tracking.linear_model import LinearModel, weather_loads
 from moorsense.tension.tracking.residuals import Residuals
-from moorsense.tension.tracking.search import Explanation, Search
+from moorsense.tension.tracking.search import Attribution, Search
 from moorsense.tension.tracking.statics import MooringStatics
 from moorsense.tension.tracking.tracked import EstimatedCurrent, TrackedMooring, Trends
 
@@ -31,7 +31,7 @@ def _calm_position(windows: Residuals) -> Floats:
 
 
 def trends_of(
-    windows: Residuals, model: LinearModel, search: Search, events: Sequence[Explanation], lines: MooringStatics
+    windows: Residuals, model: LinearModel, search: Search, events: Sequence[Attribution], lines: MooringStatics
 ) -> Trends:
     """Estimate each figure in each period: what the events make it, plus what the period's own data add.
 

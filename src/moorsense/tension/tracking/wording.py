@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import xarray as xr
 
-from moorsense.tension.tracking.tracked import Change, TrackedMooring
+from moorsense.tension.tracking.tracked import LARGEST_GAIN_ERROR, MooringChange, TrackedMooring
 from moorsense.words import lines_in_words
 
 _CODES = {"position": "input-position-offset", "stiffening": "model-stiffness"}
@@ -19,12 +19,12 @@ def _about(value: float) -> str:
     return f"{float(f'{abs(value):.2g}'):,g}"
 
 
-def _sensor(change: Change, tracked: TrackedMooring) -> str:
+def _sensor(change: MooringChange, tracked: TrackedMooring) -> str:
     """Return the kind of sensor that is blamed."""
     return "load cell" if (change.sensor or 0) < len(tracked.installation.mooring.lines) else "inclinometer"
 
 
-def _of_sensor(change: Change, tracked: TrackedMooring) -> str:
+def _of_sensor(change: MooringChange, tracked: TrackedMooring) -> str:
     sensor, sense = _sensor(change, tracked), "high" if change.size > 0 else "low"
     subject = f"the {sensor} of line {change.lines[0]}"
     if change.kind == "sensor-gain":
@@ -34,7 +34,7 @@ def _of_sensor(change: Change, tracked: TrackedMooring) -> str:
     return f"{subject} {verb} about {size} {sense}"
 
 
-def _what(change: Change, tracked: TrackedMooring) -> str:
+def _what(change: MooringChange, tracked: TrackedMooring) -> str:
     """Return a clause that says what has happened."""
     if change.sensor is not None:
         return _of_sensor(change, tracked)
@@ -59,7 +59,7 @@ def _what(change: Change, tracked: TrackedMooring) -> str:
     }[change.kind]
 
 
-def unit_of(change: Change, tracked: TrackedMooring) -> tuple[float, str]:
+def unit_of(change: MooringChange, tracked: TrackedMooring) -> tuple[float, str]:
     """Return the factor that turns a change's size into the unit of files, and that unit."""
     if change.kind in ("anchor-drag", "re-tensioning", "length", "position"):
         return 1.0, "m"
@@ -68,12 +68,12 @@ def unit_of(change: Change, tracked: TrackedMooring) -> tuple[float, str]:
     return (1e-3, "kN") if _sensor(change, tracked) == "load cell" else (math.degrees(1), "deg")
 
 
-def is_undecided(change: Change) -> bool:
+def is_undecided(change: MooringChange) -> bool:
     """Tell whether the data leave it open if a sensor or the mooring is to blame."""
     return len({one.sensor is None and one.kind != "position" for one in (change, *change.rivals)}) > 1
 
 
-def code_of(change: Change, tracked: TrackedMooring) -> str:
+def code_of(change: MooringChange, tracked: TrackedMooring) -> str:
     """Return the code of a change's finding."""
     if is_undecided(change):
         return "model-or-sensor"
@@ -82,7 +82,7 @@ def code_of(change: Change, tracked: TrackedMooring) -> str:
     return _CODES.get(change.kind, f"model-{change.kind}")
 
 
-def text_of(change: Change, tracked: TrackedMooring, when: Callable[[float], str]) -> str:
+def text_of(change: MooringChange, tracked: TrackedMooring, when: Callable[[float], str]) -> str:
     """Say what has changed, when, and what the tension then allows for. `when` puts a time [s] into words."""
     since = "" if math.isinf(change.start) else f" since {when(change.start)}"
     what = _what(change, tracked)
@@ -97,7 +97,10 @@ def text_of(change: Change, tracked: TrackedMooring, when: Callable[[float], str
         sentences.append(f"A line that was paid out{', or that has parted,' * is_large} would look the same.")
     is_modelled = bool(np.any(change.shifts))
     effect = "The tension given allows for that" if is_modelled else "The tension given follows the load cells"
-    return " ".join([*sentences, "Its readings are corrected for that." if change.sensor is not None else f"{effect}."])
+    if change.sensor is not None:
+        is_gross = change.kind == "sensor-gain" and abs(change.size) > LARGEST_GAIN_ERROR
+        effect = "Its readings are set aside. Check their unit" if is_gross else "Its readings are corrected for that"
+    return " ".join([*sentences, f"{effect}."])
 
 
 def verdicts(tracked: TrackedMooring, record: xr.Dataset) -> list[tuple[str, str]]:
