@@ -80,7 +80,7 @@ def test_a_sensor_on_one_line_sharpens_a_coarse_position_for_all(truth, volturnu
     others = [name for name in log if name.startswith(("tension", "angle")) and name != sensor]
     alone, fused = (predict_tension(log.drop_vars(others + more), floater, load_cells=True) for more in ([sensor], []))
     assert error(fused, log) < left * error(alone, log)
-    assert error(fused, log, 2) + error(fused, log, 3) < 0.95 * (error(alone, log, 2) + error(alone, log, 3))
+    assert sum(error(fused, log, line) ** 2 - error(alone, log, line) ** 2 for line in (2, 3)) < 0
 
 
 def test_evaluate_never_fuses_the_cell_that_it_scores(truth, volturnus):

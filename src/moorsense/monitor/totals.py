@@ -175,7 +175,8 @@ class RunningTotals:
             one for one in cell_events(fusion.findings) if one.end >= fused.time[0] and one.start <= fused.time[-1]
         )
         self.accumulators.events += (own := [replace(one, start=max(one.start, fused.time[0])) for one in events])
-        self.cell_faults = {one.line: one.kind.removeprefix("load cell ") for one in own if one.line}
+        lasting = (one for one in own if one.end > max(fused.time[-1] - _HELD, one.start))
+        self.cell_faults = {one.line: one.kind.removeprefix("load cell ") for one in lasting if one.line}
         return fused
 
     def _store_rows(self, rows: StationRows) -> None:

@@ -74,10 +74,10 @@ def extremes(assessment: Assessment) -> TextTable:
     above_mpm = [line.line for line in with_mpm if (line.max_tension_kN or 0) > (line.three_hour_maximum_kN or 0)]
 
     def row(line: LineResult) -> dict[str, str]:
-        measured = f"load cell {percent(line.measured_share)}, else " if line.measured_share > 0 else ""
+        measured = f", and load cell {percent(line.measured_share)}" if line.measured_share > 0 else ""
         return {
             "line": label(line),
-            "source": measured + line.method,
+            "source": line.method + measured,
             "peak [kN]": _marked(kilonewtons(line.max_tension_kN), line, "peak"),
             "3 h MPM [kN]": _starred(kilonewtons(line.three_hour_maximum_kN), line.line in above_mpm),
             "its 90 % interval": tension_interval(line.three_hour_interval_kN),

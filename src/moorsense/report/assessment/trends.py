@@ -9,7 +9,7 @@ import numpy as np
 from moorsense.arrays import Floats
 from moorsense.integrity.assessment import Assessment
 from moorsense.report.assessment.plots import TimeAxis
-from moorsense.report.figures import COLOURS, INK, Figure, Trace, curve
+from moorsense.report.figures import COLOURS, INK, Figure, Trace, curve, points
 from moorsense.report.text_table import TextTable, tabulate
 from moorsense.tension.tracking.tracked import Trends
 from moorsense.uncertainty.intervals import half_width
@@ -45,9 +45,9 @@ def figures(assessment: Assessment, axis: TimeAxis) -> Iterator[tuple[str, Figur
         f"The effective length of {which}, beyond the described, with 90 % intervals. A dragged anchor adds to it."
     )
     yield caption, axis.plot(traces, "Length [m]", height=300)
-    traces = [curve(time, trends.equilibrium[:, n], name, COLOURS[n]) for n, name in enumerate(("surge", "sway"))]
-    caption = "The hull's mean position in the calmest third of each period."
-    yield caption, axis.plot([trace | {"mode": "lines+markers"} for trace in traces], "Position [m]", height=300)
+    if np.isfinite(trends.equilibrium).any():
+        traces = [points(time, trends.equilibrium[:, n], name, COLOURS[n]) for n, name in enumerate(("surge", "sway"))]
+        yield "The hull's mean position in calm weather.", axis.plot(traces, "Position [m]", height=300)
     for line in np.flatnonzero(np.isfinite(trends.measured).any(axis=0)).tolist():
         traces = [
             curve(time, trends.described[:, line] / 1e3, "model as described", INK),

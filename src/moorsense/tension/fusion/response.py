@@ -13,7 +13,7 @@ _LAGS = np.array([0.7, 1.3, 2, 3, 4, 5, 6, 8, 10])
 """[s] of the running means and of the delays that are tried, at full scale."""
 _AVERAGED, _DELAYED = 0.95, 0.6
 """The most of the misfit that an average and a delay may leave, if they are to be believed. Our own choices."""
-_LEAST_LOSS, _SIGNIFICANT = 0.012, 40.0
+_LEAST_LOSS, _SIGNIFICANT = 0.015, 40.0
 """The least share of the waves that an average takes away, and the fall in chi-square that shows one in any noise."""
 _FAINT = 0.3
 """The share of the variance of the model's changes, under which a cell is taken to average in any case."""
@@ -90,7 +90,8 @@ class Response:
         least, its_gain, averaged = best(
             cls(a, lag) for a in scale * _AVERAGES for lag in {0, a / 2, -a / 2, sharp.lag}
         )
-        # An average looks much like an error of the model, which lowers the gain but not the cell's own variance. So it also has to explain why the cell shows too little.
+        # An average looks much like an error of the model, which lowers the gain but not the cell's own variance.
+        # So it also has to explain why the cell shows too little.
         noise = 2 * np.median(np.diff(readings, 4) ** 2) / 70 / MEDIAN_SQUARE if every > 2 else np.inf
         shown = (np.mean(changes**2) - np.nan_to_num(noise, posinf=0)) / (
             np.mean(np.diff(sharp.of(model, at), axis=0) ** 2) + 1e-30
@@ -98,10 +99,9 @@ class Response:
         if shown < _FAINT and gain < _FAINT**0.5:  # whatever it does, it must not take the waves away
             return averaged if averaged.average >= 5 * scale else cls(5 * scale, sharp.lag)
         shown = gain**2 if np.isinf(noise) else shown  # the noise of a slow cell cannot be told from the waves
-        explains = (
-            abs(its_gain - 1)
-            < min(1 - max(gain, max(shown, 0) ** 0.5) - _LEAST_LOSS - 2 * error**2, _MODEL_GAIN + (1 - gain) / 4)
-            or least < _DELAYED**2 * misfit
+        explains = shown < (1 - _LEAST_LOSS - error**2 / 2) ** 2
+        explains &= abs(its_gain - 1) < min(1 - gain, _MODEL_GAIN + (1 - gain) / 4) or (
+            averaged.average > 2 * scale and least < _DELAYED**2 * misfit
         )
         fits = least < max(_AVERAGED, 1 - _SIGNIFICANT / len(changes)) * misfit
-        return averaged if fits and explains and shown < 1 else sharp
+        return averaged if fits and explains else sharp

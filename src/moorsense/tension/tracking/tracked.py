@@ -98,7 +98,7 @@ class Trends(Stack):
     described: Floats
     """(periods, lines) [N]: the mean tension by the load cell, or NaN, and by the mooring as described."""
     equilibrium: Floats
-    """(periods, 2) [m]: the hull's mean position in the calmest third of each period."""
+    """(periods, 2) [m]: the hull's mean position in calm weather, or NaN if the period had none."""
 
 
 @dataclass(frozen=True, kw_only=True)

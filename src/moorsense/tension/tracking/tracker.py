@@ -143,5 +143,5 @@ class MooringTracker:
             if len(finer) == len(edges) and np.quantile(np.abs(step).max(axis=1), 0.9) < _SETTLED * longest:
                 break
             edges, shifts = finer, shifts + step * min(longest / (np.abs(step).max() + 1e-30), 1)
-        trends = trends_of(windows, model, search, events, self._lines)
+        trends = trends_of(windows, model, search, events, self._lines, self._hull)
         return replace(tracked, trends=trends, currents=currents_of(windows, tracked, self._lines, self._hull))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from moorsense.arrays import Floats
+from moorsense.arrays import Mask
 from moorsense.simulation.statics import line_load
 from moorsense.tension.current import MODES, Statics
 from moorsense.tension.tracking.linear_model import LinearModel, weather_loads
@@ -17,21 +17,29 @@ _PERIODS, _SHORTEST_PERIOD = 24, 3
 """The most periods of a trend, and the fewest windows in one."""
 _LENGTH_STD, _WEIGHT_STD, _STIFFNESS_STD = 0.01, 0.08, 0.2
 """What is known of a line before any data: the standard deviations of its length, weight and stiffness, as shares."""
+_CALM_TILT = np.radians(1.0)
+"""The most that the weather tilts a hull in a calm. A dragged anchor may give as much."""
 _WIDE_CURRENT, _DRAG_ERROR = 2.5, 0.2
 """The factor on the usual current that keeps its estimate from being drawn to nil, and the error of the hull's drag."""
 
 
-def _calm_position(windows: Residuals) -> Floats:
-    """Return the mean position (2,) [m] in the third of the windows with the least low-frequency motion and tilt."""
-    tilt = np.linalg.norm(
-        windows.pose[:, 3:5] - np.median(windows.pose[windows.spread <= np.median(windows.spread), 3:5], 0), axis=1
+def _is_calm(windows: Residuals, hull: Statics | None) -> Mask:
+    """Mark the windows with little low-frequency motion, in which no wind tilts the hull."""
+    tilt = (
+        windows.load[:, 2:] / np.diag(hull.stiffness)[2:]
+        if hull
+        else windows.pose[:, 3:5] - np.median(windows.pose[:, 3:5], axis=0)
     )
-    rank = np.argsort(np.argsort(windows.spread)) + np.argsort(np.argsort(tilt))
-    return np.asarray(windows.pose[rank <= np.quantile(rank, 1 / 3), :2].mean(axis=0))
+    return np.asarray((np.linalg.norm(tilt, axis=1) < _CALM_TILT) & (windows.spread <= np.median(windows.spread)))
 
 
 def trends_of(
-    windows: Residuals, model: LinearModel, search: Search, events: Sequence[Attribution], lines: MooringStatics
+    windows: Residuals,
+    model: LinearModel,
+    search: Search,
+    events: Sequence[Attribution],
+    lines: MooringStatics,
+    hull: Statics | None,
 ) -> Trends:
     """Estimate each figure in each period: what the events make it, plus what the period's own data add.
 
@@ -59,16 +67,17 @@ def trends_of(
                 :, np.newaxis
             ]
     figures[0] /= lines.shift_per_length[:, np.newaxis]
-    of_windows = np.repeat(periods, blocks.count.astype(int))
+    calm = np.repeat(shares, blocks.count.astype(int), axis=1) * _is_calm(windows, hull)
     described, excess = np.linalg.norm(lines.forces(blocks.pose), axis=2), blocks.readings[:, : len(lines.away)]
     with np.errstate(invalid="ignore"):
+        equilibrium = calm @ windows.pose[:, :2] / calm.sum(axis=1, keepdims=True)
         excess = weights @ np.nan_to_num(excess) / (weights @ np.isfinite(excess))
     return Trends(
         measured=weights @ described + excess,
         described=weights @ described,
         time=weights @ (blocks.time + blocks.end) / 2,
         **dict(zip(("length", "weight", "stiffness"), figures, strict=True)),
-        equilibrium=np.array([_calm_position(windows[of_windows == period]) for period in np.unique(periods)]),
+        equilibrium=equilibrium,
     )
 
 
