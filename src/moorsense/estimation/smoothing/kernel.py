@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from moorsense.arrays import Floats, Integers
+from moorsense.arrays import Floats, Integers, Mask
 from moorsense.compiling import compiled, fast_internal, inlined
 from moorsense.estimation.smoothing.state_space import StateSpace
 
@@ -71,6 +71,8 @@ class Past(NamedTuple):
     """Over its variance."""
     burst: Floats
     """The first source's noise variance over the usual."""
+    is_step: Mask
+    """Whether the covariance was raised at this reading, so that even the smoothed states step there."""
 
 
 @inlined
@@ -208,6 +210,7 @@ def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Float
 
         (innovation, variance), noise = _innovate(model, past, now, source, values[k]), model.noise[source]
         past.time[now], past.source[now], past.burst[now] = time[k], source, max(past.burst[before], 1.0)
+        past.is_step[now] = False
         if source == 0:
             follows_hole = time[k] - own.times[0] > _HOLE * model.steps[0]
             noise = _noise_now(model, own, time[k], values[k], innovation, variance)
@@ -225,6 +228,7 @@ def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Float
                 own.growth = min(max(growth + _ADAPTATION * excess, 0.0), model.most_growth)
                 if surprise > _STEP:  # what the filter held for certain was not
                     variance *= _inflated(past, now, math.exp(own.growth - growth))
+                    past.is_step[now] = own.growth > growth
         _update(past, now, innovation, variance + max(noise, own.most_grown * model.rounding[source]))
         own.count += 1
 
@@ -235,7 +239,7 @@ def _smooth_back(
 ) -> int:
     """Smooth the readings around the times from `start` to `end` [s], and return how many they are.
 
-    The latest comes first in `knots`, each with its time, displacement, velocity, acceleration and burst.
+    The latest comes first in `knots`, each with its time, displacement, velocity, acceleration, burst and `is_step`.
     """
     size, count, found = len(past.time), len(model.decay), 0
     for i in range(count):
@@ -245,7 +249,7 @@ def _smooth_back(
         before = now - 1 if now else size - 1
         if left == 1 or past.time[before] <= end:
             knots[found, 0], knots[found, 1], knots[found, 2], knots[found, 3] = past.time[now], 0.0, 0.0, 0.0
-            knots[found, 4] = past.burst[now]
+            knots[found, 4], knots[found, 5] = past.burst[now], past.is_step[now]
             for i in range(count):
                 state = past.state[now, i]
                 for j in range(count):
@@ -287,6 +291,15 @@ def _between(knots: Floats, found: int, time: float) -> tuple[float, float, floa
 
 
 @inlined
+def _has_step(knots: Floats, found: int, after: float, until: float) -> bool:
+    """Tell whether the smoothed states step between two times [s]."""
+    for k in range(found - 1):
+        if knots[k, 5] and knots[k, 0] > after and knots[k + 1, 0] < until:
+            return True
+    return False
+
+
+@inlined
 def _continuation(x: float, v: float, a: float, t: float) -> tuple[float, float, float]:
     """Return what is left after `t` [s] of a difference in displacement, velocity and acceleration.
 
@@ -315,7 +328,7 @@ def smooth(
     """
     time, values, sources = readings
     motion, bursts = np.full(len(at), np.nan), np.ones(len(at))
-    knots, adjoint = np.empty((len(past.time), 5)), np.empty(len(model.decay))
+    knots, adjoint = np.empty((len(past.time), 6)), np.empty(len(model.decay))
     own, taken, first = progress[0], 0, 0
     while first < len(at):
         end, until = first + 1, taken
@@ -334,6 +347,11 @@ def smooth(
                 dv, da = -_REVISION_RATE * dx, _REVISION_RATE**2 * dx
         for row in range(first, end if found else first):
             x, v, a, bursts[row] = _between(knots, found, at[row])
+            h = at[row] - last[0]
+            step = last[1] + h * (last[2] + h * last[3] / 2) - x
+            may_be_noise = step**2 < _STEP * _ROUGHER * model.noise[0]
+            if h < _FAR_APART and may_be_noise and _has_step(knots, found, last[0], at[row]):
+                since, dx, dv, da = at[row], step, last[2] + h * last[3] - v, last[3] - a
             left = _continuation(dx, dv, da, at[row] - since)
             motion[row] = x + left[0]
             last[0], last[1], last[2], last[3] = at[row], motion[row], v + left[1], a + left[2]

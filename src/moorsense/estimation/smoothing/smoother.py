@@ -82,6 +82,7 @@ class Smoother:
             gain=np.empty((rows, states)),
             innovation=np.empty(rows),
             burst=np.zeros(rows),
+            is_step=np.zeros(rows, np.bool_),
         )
         self._unforeseen = self._lack_of_hindsight(start, window) if is_coarse else 0.0
 
