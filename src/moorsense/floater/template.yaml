@@ -23,6 +23,7 @@ mooring:
   lines:                        # numbered from 1, in this order
     - fairlead: [8, 0, -30]
       anchor: [780, 0]
+      # pretension: 1100 kN     # measured with the hull at rest; the length is then solved from it
       segments_from_anchor: &leg
         - {type: chain, length: 830 m}  # may end in a clump or buoy: attachment: {mass: 2 t, volume: 8 m3}
     # For a bridle, name a segment's upper end as `joint: NAME`, and start the next leg there:

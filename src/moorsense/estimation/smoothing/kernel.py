@@ -293,10 +293,10 @@ def _between(knots: Floats, found: int, time: float) -> tuple[float, float, floa
 @inlined
 def _has_step(knots: Floats, found: int, after: float, until: float) -> bool:
     """Tell whether the smoothed states step between two times [s]."""
+    has_step = False
     for k in range(found - 1):
-        if knots[k, 5] and knots[k, 0] > after and knots[k + 1, 0] < until:
-            return True
-    return False
+        has_step |= knots[k, 5] > 0 and knots[k, 0] > after and knots[k + 1, 0] < until
+    return has_step
 
 
 @inlined
