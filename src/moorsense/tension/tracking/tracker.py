@@ -10,7 +10,7 @@ from moorsense.arrays import Integers
 from moorsense.floater.description import Installation
 from moorsense.mooring.retensioning import event_times
 from moorsense.tension.current import Statics
-from moorsense.tension.tracking.causes import causes_of
+from moorsense.tension.tracking.causes import MATERIAL_SHARE, causes_of
 from moorsense.tension.tracking.linear_model import LinearModel
 from moorsense.tension.tracking.residuals import Residuals, in_blocks, residuals_of
 from moorsense.tension.tracking.search import Attribution, Disagreement, Search
@@ -100,6 +100,15 @@ class MooringTracker:
         is_a_drag = cause.kind == "anchor-drag" and chosen.size > _LEAST_DRAG * length
         return is_a_drag and event.log_odds > _FROM_MOTION and of_weather < 1e-3
 
+    def _cancelling(self, chosen: Sequence[Attribution], model: LinearModel) -> list[Attribution]:
+        """Return the errors of the description if together they change no load cell's mean by what matters."""
+        errors = [one for one in chosen if one.cause.kind in ("length", "weight", "stiffness")]
+        cells = model.sensors[model.sensors < len(self._lines.away)]
+        if len(errors) < 2 or not len(cells):
+            return []
+        effect = np.sum([one.size * one.cause.effect[:, : len(cells)].mean(axis=0) for one in errors], axis=0)
+        return errors if (np.abs(effect) < MATERIAL_SHARE * self._lines.at_rest[cells]).all() else []
+
     def _changes(
         self, events: Sequence[Disagreement], search: Search, model: LinearModel
     ) -> tuple[list[MooringChange], list[Attribution]]:
@@ -110,8 +119,9 @@ class MooringTracker:
             replace(one, size=size, size_std=std) for one, size, std in zip(chosen, *search.sizes(chosen), strict=True)
         ]
         has_sensor = np.isin(range(len(self._lines.away)), model.sensors % len(self._lines.away))
+        cancelling = [one.cause for one in self._cancelling(chosen, model)]
         for event, own in zip(events, chosen, strict=True):
-            if self._matters(event, own, bool(has_sensor[own.cause.lines,].any()) if own.cause.lines else False):
+            if own.cause not in cancelling and self._matters(event, own, bool(has_sensor[own.cause.lines,].any()) if own.cause.lines else False):
                 rivals = [one for one in event.explanations if one.probability >= _RIVAL and one.cause is not own.cause]
                 others = [MooringChange.of(one, courses) for one in rivals if own.probability < DECIDED]
                 changes.append(replace(MooringChange.of(own, courses), rivals=tuple(others)))
