@@ -16,11 +16,10 @@ from moorsense.campaign.executor import check_workers
 from moorsense.campaign.plan import CampaignOptions, plan_runs
 from moorsense.campaign.store import Campaign, is_campaign
 from moorsense.errors import InputError
-from moorsense.files import sha256
 from moorsense.floater.description import Floater
 from moorsense.floater.drafts import at_draft
 from moorsense.floater.fingerprint import ASSESSMENT_FIELDS
-from moorsense.floater.hydrodynamics import input_files
+from moorsense.floater.hydrodynamics import content_hashes
 from moorsense.ocean.climate import conditions_of
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import MOTIONS, tension_channel
@@ -57,7 +56,7 @@ def _fingerprint(floaters: Sequence[Floater], runs: pd.DataFrame, options: Campa
     without_paths: Any = {"hull": {"mesh": {"path"}}, "hydrodynamics": {"table": True, "wamit": {"root"}}}
     left_out = without_paths | ASSESSMENT_FIELDS
     described = [f.model_dump(mode="json", exclude=left_out, exclude_defaults=True) for f in floaters]
-    files = [sha256(path) for path in input_files(floaters[0]) if path.is_file()]
+    files = content_hashes(floaters[0])
     inputs = [described, files, options.model_dump(exclude_defaults=True), runs.to_csv(float_format="%.9g")]
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 

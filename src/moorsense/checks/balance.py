@@ -21,7 +21,6 @@ from moorsense.mooring.statics.lines import static_mooring
 from moorsense.records.channels import MOTIONS
 from moorsense.records.frames import LEVERS
 from moorsense.simulation.response import LinearResponse
-from moorsense.simulation.statics import unyawed
 
 _WIND_PRESSURE = 0.5 * 1.225 * 55**2
 """[Pa] of a mean wind of 55 m/s, as in a hurricane."""
@@ -85,8 +84,8 @@ class MeanLoads:
     def _excess(self, poses: Floats) -> float:
         """Return the least multiple of the largest load that holds the hull at any of these poses (poses, 6)."""
         poses = poses * [1, 1, 0, 0, 0, 1]
-        pulls, arms = self._lines.pulls(poses), self._lines.mooring.fairleads(poses) - poses[:, np.newaxis, :3]
-        loads = np.dstack([unyawed(pulls, poses)[..., :2], np.cross(arms, pulls)[..., 2]]) / self._limits
+        pulls = self._lines.pulls(poses)
+        loads = self._lines.mooring.loads(poses, pulls)[..., [0, 1, 5]] / self._limits
         tautest = np.argsort(-np.linalg.norm(pulls, axis=2), axis=1)[:, : self._most_failed, np.newaxis]
         failed = np.pad(np.take_along_axis(loads, tautest, axis=1).cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
         return float(np.nan_to_num(np.abs(loads.sum(axis=1, keepdims=True) - failed), nan=1e9).max(axis=2).min())
@@ -112,7 +111,7 @@ class MeanLoads:
             f"takes {excess:,.1f} times the load of the worst weather, even if the {self._most_failed} tautest of the "
             f"{len(self._lines.mooring.lines)} lines had failed"
         )
-        if self._excess(poses * [1, 1, 0, 0, 0, 0]) <= 1:
+        if not floater.mooring.pivot and self._excess(poses * [1, 1, 0, 0, 0, 0]) <= 1:
             yaw = math.degrees(math.remainder(mean[5], math.tau))
             remedy = "Check the floater's `heading` and the compass's `offset`."
             remedy = remedy if is_log else "Yaw counts from the hull's heading at rest, and is no compass bearing."
@@ -120,6 +119,7 @@ class MeanLoads:
                 doubt, text=f"Holding the hull at its mean yaw of {yaw:+.0f} deg {needs}. {remedy}", subject="yaw"
             )
             return
+        mean[:2] = np.median(floater.mooring.offsets(poses), axis=0)
         datum = tuple((mean[:2] + floater.sensors.datum).round(1).tolist())
         text = (
             f"Holding the hull at its mean position, {mean[0]:+,.0f} m in surge and {mean[1]:+,.0f} m in sway, "

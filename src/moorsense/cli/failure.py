@@ -24,7 +24,8 @@ def fit(
 ) -> None:
     """Calibrate the detector for a floater, from a campaign of its intact mooring.
 
-    Give the model file to `assess` with --model.
+    Any floater with a hull has a detector without this. One that knows the site's weather does better. Give its model
+    file to `assess` with --model.
 
     Example: moorsense failure fit campaign --floater my.yaml -o failure.model
     """
@@ -39,7 +40,7 @@ def fit(
 
 def evaluate(
     floater: options.FloaterOption,
-    model: Annotated[Path | None, option("A model from `failure fit`. Built-in platforms have their own.")] = None,
+    model: Annotated[Path | None, option("A model from `failure fit`. The default is the floater's own.")] = None,
     metocean: Annotated[str, option("The metocean table or climate to draw from.", "TABLE|campos")] = "campos",
     grid_point: options.GridPoint = None,
     failures: Annotated[int, option("The number of runs in which a line fails.")] = 200,

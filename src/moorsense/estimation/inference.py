@@ -114,6 +114,8 @@ class Inference:
         Its slow part is the offset, plus the slopes times the slow motion.
     reach : array (6,)
         The most that the slow part can be on an intact mooring.
+    swings : bool
+        Whether the position is inferred of a hull that weathervanes. It then follows the yaw about the pivot.
     uncertainty, density : array (6,) and (6, FREQUENCY)
         The standard deviation of the slow error that is left, and the density of the wave-frequency error.
     """
@@ -142,6 +144,7 @@ class Inference:
         is_displaced = self.inputs & (self._reading != np.eye(6)).any(axis=1)
         in_waves = are(Observation.NO_SENSOR) | is_displaced
         self.outputs = (in_waves | are(Observation.ACCELEROMETER)) & bool(hull)
+        self.swings = bool(installation.mooring.pivot and self.outputs[0] and not has_mean[0])
         self.taps, self.density = np.zeros((len(LAGS), 6, 6)), np.zeros((6, len(FREQUENCY)))
         is_nil = are(Observation.GIVEN_AS_ZERO, Observation.CONSTANT)
         spectra = _cross_spectra(np.nan_to_num(recent - recent.mean(axis=0)))

@@ -18,7 +18,7 @@ from moorsense.estimation.smoothing.smoother import COARSE, Smoother, SourceSeri
 from moorsense.estimation.smoothing.spectra import FREQUENCY, spectrum_of
 from moorsense.estimation.smoothing.witnesses import DriftWitness, TiltWitness, Witness
 from moorsense.floater.description import Installation
-from moorsense.records.frames import LEVERS
+from moorsense.records.frames import LEVERS, rotate
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
 
 _HIDDEN_WANDER = (2.0, 2.0, 1.0, 1.0, 1.0, 1.0)
@@ -177,7 +177,11 @@ class Tracker:
         waves = np.hstack([one - slow for one in earlier])
 
         def added(by: Inference) -> Floats:
-            return np.clip(by.offset + slow @ by.slopes.T, -by.reach, by.reach) + waves @ by.taps.reshape(-1, 6)
+            own = np.clip(by.offset + slow @ by.slopes.T, -by.reach, by.reach) + waves @ by.taps.reshape(-1, 6)
+            if by.swings:
+                turned = rotate(own[:, :3], 0 * slow[:, 5], 0 * slow[:, 5], slow[:, 5])
+                own[:, :2] = turned[:, :2] + self._installation.mooring.swung(slow[:, 5])
+            return own
 
         share = np.sin(np.pi / 2 * np.clip((time - self._start) / _FADE, 0, 1))[:, np.newaxis] ** 2
         if self._earlier and share[0] < 1 and (self._earlier.outputs == inference.outputs).all():

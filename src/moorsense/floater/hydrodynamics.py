@@ -28,6 +28,11 @@ def input_files(floater: Floater) -> list[Path]:
     return [path for path in named if isinstance(path, Path)]
 
 
+def content_hashes(floater: Floater) -> list[str]:
+    """Return the SHA-256 of each of those files that exists."""
+    return [sha256(path) for path in input_files(floater) if path.is_file()]
+
+
 def _file_name(hull: Hull, water: Water) -> str:
     """Return the name of a hull's cached coefficients: a hash of its shape and the water."""
     shape = hull.model_dump(mode="json", exclude_defaults=True)

@@ -300,8 +300,8 @@ def compute_assessment(
         Each line's extremes, fatigue damage and failure, and the events.
     """
     options, reading = options or AssessOptions(), reading or ReadOptions()
-    methods = Methods.of(floater, models, options)
     files, folder = list_files(records), tension_file.parent if tension_file else Path(tempfile.gettempdir())
+    methods = Methods.of(floater, models, options, progress)
     with scratch_folder(folder) as scratch, Executor(scheduler, workers, progress) as run, writing(folder):
         installation, load_cells = floater.installation, options.load_cells
         archive = ArchiveSettings(

@@ -18,7 +18,8 @@ from moorsense.fatigue.curves import Curve, breaking_load, fatigue_curve
 from moorsense.floater.description import Floater, Installation
 from moorsense.integrity.archive.partitions import LONGEST_LEAD
 from moorsense.integrity.failure.detector import FailureDetector
-from moorsense.integrity.failure.model import FailureModel, failure_model_for, has_fairleads
+from moorsense.integrity.failure.first_use import failure_model_for
+from moorsense.integrity.failure.model import FailureModel, has_fairleads
 from moorsense.integrity.options import Criteria
 from moorsense.learning.model_file import load_stored_model
 from moorsense.mooring.anchor_shifts import AnchorShifts
@@ -26,7 +27,7 @@ from moorsense.mooring.description import Mooring
 from moorsense.mooring.retensioning import event_times
 from moorsense.mooring.statics.lines import static_mooring
 from moorsense.mooring.stations import segment_ends
-from moorsense.progress import Progress
+from moorsense.progress import Progress, silent
 from moorsense.seastate.model import SeaStateModel
 from moorsense.seastate.prediction import floater_estimator, seastates_of
 from moorsense.tension.current import statics_of
@@ -111,9 +112,11 @@ class Methods:
     seastate : SeaStateModel or None
         A fitted model of the sea state. Without one, the floater's own method is used.
     failure : FailureModel or None
-        The given or shipped model of line failure. Without one, no failure is detected.
+        The given model of line failure, or the floater's own. Without one, no failure is detected.
     stations : sequence of Station
         The stations whose tension is known: the fairleads first, in the order of their lines.
+    why_no_detector : str
+        Why there is no model of line failure, if there is none.
     """
 
     floater: Floater
@@ -122,9 +125,12 @@ class Methods:
     seastate: SeaStateModel | None
     failure: FailureModel | None
     stations: Sequence[Station]
+    why_no_detector: str = ""
 
     @classmethod
-    def of(cls, floater: Floater, models: Sequence[Model | Path | str], criteria: Criteria) -> Self:
+    def of(
+        cls, floater: Floater, models: Sequence[Model | Path | str], criteria: Criteria, progress: Progress = silent
+    ) -> Self:
         """Choose a floater's methods, with any models or their files in place of its own, and check the criteria."""
         floater.check_moored()
         loaded = [load_any_model(model) if isinstance(model, Path | str) else model for model in models]
@@ -132,7 +138,6 @@ class Methods:
             raise InputError("give at most one model each for tension, sea state and line failure")
         tension = next((model for model in loaded if model.estimates == "tension"), None)
         seastate = next((model for model in loaded if model.estimates == "sea state"), None)
-        failure = failure_model_for(floater, next((m for m in loaded if m.estimates == "line failure"), None))
         modelled = tuple(make_estimator(tension, step=0.2).declaration.lines) if tension else ()
         last, count = max(modelled, default=0), len(floater.mooring.lines)
         if last > count:
@@ -143,7 +148,13 @@ class Methods:
         criteria.check_lines(floater)
         every = _stations(floater.mooring, criteria)
         stations = [station for station in every if station.name == "fairlead" or station.line not in modelled]
-        return cls(floater, tension, modelled, seastate, failure, stations)
+        given = next((model for model in loaded if model.estimates == "line failure"), None)
+        try:
+            return cls(floater, tension, modelled, seastate, failure_model_for(floater, given, progress), stations)
+        except InputError as error:
+            if given:
+                raise
+            return cls(floater, tension, modelled, seastate, None, stations, str(error))
 
     @property
     def lines(self) -> range:

@@ -206,7 +206,8 @@ class TensionStage:
         motion, self._due = self._due[:count], self._due[count:]
         spacing, step, lines = np.diff(motion.time, prepend=self._last_time), self._sampling.step, self._methods.lines
         self._last_time = motion.time[-1] if count else self._last_time
-        position = motion.hull_motion(self._methods.floater.installation)[:, :2]
+        installation = self._methods.floater.installation
+        position = installation.mooring.offsets(motion.hull_motion(installation))
         return StationRows(
             time=motion.time,
             seconds=np.where(spacing <= max(GAP_STEPS * step, _LONGEST_HOLE), spacing, step),

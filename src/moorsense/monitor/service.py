@@ -52,7 +52,7 @@ class Monitor:
     """
 
     def __init__(self, config: MonitorConfig, progress: Progress = silent) -> None:
-        self.site = site = Site.of(config)
+        self.site = site = Site.of(config, progress)
         self.no_seastate, self.store = site.methods.why_no_seastate(progress), Store(config.database)
         self.on_change, self.on_alarm = list[Callable[[], None]](), list[Callable[[Alarm], object]]()
         try:

@@ -17,6 +17,7 @@ from moorsense.floater.loading import load_floater
 from moorsense.integrity.methods import Methods
 from moorsense.monitor.config import MonitorConfig
 from moorsense.monitor.storage.frames import OF_ANY_MOTION, OPTIONAL, with_timestamps
+from moorsense.progress import Progress, silent
 from moorsense.records.channels import ACCELERATIONS, MOTIONS, angle_channel, is_on_a_line, tension_channel
 from moorsense.records.merging.joining import has_attitude, is_complete, merge_logs
 from moorsense.records.reading import read_record
@@ -89,10 +90,10 @@ class Site:
     """The channels and the rate [Hz] of each sensor by its name, with any MRU first."""
 
     @classmethod
-    def of(cls, config: MonitorConfig) -> Self:
+    def of(cls, config: MonitorConfig, progress: Progress = silent) -> Self:
         """Load all that a configuration names."""
         floater = load_floater(config.floater)
-        methods, sampling = Methods.of(floater, config.models, config), _sampling(config, floater)
+        sampling, methods = _sampling(config, floater), Methods.of(floater, config.models, config, progress)
         for register in (register for source in config.sources for register in source.registers):
             if is_on_a_line(register.name) and int(register.name.rpartition("_")[2]) not in methods.lines:
                 raise InputError(

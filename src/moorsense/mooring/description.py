@@ -11,7 +11,7 @@ from pydantic import Field, Strict, model_validator
 from moorsense.arrays import Floats
 from moorsense.descriptions import Coefficient, Coordinate, Description, Length, Point, measured_in
 from moorsense.ocean.water import Water
-from moorsense.records.frames import hull_points, turret_points
+from moorsense.records.frames import hull_points, rotate, turret_points
 
 MAX_LINES = 100
 """The most lines of a mooring. This project's own limit, to bound memory and time."""
@@ -506,6 +506,37 @@ class Mooring(Description):
     def with_lines(self, lines: Iterable[Line]) -> Self:
         """Return the same mooring with other lines."""
         return self.model_copy(update={"lines": tuple(lines)})
+
+    @property
+    def pivot(self) -> Point | None:
+        """The hull point [m] that it weathervanes about: the turret, or the one point at which all lines meet it."""
+        fairleads = np.reshape([line.fairlead for line in self.lines], (-1, 3))
+        if self.turret is None and len(fairleads) and np.ptp(fairleads[:, :2], axis=0).max() < 1e-5 * self.water.depth:
+            return self.lines[0].fairlead
+        return self.turret
+
+    def swung(self, yaw: Floats) -> Floats:
+        """Return the surge and sway (samples, 2) [m] that leave any pivot at rest, at each yaw (samples,) [rad]."""
+        shift = complex(*(self.pivot or (0, 0))[:2]) * (1 - np.exp(1j * yaw))
+        return np.column_stack([shift.real, shift.imag])
+
+    def offsets(self, motion: Floats) -> Floats:
+        """Return the horizontal offset (samples, 2) [m] of the pivot, or else of the origin, in motion (samples, 6)."""
+        return motion[:, :2] - self.swung(motion[:, 5]) if self.pivot else motion[:, :2]
+
+    def loads(self, motion: Floats, forces: Floats) -> Floats:
+        """Return the loads (samples, lines, 6) [N, N m] on the hull of forces (samples, lines, 3) [N] on the fairleads.
+
+        The forces are earth-fixed. The loads are about the origin, in level axes that yaw with the hull. A turret
+        passes on no torque about its own axis.
+        """
+        origin, level = motion[:, np.newaxis, :3], np.zeros((len(motion), 1))
+        forces, arms = (rotate(one, level, level, -motion[:, 5:]) for one in (forces, self.fairleads(motion) - origin))
+        moments = np.cross(arms, forces)
+        if self.turret:
+            arm = rotate([self.turret], motion[:, 3:4], motion[:, 4:5], level)
+            moments[..., 2] = np.cross(arm, forces)[..., 2]
+        return np.concatenate([np.broadcast_to(forces, moments.shape), moments], axis=2)
 
     def fairleads(self, motion: Floats) -> Floats:
         """Return the earth-fixed fairlead positions (samples, lines, 3) [m] for six motions (samples, 6) [m, rad]."""

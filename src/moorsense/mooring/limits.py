@@ -18,6 +18,8 @@ Chain and wire break near a strain of 1 %, polyester near 12 % and nylon near 25
 """
 _HIGHEST_PRETENSION = 0.08
 """The strain at rest beyond which a line is no real rope, but stands for a spring in a basin. Our own choice."""
+RUNAWAY_TENSION = 1e14
+"""The tension [N] that only an unstable solution reaches: ten times the highest EA that a line may have."""
 _SPRING_STRAIN = 100.0
 """The strain that stands for no limit."""
 

@@ -167,7 +167,7 @@ def write_floater_report(floater: Floater, path: Path | str, *, progress: Progre
     """
     tables, raos, fault = [_mooring_table(floater)] if floater.mooring.lines else [], given_raos(floater), None
     hull = _hull_drawing(hull_panels(floater.hull).whole) if floater.hull else None
-    if floater.body and not floater.mooring.turret:
+    if floater.body:
         try:
             response = linear_response(floater, progress=progress)
             known = response.model.coefficients.excitation

@@ -40,6 +40,8 @@ from moorsense.seastate.windows import WINDOW, gives_direction
 
 EPOCHS = 100
 """The default epochs of the paper's networks. The paper has 1,000, and this project takes a tenth, to save time."""
+_OFF_THE_WIND = 0.45
+"""[rad]: the standard deviation of a weathervaning hull's heading from the wind. This project's own choice."""
 _CAMPOS_SEAS = 50_000
 """The number of Campos-like sea states that stand for that site. It is this project's own choice."""
 _RAO_SEAS = (4000, 4000, 2000)
@@ -132,7 +134,7 @@ def _with_scores(model: SeaStateModel, test: Examples, random: np.random.Generat
     if manifest.simulated and manifest.range.knows_sensors:
         noise = single(USUAL_NOISE[:, np.newaxis]) * random.standard_normal(windows.motion.shape, np.float32)
         windows = replace(windows, motion=windows.motion + noise * windows.present[..., np.newaxis])
-    figures = model.figures(windows)
+    figures = model.figures(windows, test.labels.reindex(columns=["draft"])["draft"].to_numpy())
     for name in manifest.targets:
         interval = [figures[name + end] for end in ("_low", "_high") if name + end in figures]
         scores.append(score(manifest.method, name, test.labels[name].to_numpy(), figures[name], interval))
@@ -163,9 +165,10 @@ def fit_examples(
     conditions = TrainingConditions.of(harmonics_of(known.windows), known.labels, targets, knows_sensors=augments)
     fields = origin | {"method": options.method, "range": conditions, "seed": options.seed}
     if options.method == SPECTRAL:
-        graph = fit_spectral(training if given else None, raos, augments, options.steps, options.seed, progress)
+        drafts = origin.get("drafts")
+        graph = fit_spectral(training if given else None, raos, augments, drafts, options.steps, options.seed, progress)
         graphs: dict[str, bytes] = {SPECTRAL: graph}
-        fields["widening"] = calibrate_intervals(graph, validation, augments and origin["simulated"], random)
+        fields["widening"] = calibrate_intervals(graph, validation, augments and origin["simulated"], drafts, random)
         fields["has_parts"] = "hs" in targets and known.labels.count().get("swell_share", 0) > 0
     else:
         architecture, graphs = _fit_networks(given, targets, options, folder, scheduler, progress)
@@ -179,14 +182,18 @@ def fit_examples(
 
 
 def _site(climate: pd.DataFrame | str, floater: Floater | None, seed: int) -> Systems:
-    """Return the wave systems of a site's climate, relative to the floater's heading."""
+    """Return the wave systems of a site's climate, relative to the floater's heading or, on a turret, to the wind."""
     if floater is None or floater.heading is None:
         raise InputError(f"{argument('climate', flag='--metocean')} needs a {argument('floater')} with a heading")
     if isinstance(climate, str):
         if climate != "campos":
             raise InputError(f"the climate is a table from read_metocean, or 'campos', not '{climate}'")
         climate = campos(_CAMPOS_SEAS, np.random.default_rng([seed, 3]))
-    return Systems.of_climate(climate.reindex(columns=list(UNITS)), np.full(len(climate), floater.heading))
+    climate, headings = climate.reindex(columns=list(UNITS)), np.full(len(climate), floater.heading)
+    if floater.mooring.pivot:
+        off_the_wind = np.random.default_rng([seed, 5]).normal(0, _OFF_THE_WIND, len(climate))
+        headings = climate["wind_from"].fillna(climate["wave_from"]).fillna(0).to_numpy() + off_the_wind
+    return Systems.of_climate(climate, headings)
 
 
 def fit_seastate(
@@ -239,7 +246,10 @@ def fit_seastate(
         raise InputError(f"{metocean} is for spectral, and {argument('scheduler')} for a sweep")
     if floater and not is_spectral and not labels:
         raise InputError(f"{options.method} learns from the campaign alone. Leave out {argument('floater')}")
-    origin: dict[str, Any] = {"simulated": labels is None, "has_site": site is not None}
+    origin: dict[str, Any] = {
+        "simulated": labels is None,
+        "has_site": bool(site and floater and not floater.mooring.pivot),
+    }
     heading, raos = floater.heading if floater else None, None
     if isinstance(data, Campaign):
         heading, origin["shared_phases"] = data.attrs["heading_rad"], data.attrs["options"]["phases"] == "shared"
@@ -254,5 +264,6 @@ def fit_seastate(
     if floater and is_spectral:
         raos = RaoSeas(hull_family(floater, np.random.default_rng([options.seed, 4]), progress), site)
         afloat = [at_draft(floater, draft) for draft in floater.drafts] or [floater]
+        origin["drafts"] = (min(floater.drafts), max(floater.drafts)) if len(floater.drafts) > 1 else None
         origin["floaters"] = [floater_fingerprint(one) for one in afloat]
     return fit_examples(given, options, origin | {"heading_rad": heading}, raos, folder, scheduler, progress)

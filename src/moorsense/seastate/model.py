@@ -13,7 +13,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, NaiveDatetime
+from pydantic import Field, NaiveDatetime, PositiveFloat
 
 from moorsense.arrays import Floats
 from moorsense.descriptions import Description
@@ -26,7 +26,15 @@ from moorsense.seastate.datasets.truth import PARTS
 from moorsense.seastate.estimates import WindowEstimate, direction_flags, direction_interval, with_bearings
 from moorsense.seastate.networks.architectures import Architecture, Baseline, Family
 from moorsense.seastate.scores import SeaStateScore
-from moorsense.seastate.spectral.features import BANDS, EDGES, LOW_FREQUENCY_BANDS, Harmonics, harmonics_of, kept_share
+from moorsense.seastate.spectral.features import (
+    BANDS,
+    EDGES,
+    LOW_FREQUENCY_BANDS,
+    Harmonics,
+    harmonics_of,
+    kept_share,
+    with_draft,
+)
 from moorsense.seastate.spectral.outputs import figures_of, spectral_network
 from moorsense.seastate.windows import Window, gives_direction
 from moorsense.uncertainty.training_range import TrainingRange
@@ -156,6 +164,8 @@ class SeaStateManifest(Description):
         The fingerprints of the floater whose RAOs it learnt, at each draft.
     has_site : bool
         Whether it learnt where a site's waves come from, which ties it to its heading.
+    drafts : (float, float) or None
+        The least and the greatest draft [m], if `spectral` is told the draft where it is known.
     seed : int
         The seed of the training.
     seen : tuple of str
@@ -179,6 +189,7 @@ class SeaStateManifest(Description):
     shared_phases: bool = False
     floaters: tuple[str, ...] = ()
     has_site: bool = False
+    drafts: tuple[PositiveFloat, PositiveFloat] | None = None
     seed: int
     seen: tuple[str, ...] = ()
     seen_between: tuple[NaiveDatetime, NaiveDatetime] | None = None
@@ -207,17 +218,22 @@ class SeaStateModel(NetworkModel):
     def networks(self) -> dict[str, OnnxNetwork]:
         """The networks, by the names of their graphs."""
         if self.manifest.method == SPECTRAL:
-            return {SPECTRAL: spectral_network(self.graphs.get(SPECTRAL, b""))}
+            return {SPECTRAL: spectral_network(self.graphs.get(SPECTRAL, b""), self.manifest.drafts)}
         return {n: OnnxNetwork(self.graphs.get(n, b""), shape=(6, SAMPLES), outputs=1) for n in self.manifest.targets}
 
-    def figures(self, windows: HalfHours, harmonics: Harmonics | None = None) -> dict[str, Floats]:
-        """Return each window's estimates [m, s, rad], unchecked. `spectral` adds the probability of a `misfit`."""
+    def figures(self, windows: HalfHours, draft: Floats, harmonics: Harmonics | None = None) -> dict[str, Floats]:
+        """Return each window's estimates [m, s, rad], unchecked. `spectral` adds the probability of a `misfit`.
+
+        `draft` (windows,) [m] is NaN where it is not known.
+        """
         manifest = self.manifest
         if manifest.method != SPECTRAL:
             return {name: network.run(windows.motion)[:, 0] for name, network in self.networks.items()}
         harmonics = harmonics_of(windows) if harmonics is None else harmonics
         features = replace(harmonics, bands=harmonics.bands.clip(max=manifest.range.bands)).features()
-        figures = figures_of(self.networks[SPECTRAL].run(features), **manifest.widening)
+        figures = figures_of(
+            self.networks[SPECTRAL].run(with_draft(features, draft, manifest.drafts)), **manifest.widening
+        )
         learnt = ("misfit", *manifest.targets, *(PARTS if manifest.has_parts else ()))
         return {name: values for name, values in figures.items() if name.startswith(learnt)}
 
@@ -260,7 +276,8 @@ class ModelEstimator:
         harmonics, has_waves = harmonics_of(sampled), shows_waves(window)
         if not has_waves and {0, 1} <= set(modes) and not _drifts(harmonics):  # even short waves would make it drift
             return replace(empty, flags=[*window.flags, "short-waves"])
-        figures = {name: float(values[0]) for name, values in self._model.figures(sampled, harmonics).items()}
+        estimates = self._model.figures(sampled, np.array([window.draft]), harmonics)
+        figures = {name: float(values[0]) for name, values in estimates.items()}
         if figures.pop("misfit", 0) > _MISFIT_PROBABILITY:
             return replace(empty, flags=[*window.flags, "misfit" if has_waves else "short-waves"])
         raised = {

@@ -145,10 +145,8 @@ def seastates_of(
         return floater_estimator(floater if draft is None else at_draft(floater, draft), method, progress)
 
     def estimate(window: Window) -> WindowEstimate:
-        logged = motion.draft[np.abs(motion.time - window.middle) <= WINDOW / 2] if drafts else np.empty(0)
-        if not np.isfinite(logged).any():
+        if math.isnan(draft := window.draft) or not drafts:
             return estimator.estimate(window)
-        draft = float(np.nanmedian(logged))
         nearest = min(drafts, key=lambda described: abs(described - draft))
         found = estimator_at(None if nearest == drafts[0] else nearest).estimate(window)
         is_learnt = found.method == SPECTRAL and min(drafts) <= draft <= max(drafts)

@@ -7,8 +7,10 @@ checked here: a window's flags but `gap` and `turning` are those of the motion e
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import scipy
 
 from moorsense.arrays import Floats, Mask
 from moorsense.descriptions import Point
@@ -25,8 +27,11 @@ WINDOW = 1800.0
 """[s] of motion for one sea state, as in the sea-state paper."""
 NEEDED = 0.95
 """The share of a window that must have data. This project's own choice, which lets short dropouts pass."""
-_TURNING = math.radians(10)
-"""[rad]: the standard deviation of yaw above which a window has no single heading. This project's own choice."""
+_TURNING = math.radians(35)
+"""[rad]: the standard deviation of yaw above which a window gives no sea state. This project's own choice: up to it,
+the hull meets the waves as it would meet a short-crested sea on a steady heading."""
+_HEADING_TIME = 50.0
+"""[s] of each of the two running means that take the wave-frequency part off the yaw."""
 _GLANCE = 20
 """The rows between looks at how each motion was observed, which changes only every few minutes."""
 _BRIDGED = 1.5
@@ -42,7 +47,7 @@ class Window:
     step: float
     """[s] between samples."""
     motion: Floats
-    """(samples, 6) [m, rad], with surge and sway along and across the window's mean heading. Nil in gaps."""
+    """(samples, 6) [m, rad], with surge and sway along and across the hull's heading. Nil in gaps."""
     known: Mask
     """(samples,): which samples are not in a gap."""
     modes: Sequence[int]
@@ -56,6 +61,8 @@ class Window:
     """The MRU that measured heave, if it is described."""
     antenna: Point | None = None
     """[m] in body axes: where surge, sway and heave were measured, if no tilt is known to carry them to the origin."""
+    draft: float = math.nan
+    """[m]: the median, if it is logged or given."""
 
     @property
     def is_usable(self) -> bool:
@@ -74,6 +81,15 @@ def _evenly(time: Floats, motion: Floats, step: float) -> Floats:
         return motion
     regridder = Regridder(step=step, new_step=step, channels=6)
     return np.vstack([regridder.push(time, motion), regridder.finish()])
+
+
+def _along_and_across(motion: Floats, step: float) -> Floats:
+    """Return surge and sway (samples, 2) [m] as the sum of their changes in axes that follow the hull's heading."""
+    heading = scipy.ndimage.uniform_filter1d(motion[:, 5], count := round(_HEADING_TIME / step), mode="nearest")
+    heading = scipy.ndimage.uniform_filter1d(heading, count, mode="nearest")
+    position = motion[:, 0] + 1j * motion[:, 1]
+    turned = np.cumsum(np.diff(position, prepend=0) * np.exp(-1j * heading))
+    return np.column_stack([turned.real, turned.imag])
 
 
 def _is_ever(estimate: MotionEstimate, *kinds: Observation) -> Mask:
@@ -122,10 +138,9 @@ def _window(start: float, step: float, estimate: MotionEstimate, modes: Sequence
         mean_yaw = float(motion[:, 5].mean())
         flags += ["turning"] if motion[:, 5].std() > _TURNING else []
         is_used &= np.ptp(motion, axis=0) > 0
-        cosine, sine = math.cos(mean_yaw), math.sin(mean_yaw)
-        if abs(sine) > 0.05:  # surge and sway each need the other, to be turned
+        if np.abs(np.sin(motion[:, 5])).mean() > 0.05:  # surge and sway each need the other, to be turned
             is_used[:2] = is_used[:2].all()
-        motion[:, :2] = motion[:, :2] @ [[cosine, -sine], [sine, cosine]]
+        motion[:, :2] = _along_and_across(motion, step)
         for rows in np.split(np.arange(len(time)), np.flatnonzero(np.diff(time) > max(_BRIDGED, GAP_STEPS * step)) + 1):
             first = max(round((time[rows[0]] - start) / step), 0)
             run = _evenly(time[rows] - time[rows[0]], motion[rows], step)[: max(count - first, 0)]
@@ -134,7 +149,9 @@ def _window(start: float, step: float, estimate: MotionEstimate, modes: Sequence
     if "gap" not in flags and (known.mean() < NEEDED or np.count_nonzero(np.diff(known, prepend=False)) > 2):
         flags.append("gap")
     middle, modes = start + WINDOW / 2, [mode for mode in modes if is_used[mode]]
-    return Window(middle=middle, step=step, motion=even, known=known, modes=modes, mean_yaw=mean_yaw, flags=flags)
+    drafts = estimate.draft[np.isfinite(estimate.draft)]
+    fields: dict[str, Any] = {"mean_yaw": mean_yaw, "draft": float(np.median(drafts)) if len(drafts) else math.nan}
+    return Window(middle=middle, step=step, motion=even, known=known, modes=modes, flags=flags, **fields)
 
 
 def recorded_modes(estimate: MotionEstimate) -> list[int]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -23,7 +23,7 @@ from moorsense.mooring.statics.tables import catenary_tables
 from moorsense.mooring.topology import networks
 from moorsense.ocean.synthesis import Timeline
 from moorsense.records.frames import lever_matrix
-from moorsense.simulation.coupled_kernel import LEG, CoupledNetworks, CoupledSystem
+from moorsense.simulation.coupled_kernel import LEG, CoupledNetworks, CoupledSystem, Headings
 from moorsense.simulation.forcing import Forcing, RunConditions
 from moorsense.simulation.hull_kernel import CURRENT, HULL, hull_load
 from moorsense.simulation.hull_model import HullModel
@@ -72,6 +72,8 @@ class RunSetup:
         The waves, wind and current, and the period over which they are made.
     ramp_start : float
         The time [s] from which their variation builds up.
+    yaw : float
+        The mean yaw [rad] at the start.
     """
 
     step: float
@@ -83,6 +85,7 @@ class RunSetup:
     conditions: RunConditions
     timeline: Timeline
     ramp_start: float
+    yaw: float
 
 
 def longest_step(model: HullModel, *, is_dynamic: bool) -> float:
@@ -148,7 +151,8 @@ class _CoupledLines:
         """Return the lines as the kernel takes them."""
         setup, waves = self._setup, NO_WAVES
         if setup.has_waves_on_lines:
-            waves = line_waves(self._lines, setup.conditions, setup.timeline, setup.ramp_start)
+            origin = self._mooring.swung(np.array([setup.yaw]))[0]
+            waves = line_waves(self._lines, setup.conditions, setup.timeline, setup.ramp_start, origin)
         return CoupledNetworks(
             networks=self._states,
             steps=np.array([lines.steps for lines in self._lines]),
@@ -190,7 +194,7 @@ def mean_yaw(model: HullModel, mean: Forcing) -> float:
     return float(equilibrium(model, partial(steady_load, model, mean, line_forces=unloaded))[0][5])
 
 
-def assemble(model: HullModel, forcing: Forcing, setup: RunSetup) -> CoupledSystem:
+def assemble(model: HullModel, forcing: Forcing, headings: Headings, setup: RunSetup) -> CoupledSystem:
     """Build the kernel's arrays at the starting pose. From equilibrium, the forcing's first row must be its mean.
 
     A current bows dynamic lines, so their equilibrium takes three more Newton steps.
@@ -206,12 +210,16 @@ def assemble(model: HullModel, forcing: Forcing, setup: RunSetup) -> CoupledSyst
         drags = current_drags(mooring, conditions.current, conditions.heading)
     mean: Floats = np.zeros(6)
     if setup.from_equilibrium:
-        mean, stiffness = equilibrium(model, partial(steady_load, model, forcing, line_forces=drags))
+        steady = replace(forcing, rows=forcing.rows[:1].copy())
+        for waves in headings.rows[:1, 0, :-6]:
+            steady.rows[0, : len(waves)] += waves
+        mean, stiffness = equilibrium(model, partial(steady_load, model, steady, line_forces=drags), setup.yaw)
         longest = 0.01 * mooring.water.depth
         for lines in [dynamic] * 3 if dynamic else ():
-            unbalanced = steady_load(model, forcing, mean[np.newaxis], lines.settle(mean))[0]
+            unbalanced = steady_load(model, steady, mean[np.newaxis], lines.settle(mean))[0]
             mean = mean + displacement(model, stiffness, unbalanced).clip(-longest, longest)
     pose = mean + setup.release
+    pose[:2] += np.diff(mooring.swung(np.array([mean[5], pose[5]])), axis=0)[0]
     fairleads = mooring.fairleads(pose[np.newaxis])
     check_reach(mooring, fairleads, np.array([setup.start]))
     if dynamic:
@@ -222,7 +230,8 @@ def assemble(model: HullModel, forcing: Forcing, setup: RunSetup) -> CoupledSyst
         hull=_hull(model, memory.added_mass),
         drags=forcing.drags,
         state=np.vstack([pose, np.zeros((3, 6))]),
-        filtered_yaw=np.full(2, pose[5]),
+        filtered_yaw=np.full(4, pose[5]),
+        headings=headings,
         yaw_lag=_RADIANS_OF_YAW_LAG / model.coefficients.highest_frequency,
         forcing=forcing.rows,
         forcing_start=forcing.timeline.start,

@@ -7,6 +7,7 @@ its own shorter steps along it, and give back its force at the end.
 
 The equation is solved in axes that follow the hull's low-frequency yaw, so it still holds after the hull has turned.
 They must not follow the wave-frequency yaw, whose product with the accelerations would count the drift a second time.
+On a hull that weathervanes, the waves' loads are interpolated at the heading of those axes.
 
 References
 ----------
@@ -22,27 +23,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moorsense.arrays import Floats, Integers
-from moorsense.compiling import Vector, fast_compiled, fast_internal, inlined
+from moorsense.compiling import Vector, fast_compiled, fast_internal, inlined, vector
 from moorsense.mooring.dynamics.lumped_kernel import advance, set_current
 from moorsense.mooring.dynamics.points_kernel import end_force
+from moorsense.mooring.limits import RUNAWAY_TENSION
 from moorsense.mooring.statics.table_kernel import catenary_force
 from moorsense.mooring.statics.tables import CatenaryTables
 from moorsense.records.record import MAX_TILT
-from moorsense.simulation.hull_kernel import CURRENT, cross, hull_load, turned
+from moorsense.simulation.hull_kernel import CURRENT, DRIFT, WAVE_LOAD, add_drift_damping, cross, hull_load, turned
 from moorsense.simulation.lines_kernel import add_waves, part_leg
 
 POSE, RATE, ACCELERATION, EARLIER_ACCELERATION = range(4)
 """The rows of the hull's state (4, 6), in earth axes and Euler angles."""
-RUNNING, RAN_AWAY, CAPSIZED, OVERSTRETCHED, GROUNDED = range(5)
-"""The outcomes of a time step."""
+RUNNING, RAN_AWAY, CAPSIZED, OVERSTRETCHED, GROUNDED, TURNED = range(6)
+"""The outcomes of a time step. The last is no fault: the step waits for the waves' loads at a further heading."""
+AXES = 3
+"""The place of the axes' own yaw in `filtered_yaw`."""
 LEG = np.dtype(
     [(name, np.float64, (3,)) for name in ("fairlead", "anchor", "arm", "force")]
+    + [("yaw_arm", np.float64, (2,))]
     + [(name, np.float64) for name in ("reach", "bed", "breaks_at", "tension", "strength", "overloaded_at")]
     + [(name, np.int64) for name in ("network", "index", "has_parted")]
 )
 """One line as the hull sees it, in SI units.
 
-`arm` is its fairlead in level axes that yaw with the hull. It is the fairlead with this `index` in its `network`.
+`arm` is its fairlead in level axes that yaw with the hull, and `yaw_arm` the point there of its yaw moment.
+It is the fairlead with this `index` in its `network`.
 """
 _CURRENT_EVERY = 8
 """The hull's steps between updates of the current at the lines' nodes."""
@@ -67,6 +73,21 @@ class CoupledNetworks(NamedTuple):
     """The fields of `LineWaves`, and room for one row."""
 
 
+class Headings(NamedTuple):
+    """The waves' rows of forcing at evenly spaced headings. A hull that does not weathervane has none."""
+
+    rows: NDArray[np.float32]
+    """(headings, samples, columns): the first columns of a row of forcing, and then the six of `add_drift_damping`."""
+    known_until: Floats
+    """(headings,): the time [s] up to which each has been computed."""
+    first: float
+    """The yaw [rad] of the first."""
+    pivot: Floats
+    """(3,): the point [m] that the hull turns about."""
+    has_turret: bool
+    """Whether the fairleads are on a chain table there."""
+
+
 class CoupledSystem(NamedTuple):
     """The arrays of one run. It has either dynamic lines or catenary tables, and None for the other.
 
@@ -78,8 +99,11 @@ class CoupledSystem(NamedTuple):
         One HULL, each DRAG, and a LEG for each line.
     state : ndarray, shape (4, 6)
         The rows POSE to EARLIER_ACCELERATION, in SI units.
-    filtered_yaw, yaw_lag : ndarray, shape (2,), and float
-        The yaw [rad] after one and two low-pass filters, and the time constant [s] of each. The axes follow the second.
+    filtered_yaw, yaw_lag : ndarray, shape (4,), and float
+        The yaw [rad] after one, two and three low-pass filters and that of the `AXES`, and each filter's time constant
+        [s].
+    headings : Headings
+        What a hull that weathervanes needs.
     forcing, forcing_start, forcing_step : ndarray and floats
         The rows of forcing, the time [s] of the first, and the time [s] between them.
     memory : ndarray, shape (6, taps * 6)
@@ -97,6 +121,7 @@ class CoupledSystem(NamedTuple):
     state: Floats
     filtered_yaw: Floats
     yaw_lag: float
+    headings: Headings
     forcing: Floats
     forcing_start: float
     forcing_step: float
@@ -116,6 +141,33 @@ def _cubic_interpolation(rows: Floats, position: float, row: Floats) -> None:
     c, d = -(s + 1) * s * (s - 2) / 2, (s + 1) * s * (s - 1) / 6
     for j in range(len(row)):
         row[j] = a * rows[i - 1, j] + b * rows[i, j] + c * rows[i + 1, j] + d * rows[i + 2, j]
+
+
+@inlined
+def neighbours(headings: Headings, yaw: float) -> tuple[int, int, float]:
+    """Return the indices of the two headings on either side of a yaw [rad], and the share of the second."""
+    count = len(headings.known_until)
+    position = (yaw - headings.first) / math.tau % 1 * count
+    return int(position) % count, (int(position) + 1) % count, position - int(position)
+
+
+@fast_internal
+def _add_heading(system: CoupledSystem, yaw: float, position: float, row: Floats, waves: Floats) -> None:
+    """Add the waves at a yaw [rad] to the `row` of forcing at a fractional row number. `waves` (2, columns) is room.
+
+    The drift force that the row had before is a current's on the lines, and acts at the pivot.
+    """
+    x, y = turned(row[DRIFT], row[DRIFT + 1], math.cos(yaw), -math.sin(yaw))
+    moment = cross(vector(system.headings.pivot), (x, y, 0.0))
+    for axis in range(3):
+        row[WAVE_LOAD + 3 + axis] += moment[axis]
+    before, after, share = neighbours(system.headings, yaw)
+    _cubic_interpolation(system.headings.rows[before], position, waves[0])
+    _cubic_interpolation(system.headings.rows[after], position, waves[1])
+    for j in range(waves.shape[1]):
+        waves[0, j] += share * (waves[1, j] - waves[0, j])
+    for j in range(waves.shape[1] - 6):
+        row[j] += waves[0, j]
 
 
 @fast_internal
@@ -143,6 +195,14 @@ def _fault(leg: Any, at: Vector) -> int:
     return OVERSTRETCHED if stretched > leg.reach**2 else GROUNDED if at[2] <= leg.bed else RUNNING
 
 
+@inlined
+def _tilted(point: Vector, roll: tuple[float, float], pitch: tuple[float, float]) -> Vector:
+    """Return a hull point [m] in level axes that yaw with the hull, for the cosines and sines of roll and pitch."""
+    y, z = turned(point[1], point[2], roll[0], roll[1])
+    z, x = turned(z, point[0], pitch[0], pitch[1])
+    return x, y, z
+
+
 @fast_internal
 def _lead_fairleads(
     system: CoupledSystem, dynamic: CoupledNetworks | None, tables: CatenaryTables | None, velocity: Floats, time: float
@@ -154,15 +214,21 @@ def _lead_fairleads(
     pose, legs = system.state[POSE], system.legs
     roll, pitch = (math.cos(pose[3]), math.sin(pose[3])), (math.cos(pose[4]), math.sin(pose[4]))
     cosine, sine = math.cos(pose[5]), math.sin(pose[5])
-    origin = turned(velocity[0], velocity[1], math.cos(system.filtered_yaw[1]), math.sin(system.filtered_yaw[1]))
+    origin = turned(velocity[0], velocity[1], math.cos(system.filtered_yaw[AXES]), math.sin(system.filtered_yaw[AXES]))
     spin = velocity[3] * pitch[0], velocity[4], velocity[5] - velocity[3] * pitch[1]
+    centre = _tilted(vector(system.headings.pivot), roll, pitch)
     for index in range(len(legs)):
         leg = legs[index]
         if time >= leg.breaks_at:
             continue
-        y, z = turned(leg.fairlead[1], leg.fairlead[2], roll[0], roll[1])
-        z, x = turned(z, leg.fairlead[0], pitch[0], pitch[1])
+        x, y, z = vector(leg.fairlead)
+        if system.headings.has_turret:
+            pivot = system.headings.pivot
+            x, y = turned(x - pivot[0], y - pivot[1], cosine, -sine)
+            x, y = x + pivot[0], y + pivot[1]
+        x, y, z = _tilted((x, y, z), roll, pitch)
         leg.arm[0], leg.arm[1], leg.arm[2] = x, y, z
+        leg.yaw_arm[0], leg.yaw_arm[1] = (centre[0], centre[1]) if system.headings.has_turret else (x, y)
         earth_x, earth_y = turned(x, y, cosine, sine)
         at = pose[0] + earth_x, pose[1] + earth_y, pose[2] + z
         fault = _fault(leg, at)
@@ -170,7 +236,8 @@ def _lead_fairleads(
             return fault, index
         if dynamic is not None:
             tangential = cross(spin, (x, y, z))
-            vx, vy = turned(tangential[0], tangential[1], cosine, sine)
+            unturned = velocity[5] * (y - leg.yaw_arm[1]), velocity[5] * (leg.yaw_arm[0] - x)  # by a chain table
+            vx, vy = turned(tangential[0] + unturned[0], tangential[1] + unturned[1], cosine, sine)
             moving, own = (origin[0] + vx, origin[1] + vy, velocity[2] + tangential[2]), dynamic.networks[leg.network]
             for axis in range(3):
                 own.fairleads[leg.index].target[axis] = at[axis]
@@ -211,19 +278,20 @@ def _advance_lines(system: CoupledSystem, dynamic: CoupledNetworks | None, row: 
 @fast_internal
 def _add_lines(load: Floats, system: CoupledSystem, time: float) -> int:
     """Add the lines' load on the hull. Return the index of a line that has become unstable, or -1."""
-    yaw, frame = system.state[POSE, 5], system.filtered_yaw[1]
+    yaw, frame = system.state[POSE, 5], system.filtered_yaw[AXES]
     cosine, sine, frame_cosine, frame_sine = math.cos(yaw), math.sin(yaw), math.cos(frame), math.sin(frame)
     for index in range(len(system.legs)):
         leg = system.legs[index]
         if time >= leg.breaks_at:
             leg.tension = 0.0
             continue
-        if not leg.tension < 1e15:
+        if not leg.tension < RUNAWAY_TENSION:
             return index
         if leg.tension > leg.strength:
             leg.overloaded_at = min(leg.overloaded_at, time)
         along, across = turned(leg.force[0], leg.force[1], cosine, -sine)
         moment = cross((leg.arm[0], leg.arm[1], leg.arm[2]), (along, across, leg.force[2]))
+        moment = moment[0], moment[1], leg.yaw_arm[0] * across - leg.yaw_arm[1] * along
         along, across = turned(leg.force[0], leg.force[1], frame_cosine, -frame_sine)
         force = along, across, leg.force[2]
         for axis in range(3):
@@ -233,15 +301,26 @@ def _add_lines(load: Floats, system: CoupledSystem, time: float) -> int:
 
 
 @inlined
-def _beeman_predictor(state: Floats, step: float, filtered_yaw: Floats, lag: float, velocity: Floats) -> None:
-    """Advance the pose by x += v dt + (4 a - a_earlier) dt^2 / 6, turn the axes, and predict the velocity in them."""
+def _beeman_predictor(state: Floats, step: float, yaw: float, velocity: Floats) -> None:
+    """Advance the pose by x += v dt + (4 a - a_earlier) dt^2 / 6, and predict the velocity in axes at a yaw [rad]."""
     for i in range(6):
         now, earlier = state[ACCELERATION, i], state[EARLIER_ACCELERATION, i]
         state[POSE, i] += step * (state[RATE, i] + step * (4 * now - earlier) / 6)
         velocity[i] = state[RATE, i] + step * (3 * now - earlier) / 2
-    filtered_yaw[0] += step / lag * (state[POSE, 5] - filtered_yaw[0])
-    filtered_yaw[1] += step / lag * (filtered_yaw[0] - filtered_yaw[1])
-    velocity[0], velocity[1] = turned(velocity[0], velocity[1], math.cos(filtered_yaw[1]), -math.sin(filtered_yaw[1]))
+    velocity[0], velocity[1] = turned(velocity[0], velocity[1], math.cos(yaw), -math.sin(yaw))
+
+
+@inlined
+def _turn_axes(filtered: Floats, yaw: float, share: float, weathervanes: bool) -> None:
+    """Let each filter move by a share of the way to its input, and turn the axes for the next step.
+
+    Loads at a heading that lags would undamp a weathervaning hull. There the third filter measures that lag and
+    cancels it.
+    """
+    filtered[0] += share * (yaw - filtered[0])
+    filtered[1] += share * (filtered[0] - filtered[1])
+    filtered[2] += share * (filtered[1] - filtered[2])
+    filtered[AXES] = 3 * filtered[1] - 2 * filtered[2] if weathervanes else filtered[1]
 
 
 @inlined
@@ -264,19 +343,30 @@ def run(system: CoupledSystem, first: int, last: int, every: int, motion: Floats
 
     After each step n that is a multiple of `every`, row n / every of `motion` (rows, 6) [m, rad] and of `tension`
     (rows, lines) [N] is filled. Return RUNNING or the fault, the index of the line at fault or -1, and the time [s].
+    With TURNED, the index is the number of the step that has not been taken.
     """
     state, filtered_yaw, legs, time = system.state, system.filtered_yaw, system.legs, system.start
     pose, row = state[POSE], np.empty(system.forcing.shape[1])
     velocity, load, spare = np.empty(6), np.empty(6), np.empty(6)
+    known_until, waves = system.headings.known_until, np.empty((2, system.headings.rows.shape[2]))
     for number in range(first, last):
         time, step = system.start + number * system.step, system.step if number else 0.0
-        _beeman_predictor(state, step, filtered_yaw, system.yaw_lag, velocity)
+        yaw, position = filtered_yaw[AXES], (time - system.forcing_start) / system.forcing_step
+        if len(known_until):
+            before, after, _ = neighbours(system.headings, yaw)
+            if min(known_until[before], known_until[after]) <= time:
+                return TURNED, number, time
+        _beeman_predictor(state, step, yaw, velocity)
         if not np.abs(pose[0]) + np.abs(pose[1]) + np.abs(pose[2]) + np.abs(pose[5]) < 1e6:
             return RAN_AWAY, -1, time
         if not max(abs(pose[3]), abs(pose[4])) <= MAX_TILT:
             return CAPSIZED, -1, time
-        _cubic_interpolation(system.forcing, (time - system.forcing_start) / system.forcing_step, row)
-        hull_load(system.hull, system.drags, row, pose, filtered_yaw[1], velocity, load)
+        _cubic_interpolation(system.forcing, position, row)
+        if len(known_until):
+            _add_heading(system, yaw, position, row, waves)
+        hull_load(system.hull, system.drags, row, pose, yaw, velocity, load)
+        if len(known_until):
+            add_drift_damping(load, waves[0, -6:], velocity)
         _add_radiation_memory(load, velocity, system.memory, system.history, number)
         fault, line = _lead_fairleads(system, system.dynamic, system.tables, velocity, time)
         if fault:
@@ -285,7 +375,8 @@ def run(system: CoupledSystem, first: int, last: int, every: int, motion: Floats
         line = _add_lines(load, system, time)
         if line >= 0:
             return RAN_AWAY, line, time
-        _beeman_corrector(state, step, filtered_yaw[1], system.hull[0].inverse_mass, load, spare)
+        _beeman_corrector(state, step, yaw, system.hull[0].inverse_mass, load, spare)
+        _turn_axes(filtered_yaw, pose[5], system.step / system.yaw_lag, len(known_until) > 0)
         if number % every == 0:
             for i in range(6):
                 motion[number // every, i] = pose[i]

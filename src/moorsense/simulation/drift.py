@@ -22,6 +22,8 @@ _LEAST_DAMPING = 0.03
 
 This project's own choice, to stand in for drag.
 """
+_NUDGE = 0.05
+"""The step of the mean drift's slopes: as a share of the frequency, and in direction [rad]."""
 _BLOCK = 20_000
 """The samples that go through a QTF at a time. This project's own choice, to bound memory."""
 
@@ -61,6 +63,25 @@ def drift_method(coefficients: Coefficients, train: WaveTrain, wanted: DriftMeth
             f"Give {argument('drift', 'newman') if covered['newman'] else argument('drift', 'none') + ' to do without'}"
         )
     return method
+
+
+def drift_damping(mean: Transfer, train: WaveTrain, gravity: float) -> Floats:
+    """Return the wave-drift damping (3, 2) of surge force, sway force and yaw moment, by surge and sway velocity.
+
+    By Aranha's formula for deep water, a hull that moves at u along the waves and v across them has the mean drift
+    (1 - 4 u w / g) D(w - u w^2 / g, direction - 2 v w / g). The damping is the slope of that.
+
+    References
+    ----------
+    Aranha, J. A. P. (1994). A formula for wave damping in the drift of a floating body. Journal of Fluid Mechanics 275,
+        147-155.
+    """
+    w, direction = train.frequency, train.direction
+    by_frequency = (mean.at(w * (1 + _NUDGE), direction) - mean.at(w * (1 - _NUDGE), direction)) / (2 * _NUDGE)
+    by_direction = (mean.at(w, direction + _NUDGE) - mean.at(w, direction - _NUDGE)) / (2 * _NUDGE)
+    weights, cosine, sine = np.abs(train.amplitude) ** 2 * w / gravity, np.cos(direction), np.sin(direction)
+    along, across = (4 * mean.at(w, direction) + by_frequency).T * weights, 2 * by_direction.T * weights
+    return (along @ np.column_stack([cosine, sine]) + across @ np.column_stack([-sine, cosine]))[[0, 1, 5]]
 
 
 def _envelopes(train: WaveTrain, weights: Floats, count: int) -> Complexes:

@@ -130,18 +130,20 @@ class Forcing:
     drags: NDArray[Any]
     drift: Sequence[DriftMethod]
 
-    def ramp_up(self, start: float, first_change: float | None) -> None:
-        """Hold all rows at their mean until `start` [s], then let them grow smoothly.
 
-        The mean ends at `first_change`.
-        """
-        early = self.rows[: np.searchsorted(self.timeline.times, start + _RAMP)]
-        mean = self.rows.mean(axis=0, dtype=float)
-        if first_change is not None:
-            steady = self.rows[: np.searchsorted(self.timeline.times, first_change)]
-            mean = np.average(steady, axis=0, weights=np.hanning(len(steady)))
-        mean[THRUST] = early[:, THRUST].mean(dtype=float)  # the rotor may stop later
-        early[:] = mean + ramp(self.timeline.times[: len(early)], start)[:, np.newaxis] * (early - mean)
+def ramp_up(rows: NDArray[np.float32], timeline: Timeline, start: float, first_change: float | None) -> None:
+    """Hold rows of forcing at their mean until `start` [s], then let them grow smoothly.
+
+    The mean ends at `first_change`.
+    """
+    early = rows[: np.searchsorted(timeline.times, start + _RAMP)]
+    if first_change is None:
+        mean = rows.mean(axis=0, dtype=float)
+    else:
+        steady = rows[: np.searchsorted(timeline.times, first_change)]
+        mean = np.average(steady, axis=0, weights=np.hanning(len(steady)))
+    mean[THRUST] = early[:, THRUST].mean(dtype=float)  # the rotor may stop later
+    early[:] = mean + ramp(timeline.times[: len(early)], start)[:, np.newaxis] * (early - mean)
 
 
 def _check_conditions(model: HullModel, conditions: RunConditions) -> None:
@@ -163,9 +165,7 @@ def _check_conditions(model: HullModel, conditions: RunConditions) -> None:
     body = model.body
     if conditions.has_wind and not (body.windage or body.rotor):
         raise InputError("wind cannot act: the body has neither windage nor a rotor")
-    if conditions.first_current and not (
-        body.current_areas or model.strips or body.quadratic_damping_si.keys() & {11, 22}
-    ):
+    if conditions.first_current and not model.feels_current:
         raise InputError("current cannot act: the body has no current_areas, members or quadratic damping")
 
 
@@ -192,7 +192,7 @@ def _add_load(rows: Floats, load: Floats) -> None:
     rows[:, WAVE_LOAD + 2 : WAVE_LOAD + 6] += load[..., 2:]
 
 
-def _add_waves(
+def add_waves(
     rows: Floats, model: HullModel, whole: WaveTrain, share: Floats, timeline: Timeline, yaw: float, drift: DriftMethod
 ) -> None:
     """Add one wave system's excitation, drift and flow at the strips, with the `share` (samples,) of its energy.
@@ -229,7 +229,9 @@ def _add_currents(rows: Floats, model: HullModel, conditions: RunConditions, tim
         rows[:, FLOWS : FLOWS + 3 * len(below)] += np.outer(share, below)
         if any(later) and not conditions.has_dynamic_lines:
             forces = current_drags(mooring, current, conditions.heading)
-            _add_load(rows, np.outer(share - share[0], line_load(model, np.zeros((1, 6)), np.array([forces]))))
+            load = line_load(model, np.zeros((1, 6)), np.array([forces]))
+            load[:, 3:] *= not mooring.pivot  # the kernel puts the force at the pivot
+            _add_load(rows, np.outer(share - share[0], load))
 
 
 def _add_winds(
@@ -256,7 +258,8 @@ def forcing(
 ) -> Forcing:
     """Compute the forcing of a run on a timeline, with gusts from `random`.
 
-    Waves act at the hull's undisplaced position and its mean `yaw` [rad]. The rotor begins to stop at `shutdown` [s].
+    Waves act at the hull's undisplaced position and its mean `yaw` [rad]. They are left out for a hull that
+    weathervanes, which has `TurningWaves`. The rotor begins to stop at `shutdown` [s].
     """
     _check_conditions(model, conditions)
     highest = EXCITATION_FADE * model.coefficients.highest_frequency
@@ -268,7 +271,8 @@ def forcing(
     for trains, share in conditions.windows(conditions.trains, conditions.later_trains, timeline.times):
         for train in (train for train in trains if train.frequency[0] < highest):
             methods.append(drift_method(model.coefficients, train, conditions.drift))
-            _add_waves(rows, model, train, share, timeline, yaw, methods[-1])
+            if not model.floater.mooring.pivot:
+                add_waves(rows, model, train, share, timeline, yaw, methods[-1])
     submerged = drags["point"][: len(model.strips) + len(model.body.current_areas)]
     _add_currents(rows, model, conditions, timeline.times, submerged)
     _add_winds(rows, model, conditions, timeline, shutdown, random)

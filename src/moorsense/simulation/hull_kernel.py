@@ -91,6 +91,13 @@ def _add_thrust(load: Floats, hub: Vector, wind_x: float, wind_y: float, coeffic
     _add_force(load, hub, (thrust * wind_x / wind, thrust * wind_y / wind, 0.0))
 
 
+@inlined
+def add_drift_damping(load: Floats, damping: Floats, velocity: Floats) -> None:
+    """Add the wave-drift damping (6,): of the surge, sway and yaw loads in turn, by surge and sway velocity."""
+    for row, mode in enumerate((0, 1, 5)):
+        load[mode] -= damping[2 * row] * velocity[0] + damping[2 * row + 1] * velocity[1]
+
+
 @fast_compiled
 def hull_load(hulls: Any, drags: Any, row: Floats, pose: Floats, yaw: float, velocity: Floats, load: Floats) -> None:
     """Fill `load` (6,) [N, N m] with all loads on the hull but those of the lines and of radiation.

@@ -117,6 +117,11 @@ class HullModel:
     restoring: Floats
     static_load: Floats
 
+    @property
+    def feels_current(self) -> bool:
+        """Whether the body has anything that a current acts on."""
+        return bool(self.body.current_areas or self.strips or self.body.quadratic_damping_si.keys() & {11, 22})
+
     def check_heading(self) -> float:
         """Return the floater's heading [rad], or refuse a floater that has none."""
         if self.floater.heading is None:
@@ -194,8 +199,6 @@ def _volume_and_mass(floater: Floater, body: Body, hull: Coefficients, carried: 
 def hull_model(floater: Floater, progress: Progress = silent) -> HullModel:
     """Assemble a floater's mass, hydrostatics and Morison members, and find its hydrodynamic coefficients."""
     mooring, water = floater.mooring, floater.mooring.water
-    if mooring.turret is not None:
-        raise InputError(f"{floater.name} has a turret, and a weathervaning hull cannot be simulated")
     body, coefficients = floater.body, build_floater(floater, progress=progress)
     assert body
     floater.check_moored()
@@ -203,7 +206,7 @@ def hull_model(floater: Floater, progress: Progress = silent) -> HullModel:
     with concerning(floater.name):
         parts = _strips(body.members, water, longest=2 * water.gravity / coefficients.highest_frequency**2)
         pulls = static_mooring(mooring).forces(mooring.fairleads(np.zeros((1, 6))))[0]
-        lines = np.append(pulls.sum(axis=0), np.cross([line.fairlead for line in mooring.lines], pulls).sum(axis=0))
+        lines = mooring.loads(np.zeros((1, 6)), pulls[np.newaxis])[0].sum(axis=0)
         members = sum(specific_weight * part.volume * _unit_lift(part.point) for part in parts) + np.zeros(6)
         volume, mass = _volume_and_mass(floater, body, coefficients, -(lines + members)[2] / water.gravity)
         added = np.diag(np.median(coefficients.added_mass, axis=0))[:3].max() / (water.density * volume)

@@ -71,9 +71,12 @@ def _nodes(networks: Sequence[LumpedLines], depth: float, most: int) -> tuple[ND
 
 
 def line_waves(
-    networks: Sequence[LumpedLines], conditions: RunConditions, timeline: Timeline, start: float
+    networks: Sequence[LumpedLines], conditions: RunConditions, timeline: Timeline, start: float, origin: Floats
 ) -> LineWaves:
-    """Compute the waves at the networks' upper nodes. They build up from `start` [s], as the loads on the hull do."""
+    """Compute the waves at the networks' upper nodes. They build up from `start` [s], as the loads on the hull do.
+
+    Their phases are those at the hull's `origin` (2,) [m], which has swung about any pivot.
+    """
     every = [
         train for train in chain(conditions.trains, *filter(None, conditions.later_trains)) if len(train.frequency)
     ]
@@ -87,7 +90,7 @@ def line_waves(
     for trains, share in conditions.windows(conditions.trains, conditions.later_trains, timeline.times):
         size = np.sqrt(share) * ramp(timeline.times, start)
         for train in (train.below(_highest(train)) for train in trains if len(train.frequency)):
-            for node, (x, y, z) in zip(nodes, places, strict=True):
+            for node, (x, y, z) in zip(nodes, places - np.append(origin, 0), strict=True):
                 transfer = orbital_velocity(train.frequency, train.direction, np.array([x, y, min(z, 0)]), water).T
                 if node["has_buoy"]:
                     rise = orbital_velocity(train.frequency, train.direction, np.array([x, y, 0]), water)[:, 2]

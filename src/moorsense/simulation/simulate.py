@@ -22,9 +22,10 @@ from moorsense.records.record import MAX_TILT, make_record, timestamps_at
 from moorsense.simulation import coupled_kernel as kernel
 from moorsense.simulation.assembly import RunSetup, assemble, longest_step, mean_yaw
 from moorsense.simulation.drift import DriftMethod, with_mean_drift
-from moorsense.simulation.forcing import RunConditions, forcing, mean_forcing
+from moorsense.simulation.forcing import RunConditions, forcing, mean_forcing, ramp_up
 from moorsense.simulation.hull_model import HullModel, hull_model
 from moorsense.simulation.statics import MAX_HEEL
+from moorsense.simulation.weathervaning import TurningWaves, for_any_heading, weathervaning_yaw
 
 MooringModel = Literal["dynamic", "quasi-static"]
 Initial = Literal["equilibrium", "zero"]
@@ -116,7 +117,12 @@ def _elevation(waves: Sequence[Waves], conditions: RunConditions, timeline: Time
 
 
 def _run(
-    system: kernel.CoupledSystem, time: Floats, lead_in: int, every: int, progress: Callable[[float], None]
+    system: kernel.CoupledSystem,
+    waves: TurningWaves,
+    time: Floats,
+    lead_in: int,
+    every: int,
+    progress: Callable[[float], None],
 ) -> tuple[Floats, Floats]:
     """Step through `lead_in` rows and the times [s], and return the motion [m, rad] and tension [N] at those times.
 
@@ -126,6 +132,9 @@ def _run(
     motion, tension, steps = np.empty((rows, 6)), np.empty((rows, len(system.legs))), (rows - 1) * every + 1
     for first in range(0, steps, _STEPS_PER_CALL):
         fault, line, now = kernel.run(system, first, min(first + _STEPS_PER_CALL, steps), every, motion, tension)
+        while fault == kernel.TURNED:
+            waves.compute(system.filtered_yaw[kernel.AXES], now)
+            fault, line, now = kernel.run(system, line, min(first + _STEPS_PER_CALL, steps), every, motion, tension)
         if fault:
             cause = _FAULTS[fault].format(line="the hull's motion" if line < 0 else f"line {line + 1}")
             raise InputError(f"the run stopped at {now:.1f} s{', in its lead-in' if now < time[0] else ''}: {cause}")
@@ -138,7 +147,7 @@ def _warnings(system: kernel.CoupledSystem, time: Floats, motion: Floats, mean_y
     yawed = f"the hull had yawed by {math.degrees(_LARGE_YAW):.0f} deg, while the waves still meet it as at first"
     heeled = f"roll or pitch passed {math.degrees(MAX_HEEL):.0f} deg, beyond linear hydrostatics"
     yaw, heel = np.abs(motion[:, 5] - mean_yaw), np.abs(motion[:, 3:5]).max(axis=1)
-    passed = {yawed: yaw > _LARGE_YAW, heeled: heel > MAX_HEEL}
+    passed = {yawed: (yaw > _LARGE_YAW) & (not len(system.headings.rows)), heeled: heel > MAX_HEEL}
     when = {what: time[rows.argmax()] for what, rows in passed.items() if rows.any()}
     when |= {f"line {n} took a load that would break it": at for n, at in enumerate(system.legs["overloaded_at"], 1)}
     return " ".join(f"At {at:.0f} s, {what}." for what, at in when.items() if at < math.inf)
@@ -193,7 +202,8 @@ def simulate(
         From "equilibrium", the loads build up for 300 s before the first row. From "zero", they meet the undisplaced
         hull at once.
     release : mapping, optional
-        Offsets [m, rad] of the hull at the first row, by the name of the motion, for a free decay.
+        Offsets [m, rad] of the hull at the first row, by the name of the motion, for a free decay. A yaw turns a
+        weathervaning hull about its turret.
     line_breaks : mapping, optional
         The time [s] at which a line fails, by its number from 1.
     shutdown : float, optional
@@ -247,7 +257,12 @@ def simulate(
     with concerning(floater.name):
         stop = math.inf if shutdown is None else shutdown
         model = with_mean_drift(model) if all_trains and drift != "none" else model
-        yaw = mean_yaw(model, mean_forcing(model, conditions)) if trains and from_equilibrium else 0.0
+        yaw = 0.0
+        if floater.mooring.pivot:
+            conditions = for_any_heading(model, conditions)
+            yaw = weathervaning_yaw(model, conditions) if from_equilibrium else 0.0
+        elif trains and from_equilibrium:
+            yaw = mean_yaw(model, mean_forcing(model, conditions))
         loads = forcing(model, conditions, timeline, yaw=yaw, shutdown=stop, random=for_wind)
         every = math.ceil(interval / longest_step(model, is_dynamic=mooring == "dynamic"))
         setup = RunSetup(
@@ -260,11 +275,13 @@ def simulate(
             conditions=conditions,
             timeline=timeline,
             ramp_start=time[0] - LEAD_IN if from_equilibrium else -math.inf,
+            yaw=yaw,
         )
         if from_equilibrium:
-            loads.ramp_up(setup.ramp_start, changes[0].at if changes else None)
-        system = assemble(model, loads, setup)
-        motion, tension = _run(system, time, lead_in, every, partial(progress, job))
+            ramp_up(loads.rows, loads.timeline, setup.ramp_start, changes[0].at if changes else None)
+        turning = TurningWaves(model, loads.timeline, setup)
+        system = assemble(model, loads, turning.headings, setup)
+        motion, tension = _run(system, turning, time, lead_in, every, partial(progress, job))
 
     channels = dict(zip(MOTIONS, motion.T, strict=True)) | {"elevation": elevation}
     channels |= {tension_channel(number): values for number, values in enumerate(tension.T, 1)}

@@ -33,9 +33,7 @@ def unyawed(vectors: Floats, poses: Floats) -> Floats:
 
 def line_load(model: HullModel, poses: Floats, forces: Floats) -> Floats:
     """Return the load (samples, 6) [N, N m] of earth-fixed forces (samples, lines, 3) [N] on the fairleads."""
-    arms = unyawed(model.floater.mooring.fairleads(poses) - poses[:, np.newaxis, :3], poses)
-    forces = unyawed(forces, poses)
-    return np.hstack([forces.sum(axis=1), np.cross(arms, forces).sum(axis=1)])
+    return model.floater.mooring.loads(poses, forces).sum(axis=1)
 
 
 def moored_load(model: HullModel, steady_load: LoadFunction, lines: StaticMooring, poses: Floats) -> Floats:
@@ -62,17 +60,21 @@ def stiffness_at(model: HullModel, load: LoadFunction, pose: Floats) -> Floats:
 
 
 def displacement(model: HullModel, stiffness: Floats, load: Floats) -> Floats:
-    """Return the displacement (6,) [m, rad] under a load (6,). A weak spring holds what nothing else does."""
+    """Return the displacement (6,) [m, rad] under a load (6,). A weak spring holds what nothing else does.
+
+    A hull that weathervanes keeps its yaw, which the lines do not decide.
+    """
     radii = _radii(model)
     weak_spring = 1e-8 * model.mass[0, 0] * model.floater.mooring.water.gravity / radii.max()
-    return np.linalg.solve(stiffness + weak_spring * np.diag(radii**2), load)
+    springs = weak_spring * radii**2 * [1, 1, 1, 1, 1, 1e18 if model.floater.mooring.pivot else 1]
+    return np.linalg.solve(stiffness + np.diag(springs), load)
 
 
-def equilibrium(model: HullModel, steady_load: LoadFunction) -> tuple[Floats, Floats]:
+def equilibrium(model: HullModel, steady_load: LoadFunction, yaw: float = 0) -> tuple[Floats, Floats]:
     """Find the pose at which the quasi-static lines balance a steady load.
 
     It takes Newton steps of limited length, because slack lines leave the stiffness almost singular, and so that a hull
-    which heels over is refused for that cause.
+    which heels over is refused for that cause. A hull that weathervanes is held at the `yaw` [rad].
 
     Returns
     -------
@@ -82,6 +84,8 @@ def equilibrium(model: HullModel, steady_load: LoadFunction) -> tuple[Floats, Fl
         The total stiffness that waves meet there, with any rope at its dynamic stiffness.
     """
     mooring, radii, pose = model.floater.mooring, _radii(model), np.zeros(6)
+    if mooring.pivot:
+        pose[:2], pose[5] = mooring.swung(np.array([yaw]))[0], yaw
     load = partial(moored_load, model, steady_load, static_mooring(mooring))
     stiffness = stiffness_at(model, load, pose)
     for mode in (mode for mode in (2, 3, 4) if stiffness[mode, mode] <= 0):

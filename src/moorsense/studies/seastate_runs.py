@@ -156,7 +156,8 @@ def _trained(
             trial.target: OnnxNetwork(bench.network(trial).graph, shape=(6, SAMPLES), outputs=1) for trial in three
         }
         estimates[method] = pd.DataFrame({name: one.run(test.windows.motion)[:, 0] for name, one in trained.items()})
-    return estimates | {SPECTRAL: pd.DataFrame(load_seastate_model(bench.path(spectral)).figures(test.windows))}
+    untold = np.full(len(test), np.nan)
+    return estimates | {SPECTRAL: pd.DataFrame(load_seastate_model(bench.path(spectral)).figures(test.windows, untold))}
 
 
 def _untrained(

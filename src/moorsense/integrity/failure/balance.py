@@ -5,8 +5,8 @@
 Loads are (..., 5): the two horizontal forces [N] and the three moments [N m], in axes that yaw with the hull. The
 vertical force is left out, since an MRU gives no low-frequency heave. A line's pull is its load on the hull.
 
-The balance is struck twice: with the position as measured, and with the hull held at its origin. The second is what
-tilt and heading say by themselves. It is off by the mooring's stiffness times the true position.
+The balance is struck twice: with the position as measured, and with the hull held at its origin or turret. The second
+is what tilt and heading say by themselves. It is off by the mooring's stiffness times the true position.
 """
 
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from pydantic import Field
 from moorsense.arrays import Floats, Mask
 from moorsense.compiling import compiled, vector
 from moorsense.descriptions import Description
-from moorsense.integrity.failure.low_frequency import NO_MOTION, STEP, InputQuality, LowFrequencyMotion
+from moorsense.integrity.failure.low_frequency import MODES, NO_MOTION, STEP, InputQuality, LowFrequencyMotion
 from moorsense.mooring.description import Mooring
 from moorsense.mooring.statics.lines import static_mooring
 from moorsense.mooring.statics.table_kernel import catenary_force
@@ -60,7 +60,7 @@ class Loads(InputQuality):
     held_pulls: Floats
     """The same two, with the hull held at its origin."""
     position: Floats
-    """Surge and sway [m], (rows, 2)."""
+    """The offset [m] of the origin, or of any turret, along x and y: (rows, 2)."""
 
     def without_position(self) -> Self:
         """Return the loads as tilt and heading alone give them."""
@@ -95,8 +95,7 @@ def with_shared(mooring: Mooring, is_failed: Mask) -> Mask:
 
 def _on_the_hull(mooring: Mooring, poses: Floats, forces: Floats) -> Floats:
     """Return the loads (rows, lines, 5) of earth-fixed forces (rows, lines, 3) [N] on a mooring's fairleads."""
-    forces, arms = unyawed(forces, poses), unyawed(mooring.fairleads(poses) - poses[:, np.newaxis, :3], poses)
-    return np.concatenate([forces[..., :2], np.cross(arms, forces)], axis=2)
+    return mooring.loads(poses, forces)[..., MODES]
 
 
 def _whole_pull(mooring: Mooring, poses: Floats) -> Floats:
@@ -158,14 +157,16 @@ class Balance:
         steps = np.diff(time, prepend=self._latest).clip(min=0)
         self._latest = time[-1] if len(rows) else self._latest
         environmental, pulls = self._balanced("measured", poses, steps)
-        held_environmental, held_pulls = self._balanced("held", poses * [0, 0, 1, 1, 1, 1], steps)
+        held = poses.copy()
+        held[..., :2] = self._mooring.swung(poses[..., 5].ravel()).reshape(3, -1, 2)
+        held_environmental, held_pulls = self._balanced("held", held, steps)
         return Loads(
             time=time,
             environmental=environmental,
             pulls=pulls,
             held_environmental=held_environmental,
             held_pulls=held_pulls,
-            position=motion.pose[rows, :2],
+            position=self._mooring.offsets(motion.pose[rows]),
             uncertainty=motion.uncertainty[rows],
             **motion.marks_between(rows - 1, rows + 2),
         )
@@ -174,7 +175,7 @@ class Balance:
         """Let a demeaned position start at the origin. Its own zero may lie halfway along a failure's drift."""
         pose, is_demeaned = motion.pose.copy(), (motion.lacks_mean & ~motion.lacks_low_frequency)[:, :2]
         for axis in np.flatnonzero(is_demeaned.any(axis=0) & np.isnan(self._origin)):
-            self._origin[axis] = pose[is_demeaned[:, axis].argmax(), axis]
+            self._origin[axis] = self._mooring.offsets(pose)[is_demeaned[:, axis].argmax(), axis]
         pose[:, :2] -= np.where(is_demeaned, self._origin, 0)
         return replace(motion, pose=pose)
 

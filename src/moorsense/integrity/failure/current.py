@@ -45,7 +45,7 @@ def _hull_drags(body: Body, flow: Floats, density: float) -> Iterator[Floats]:
 def _line_drags(mooring: Mooring, bearing: float) -> Floats:
     """Return the loads (lines, 5) [N, N m] that the current towards a bearing [rad] puts on the hull by each line."""
     forces = current_drags(mooring, Current(speed=_SPEED, current_to=bearing), 0)
-    return np.hstack([forces, np.cross([line.fairlead for line in mooring.lines], forces)])[:, MODES]
+    return mooring.loads(np.zeros((1, 6)), forces[np.newaxis])[0][:, MODES]
 
 
 def line_drag_covariance(mooring: Mooring) -> Floats:

@@ -32,7 +32,7 @@ from moorsense.simulation.response import linear_response
 
 USUAL_ACCURACY = np.array([0.05, 0.05, 0.05, *np.radians([0.02, 0.02, 0.1])])
 """The accuracy [m, rad] assumed for sensors that the floater does not describe: a good MRU and corrected GNSS."""
-_FEWEST_RUNS, _MOST_RUNS, _SHORTEST_RUN = 10, 500, 3600.0
+FEWEST_RUNS, _MOST_RUNS, _SHORTEST_RUN = 10, 500, 3600.0
 """The runs that a fit needs and that it uses, by our own choice, and their least length [s]: the variability's hour."""
 _LEAST_THRESHOLD, _MARGIN = 10.0, 2.0
 """The least log odds for an alarm, and their margin over the highest in the intact campaign. Our own choices."""
@@ -61,6 +61,14 @@ def with_errors(record: xr.Dataset, accuracy: Floats, random: np.random.Generato
 def low_frequency_motion(record: xr.Dataset, installation: Installation) -> LowFrequencyMotion:
     """Return the low-frequency motion of a whole record."""
     return LowFrequencyFilter(installation).push(estimate_motion(record, installation, smooths=False))
+
+
+def measured_motion(
+    record: xr.Dataset, floater: Floater, draft: float | None, random: np.random.Generator
+) -> LowFrequencyMotion:
+    """Return the low-frequency motion of a run at a draft [m], as the floater's sensors would measure it."""
+    record = with_errors(record, accuracy_of(floater), random)
+    return low_frequency_motion(with_levels(record, draft=draft), floater.installation)
 
 
 def _low_frequency_hull(floater: Floater, rise: float, progress: Progress) -> LowFrequencyHull:
@@ -93,11 +101,10 @@ def _runs(campaign: Campaign, floater: Floater, seed: int, progress: Progress) -
     runs, random = campaign.runs.query("state == 'done'").head(_MOST_RUNS), np.random.default_rng(seed)
     if campaign.attrs["floater"] != floater.name:
         raise InputError(f"the campaign is of {campaign.attrs['floater']}, not of {floater.name}. Give that floater")
-    if len(runs) < _FEWEST_RUNS or np.ptp(times_of(campaign.record(runs.index[0]))) < _SHORTEST_RUN - REACH:
-        raise InputError(f"the detector needs at least {_FEWEST_RUNS} finished runs of {_SHORTEST_RUN:,.0f} s or more")
+    if len(runs) < FEWEST_RUNS or np.ptp(times_of(campaign.record(runs.index[0]))) < _SHORTEST_RUN - REACH:
+        raise InputError(f"the detector needs at least {FEWEST_RUNS} finished runs of {_SHORTEST_RUN:,.0f} s or more")
     for done, (run, draft) in enumerate(zip(runs.index, runs["draft"], strict=True), 1):
-        record = with_errors(campaign.record(run), accuracy_of(floater), random)
-        yield low_frequency_motion(with_levels(record, draft=draft if draft > 0 else None), floater.installation)
+        yield measured_motion(campaign.record(run), floater, draft if draft > 0 else None, random)
         progress(_JOB, 0.5 * done / len(runs))
 
 
@@ -138,23 +145,29 @@ def fit_failure(campaign: Campaign, floater: Floater, *, seed: int = 0, progress
     FailureModel
         The model for `assess`, the monitor and `try_detector`. Its `save` method writes a model file.
     """
-    afloat = {floater.drafts[0] - draft: at_draft(floater, draft) for draft in floater.drafts} or {0.0: floater}
-    hulls = [_low_frequency_hull(one, rise, progress) for rise, one in afloat.items()]
     with concerning(campaign.path):
         runs = list(_runs(campaign, floater, seed, progress))
+    return fitted_on(floater, runs, campaign.attrs["plan_sha256"], progress)
+
+
+def fitted_on(floater: Floater, runs: Sequence[LowFrequencyMotion], source: str, progress: Progress) -> FailureModel:
+    """Fit the model on the measured motion of runs with an intact mooring. `source` is a hash of what made those."""
+    afloat = {floater.drafts[0] - draft: at_draft(floater, draft) for draft in floater.drafts} or {0.0: floater}
+    hulls = [_low_frequency_hull(one, rise, progress) for rise, one in afloat.items()]
     loads = [Balance(floater.mooring, hulls).push(run) for run in runs]
     usual = _usual_scatter(loads)
     model = FailureModel(
         floater=floater.name,
         hull_fingerprint=floater_fingerprint(floater, HULL_PARTS),
         fairleads=tuple(line.fairlead for line in floater.mooring.lines),
+        turret=floater.mooring.turret,
         hulls=tuple(hulls),
         usual_scatter=usual.tolist(),
         step_variances=tuple(_step_variance(loads, horizon, usual) for horizon in HORIZONS),
         climate=np.mean([outer(run.environmental.mean(axis=0)) for run in loads], axis=0).tolist(),
         squall=np.mean([_squall_covariance(one, rise) for rise, one in afloat.items()], axis=0).tolist(),
         threshold=_LEAST_THRESHOLD,
-        campaign_sha256=campaign.attrs["plan_sha256"],
+        campaign_sha256=source,
         campaign_hours=sum(STEP * len(run) for run in runs) / 3600,
     ).with_current(floater)
     detector, start = FailureDetector(floater.installation, model.model_copy(update={"threshold": np.inf})), 0.0

@@ -87,7 +87,7 @@ def _samples(estimate: MotionEstimate, installation: Installation, latest: float
     is_left_out[:, 2] = False
     measured = replace(estimate, motion=np.where(is_at_rest, 0, estimate.measured))
     is_kept, pose = measured.is_plausible() & ~is_at_rest[:, MODES].all(axis=1), measured.hull_motion(installation)
-    pose[:, :2][is_at_rest[:, :2]] = 0
+    pose[:, :2] = np.where(is_at_rest[:, :2], installation.mooring.swung(pose[:, 5]), pose[:, :2])
     samples = LowFrequencyMotion(
         time=estimate.time,
         pose=pose,

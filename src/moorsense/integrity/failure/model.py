@@ -8,13 +8,12 @@ import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from moorsense.descriptions import Description, Point
-from moorsense.errors import InputError
 from moorsense.floater.description import Floater
 from moorsense.floater.fingerprint import HULL_PARTS, floater_fingerprint
 from moorsense.integrity.failure.balance import LowFrequencyHull, Matrix
 from moorsense.integrity.failure.current import current_covariance
 from moorsense.integrity.failure.steps import HORIZONS
-from moorsense.learning.model_file import ModelFile, StoredModel, load_stored_model, shipped_models
+from moorsense.learning.model_file import ModelFile, StoredModel, load_stored_model
 
 _SAME_FAIRLEAD = 1.0
 """How far [m] a model's fairlead may be from the floater's, along each axis. It is this project's own choice."""
@@ -29,8 +28,8 @@ class FailureModel(Description, StoredModel):
     ----------
     floater, hull_fingerprint : str
         The name of the floater that it was fitted for, and a hash of its hull and body.
-    fairleads : tuple of points
-        The fairleads [m] in body axes.
+    fairleads, turret : tuple of points, and point or None
+        The fairleads [m] and any turret [m], in body axes.
     hulls : tuple
         The hull's low-frequency mass, damping and restoring at each draft, the described one first.
     usual_scatter : matrix
@@ -56,6 +55,7 @@ class FailureModel(Description, StoredModel):
     floater: str
     hull_fingerprint: str
     fairleads: tuple[Point, ...]
+    turret: Point | None = None
     hulls: Annotated[tuple[LowFrequencyHull, ...], Field(min_length=1, max_length=21)]
     usual_scatter: Matrix
     step_variances: Annotated[tuple[PositiveFloat, ...], Field(min_length=len(HORIZONS), max_length=len(HORIZONS))]
@@ -75,7 +75,7 @@ class FailureModel(Description, StoredModel):
     def fits(self, floater: Floater) -> bool:
         """Tell whether the floater has this model's hull and fairleads. Its lines may differ, as after calibration."""
         is_same_hull = floater_fingerprint(floater, HULL_PARTS) == self.hull_fingerprint
-        return is_same_hull and floater.mooring.turret is None and has_fairleads(floater, self.fairleads)
+        return is_same_hull and floater.mooring.turret == self.turret and has_fairleads(floater, self.fairleads)
 
     def with_current(self, floater: Floater) -> Self:
         """Return the model with the load of a current on this floater, whatever its campaign's climate was."""
@@ -112,14 +112,3 @@ def load_failure_model(path: Path | str) -> FailureModel:
         The model, for `assess`, the monitor or `try_detector`.
     """
     return load_stored_model(path, FailureModel)
-
-
-def failure_model_for(floater: Floater, given: FailureModel | None = None) -> FailureModel | None:
-    """Return the given model, which must fit the floater, or else a shipped one that does, if there is one."""
-    if given and not given.fits(floater):
-        raise InputError(
-            f"the line-failure model was fitted for {given.floater}, whose hull, body or fairleads differ from those "
-            f"of {floater.name}. Fit it again with `moorsense failure fit`"
-        )
-    models = [given] if given else shipped_models(Path(__file__).parent / "models", FailureModel)
-    return next((model.with_current(floater) for model in models if model.fits(floater)), None)

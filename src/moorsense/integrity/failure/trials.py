@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -15,16 +14,16 @@ from moorsense.campaign.cluster import connected, results, usable_cores
 from moorsense.descriptions import Given
 from moorsense.errors import InputError
 from moorsense.floater.description import Floater
-from moorsense.floater.drafts import at_draft
 from moorsense.integrity.failure.detector import Failure, FailureDetector
+from moorsense.integrity.failure.first_use import failure_model_for
 from moorsense.integrity.failure.fitting import accuracy_of, low_frequency_motion, with_errors
-from moorsense.integrity.failure.model import FailureModel, failure_model_for
-from moorsense.ocean.climate import UNITS, campos, conditions_of
+from moorsense.integrity.failure.model import FailureModel
+from moorsense.integrity.failure.stand_ins import hulls_to_simulate, weather_for
+from moorsense.ocean.climate import campos, conditions_of
 from moorsense.ocean.conditions import Change, Wind
 from moorsense.progress import Progress, silent
 from moorsense.sensors.level_tables import with_levels
-from moorsense.simulation.drift import with_mean_drift
-from moorsense.simulation.hull_model import HullModel, hull_model
+from moorsense.simulation.hull_model import HullModel
 from moorsense.simulation.simulate import simulate
 
 IN_TIME = 1800.0
@@ -83,6 +82,8 @@ class FailureTrial:
         The highest log odds of a failure in the run.
     suspects : tuple of int
         The lines of any group that seemed to lack a line by the mean load, without an alarm.
+    problem : str
+        Why it could not be simulated, if it could not.
     """
 
     number: int
@@ -93,6 +94,7 @@ class FailureTrial:
     found: Sequence[Failure] = ()
     highest: float = -math.inf
     suspects: tuple[int, ...] = ()
+    problem: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,16 +145,18 @@ def _try(shared: _TrialInputs, trial: FailureTrial) -> FailureTrial:
     """Run one trial. Weather that the simulator refuses, such as very short waves, is drawn again."""
     random = np.random.default_rng([shared.options.seed, trial.number, trial.line or 0])
     for _ in range(_DRAWS):
-        with suppress(InputError):
+        try:
             return _outcome(shared, trial, random)
-    return trial
+        except InputError as error:
+            problem = str(error)
+    return replace(trial, problem=problem)
 
 
 def _outcome(shared: _TrialInputs, trial: FailureTrial, random: np.random.Generator) -> FailureTrial:
     floater, options = shared.floater, shared.options
     hull = shared.hulls[int(random.integers(len(shared.hulls)))]
     drawn = campos(8, random) if shared.climate is None else shared.climate.sample(8, replace=True, random_state=random)
-    states = drawn.reindex(columns=list(UNITS))
+    states = weather_for(hull, drawn)
     if options.scenario == "current":
         states = states.assign(current_speed=random.uniform(1, 1.5), current_to=random.uniform(0, math.tau))
     first = conditions_of(states.iloc[0].to_dict())  # type: ignore[arg-type]
@@ -196,7 +200,7 @@ def try_detector(
     floater : Floater
         The floater, with a body and a hull.
     model : FailureModel, optional
-        The model from `fit_failure`. A built-in floater comes with its own.
+        The model from `fit_failure`. By default it is the floater's own.
     climate : pandas.DataFrame, optional
         The metocean states to draw from, as `read_metocean` gives them. The default is the Campos-like climate.
     options : TrialOptions, optional
@@ -212,17 +216,16 @@ def try_detector(
     list of FailureTrial
         The outcome of each run, for `failure_score`.
     """
-    options, model = options or TrialOptions(), failure_model_for(floater, model)
-    if not model:
-        raise InputError(f"no line-failure model comes with {floater.name}. Make one with `moorsense failure fit`")
-    afloat = [at_draft(floater, draft) for draft in floater.drafts] or [floater]
-    hulls = [with_mean_drift(hull_model(one, progress)) for one in afloat]
+    options, model = options or TrialOptions(), failure_model_for(floater, model, progress)
+    hulls = hulls_to_simulate(floater, progress)
     shared = _TrialInputs(floater=floater, hulls=hulls, model=model, climate=climate, options=options)
     lines = [1 + n % len(floater.mooring.lines) for n in range(options.failures)]
     intact = [None] * math.ceil(options.days * 24 * _HOUR / _INTACT_RUN)
     due, done = [FailureTrial(number=number, line=line) for number, line in enumerate((*lines, *intact))], []
     with connected(scheduler, usable_cores()) as client:
         for trial, outcome in results(client, _try, shared, due):
-            done.append(outcome or trial)
+            done.append(outcome or replace(trial, problem="the run killed each worker that tried it"))
             progress("Trials", len(done) / len(due))
+    if not any(trial.duration for trial in done):
+        raise InputError(f"every run failed. The first: {done[0].problem}" if done else "there is no run to try")
     return sorted(done, key=lambda trial: trial.number)

@@ -104,7 +104,7 @@ def verdict_on(
         return "not assessed", None, "the line was given as failed before the first record"
     if not methods.failure:
         dead = "the load cell dropped to zero, and " if is_cell_dead else ""
-        return "not assessed", None, f"{dead}no detector is set up for this floater"
+        return "not assessed", None, f"{dead}there is no detector for this floater"
     alarms = [(r.case, failure) for r in results for failure in r.failures.failures if r.is_established(failure)]
     for case, failure in (alarm for alarm in alarms if line in alarm[1].lines):
         note = when_it_parted(case, failure) + (f" in {case.name}" if len(results) > 1 else "")

@@ -61,10 +61,8 @@ def _failures(assessment: Assessment) -> Iterator[Finding]:
 def _detection(assessment: Assessment) -> Iterator[Finding]:
     """Say which lines were found intact, and for which a failure could not have been detected."""
     if not assessment.methods.failure:
-        needs = "" if assessment.methods.floater.body else "describe the body and the hull, and "
-        remedy = f"To make one, {needs}run moorsense campaign, then moorsense failure fit"
-        text = f"Line failure: no detector is set up for this floater. Give one with {argument('models')}"
-        yield finding("not assessed", "no-detector", text, remedy)
+        text = f"Line failure: there is no detector, since {assessment.methods.why_no_detector}"
+        yield finding("not assessed", "no-detector", text)
         return
     if intact := [line for line in assessment.lines if line.failure == "none"]:
         text, first = f"No failure was found in {lines_in_words(line.line for line in intact)}", assessment.cases[0]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
 
@@ -67,7 +67,8 @@ def campaign_cases(
             for window in windows(at_face_value(estimate), range(6)):
                 hs = 4 * elevation[np.abs(time - window.middle) <= WINDOW / 2].std()
                 from_bow = {name: (row[name] - window.mean_yaw) % math.tau for name in relative}
-                yield LabelledWindow(window=window, truth=row | bearings | from_bow | {"hs": hs})
+                truth = row | bearings | from_bow | {"hs": hs}
+                yield LabelledWindow(window=replace(window, draft=row["draft"]), truth=truth)
         progress(f"Reading {campaign.path.name}", done / len(runs))
 
 
@@ -117,7 +118,7 @@ class Examples:
         found: dict[tuple[str, object], tuple[HalfHours, Mapping[str, Any]]] = {}
         for case in (case for case in cases if case.window.is_usable):
             key = fingerprint(case.window), case.truth.get("nominal_hs")
-            found.setdefault(key, (half_hour(case.window), case.truth))
+            found.setdefault(key, (half_hour(case.window), {**case.truth, "draft": case.window.draft}))
             if len(found) > MAX_WINDOWS:
                 raise InputError(f"the data have more than the limit of {MAX_WINDOWS:,} half hours. Give fewer")
         if not found:

@@ -62,6 +62,8 @@ class HullFamily:
     """(members,): the first of the two drafts."""
     mix: Floats
     """(members,): the share of the second."""
+    draft: Floats
+    """(members,) [m], or NaN if the floater gives none."""
     frequency_scale: Floats
     """(members,): the factor on the frequency at which its loads are looked up."""
     strongest: Floats
@@ -100,6 +102,7 @@ def _of_table(raos: Transfer, random: np.random.Generator) -> HullFamily:
         admittance=np.repeat(couplings[:, np.newaxis], len(FREQUENCY), axis=1),
         lower=np.zeros(_MEMBERS, int),
         mix=np.zeros(_MEMBERS),
+        draft=np.full(_MEMBERS, np.nan),
         frequency_scale=random.lognormal(0, 2 * _SIZE, _MEMBERS),  # which also moves its resonances
         strongest=strongest,
     )
@@ -159,6 +162,7 @@ def hull_family(floater: Floater, random: np.random.Generator, progress: Progres
         admittance=np.array(admittances),
         lower=lower,
         mix=drafts - lower,
+        draft=np.interp(drafts, range(len(afloat)), sorted(floater.drafts) or [np.nan]),
         frequency_scale=random.lognormal(0, _SIZE, _MEMBERS),
         strongest=strongest,
     )

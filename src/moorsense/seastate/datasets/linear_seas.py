@@ -152,5 +152,5 @@ class RaoSeas:
         loads, rooted, realised = wave_loads(family.loads, family.drift, *hulls, *waves, *strays, normals, starts)
         loads[:, :_DRIFTING, HORIZONTAL] += _newman(rooted, random).swapaxes(1, 2)
         series = scipy.fft.irfft(motions(family.admittance, members, loads), SAMPLES, norm="forward")
-        labels = labels_of(systems, 4 * np.sqrt(realised + tail))
+        labels = labels_of(systems, 4 * np.sqrt(realised + tail)).assign(draft=family.draft[members])
         return Examples(windows=HalfHours.whole(series, family.strongest > 0), labels=labels)

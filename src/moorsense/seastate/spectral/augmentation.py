@@ -11,7 +11,15 @@ import pandas as pd
 from moorsense.arrays import Mask, SingleComplexes, Singles, single
 from moorsense.records.frames import LEVERS
 from moorsense.seastate.datasets.half_hours import SAMPLES
-from moorsense.seastate.spectral.features import BANDS, EDGES, FREQUENCY, LOW_FREQUENCY_BANDS, Harmonics
+from moorsense.seastate.spectral.features import (
+    BANDS,
+    EDGES,
+    FREQUENCY,
+    LOW_FREQUENCY_BANDS,
+    DraftRange,
+    Harmonics,
+    with_draft,
+)
 from moorsense.seastate.windows import gives_direction
 
 USUAL_NOISE = np.array([0.02, 0.02, 0.02, *np.radians([0.02, 0.02, 0.05])])
@@ -22,6 +30,8 @@ _RAO_ERROR = 0.03
 """The typical error of an RAO, in relative gain and in phase [rad]. It is mostly less, and at times thrice that."""
 _RAO_SHAPES = single(np.cos(np.outer(np.arange(4), np.linspace(0, np.pi, BANDS))) * [[0.7], [0.6], [0.6], [0.5]])
 """The smooth functions of the frequency band that such an error is made of."""
+_UNTOLD, _DRAFT_ERROR = 0.35, 0.3
+"""The share of windows whose draft is not known, and the standard deviation [m] of one that is."""
 _FAULTY = 0.06
 """The share of windows that get a fault which no sea explains."""
 _GIVES_DIRECTION = np.array([gives_direction(np.flatnonzero(n >> np.arange(6) & 1).tolist()) for n in range(64)])
@@ -73,14 +83,19 @@ def _add_fault(values: SingleComplexes, present: Mask, random: np.random.Generat
 
 
 def labelled_features(
-    clean: Harmonics, labels: pd.DataFrame, augments: bool, random: np.random.Generator
+    clean: Harmonics, labels: pd.DataFrame, augments: bool, drafts: DraftRange, random: np.random.Generator
 ) -> tuple[Singles, pd.DataFrame]:
     """Return the features (windows, BANDS, FEATURES) and their labels, with a column `misfit` that is 1 for a fault.
 
     If it `augments`, it changes `clean`, and blanks the labels that the motions which are left cannot give.
     """
+    draft = labels.reindex(columns=["draft"])["draft"].to_numpy()
+    if drafts:
+        draft = np.where(
+            random.random(len(draft)) < _UNTOLD, np.nan, draft + random.normal(0, _DRAFT_ERROR, len(draft))
+        )
     if not augments:
-        return clean.features(), labels.assign(misfit=0.0)
+        return with_draft(clean.features(), draft, drafts), labels.assign(misfit=0.0)
     count, labels = len(clean), labels.reset_index(drop=True)
     present, is_faulty = _subsets(clean.present, random), random.random(count) < _FAULTY
     for row in np.flatnonzero(is_faulty):
@@ -92,4 +107,4 @@ def labelled_features(
     size = single(_RAO_ERROR * random.exponential(size=(count, 1, 1)))
     rao_errors = _RAO_SHAPES.T @ (size * random.standard_normal((count, len(_RAO_SHAPES), 12), np.float32))
     features = measured.features(1 + rao_errors.view(np.complex64), _noise(clean, random), random)
-    return features, labels.assign(misfit=1.0 * is_faulty)
+    return with_draft(features, draft, drafts), labels.assign(misfit=1.0 * is_faulty)

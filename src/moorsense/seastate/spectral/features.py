@@ -14,7 +14,7 @@ from numpy.random import Generator
 from moorsense.arrays import Floats, Integers, Mask, SingleComplexes, Singles, Stack, single
 from moorsense.records.frames import LEVERS
 from moorsense.seastate.datasets.half_hours import SAMPLES, HalfHours
-from moorsense.seastate.spectral.features_kernel import band_features
+from moorsense.seastate.spectral.features_kernel import FEATURES, band_features
 from moorsense.seastate.windows import WINDOW
 
 SPACING = math.tau / WINDOW
@@ -30,6 +30,10 @@ _AT_ONCE = 512
 """The windows that are transformed at a time, to bound the memory."""
 _TAPER_AT_ENDS, _TAPER_AT_GAPS = 60, 15
 """The lengths [s] of the cosine tapers."""
+_FURTHEST_DRAFT = 1.15
+"""How far from the middle of a model's drafts one may lie, in half their range."""
+DraftRange = tuple[float, float] | None
+"""The least and the greatest draft [m] of a model that is told the draft."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +64,24 @@ class Harmonics(Stack):
         normals = random.standard_normal((EDGES[-1] + 8 * len(self), 12), np.float32).view(np.complex64) * 0.5**0.5
         values, starts = np.ascontiguousarray(self.values), random.integers(8 * len(self), size=len(self))
         return band_features(values, EDGES - EDGES[0], self.present, self.bands, gain, noise, normals, starts)
+
+
+def with_draft(features: Singles, draft: Floats, drafts: DraftRange) -> Singles:
+    """Give each band two more features, for a model that is told the draft: whether it is known, and where it lies.
+
+    `draft` (windows,) [m] is NaN where it is not known. One that is well outside the model's `drafts` counts as such.
+    """
+    if drafts is None:
+        return features
+    place = 2 * (draft - drafts[0]) / (drafts[1] - drafts[0]) - 1
+    is_known = np.abs(place) < _FURTHEST_DRAFT
+    told = single(np.column_stack([is_known, np.where(is_known, place, 0)]))[:, np.newaxis]
+    return np.concatenate([features, np.broadcast_to(told, (len(features), BANDS, 2))], axis=2)
+
+
+def feature_count(drafts: DraftRange) -> int:
+    """Return the number of features in each band."""
+    return FEATURES + (2 if drafts else 0)
 
 
 def _taper(known: Mask) -> Floats:

@@ -19,7 +19,7 @@ from moorsense.seastate.datasets.examples import Examples
 from moorsense.seastate.datasets.linear_seas import RaoSeas
 from moorsense.seastate.scores import errors
 from moorsense.seastate.spectral.augmentation import labelled_features
-from moorsense.seastate.spectral.features import Harmonics, harmonics_of
+from moorsense.seastate.spectral.features import DraftRange, Harmonics, feature_count, harmonics_of
 from moorsense.seastate.spectral.outputs import figures_of, spectral_network
 from moorsense.uncertainty.intervals import calibrate_widening
 
@@ -42,7 +42,7 @@ _CALIBRATION_DRAWS = 8000
 
 
 def _training_draws(
-    given: Examples | None, raos: RaoSeas | None, augments: bool, random: np.random.Generator
+    given: Examples | None, raos: RaoSeas | None, augments: bool, drafts: DraftRange, random: np.random.Generator
 ) -> Iterator[tuple[Singles, pd.DataFrame]]:
     """Yield features (windows, BANDS, FEATURES) and their labels without end, in whole batches.
 
@@ -62,12 +62,12 @@ def _training_draws(
             rows, factor = random.integers(len(own), size=from_given), random.lognormal(0, _HS_SCATTER, from_given)
             harmonics, truth = own[rows], own_labels.iloc[rows]
             harmonics.values[:] *= single(factor)[:, np.newaxis, np.newaxis]
-            drawn.append(labelled_features(harmonics, truth.assign(hs=truth["hs"] * factor), augments, random))
+            drawn.append(labelled_features(harmonics, truth.assign(hs=truth["hs"] * factor), augments, drafts, random))
         if raos:
             new = raos.draw(_BATCH_SIZE, random)
             pool.values[oldest], pool_labels.iloc[oldest] = harmonics_of(new.windows).values, new.labels.to_numpy()
             rows = random.choice(_POOL, _DRAW - from_given, replace=False)
-            drawn.append(labelled_features(pool[rows], pool_labels.iloc[rows], augments, random))
+            drawn.append(labelled_features(pool[rows], pool_labels.iloc[rows], augments, drafts, random))
         if len(drawn) > 1:
             order, (features, truths) = random.permutation(_DRAW), zip(*drawn, strict=True)
             drawn = [(np.concatenate(features)[order], pd.concat(truths).iloc[order])]
@@ -75,7 +75,13 @@ def _training_draws(
 
 
 def fit_spectral(
-    given: Examples | None, raos: RaoSeas | None, augments: bool, steps: int | None, seed: int, progress: Progress
+    given: Examples | None,
+    raos: RaoSeas | None,
+    augments: bool,
+    drafts: DraftRange,
+    steps: int | None,
+    seed: int,
+    progress: Progress,
 ) -> bytes:
     """Train the network on the `_training_draws` of given examples and of RAOs, and return its ONNX graph."""
     from moorsense.seastate.spectral.training import train_spectral
@@ -83,9 +89,9 @@ def fit_spectral(
     steps = steps or (STEPS if raos or not given else min(max(_PASSES * len(given) // _BATCH_SIZE, 200), STEPS))
     plan = TrainingPlan(steps, seed, partial(progress, "Training spectral"))
     plan.on_epoch(0)
-    draws = _training_draws(given, raos, augments, np.random.default_rng([seed, 1]))
+    draws = _training_draws(given, raos, augments, drafts, np.random.default_rng([seed, 1]))
     reads_drift = raos is None or bool(raos.family.drift.any())
-    return train_spectral(draws, _BATCH_SIZE, reads_drift, plan)
+    return train_spectral(draws, _BATCH_SIZE, feature_count(drafts), reads_drift, plan)
 
 
 def _relative_errors(target: str, truth: Floats, figures: dict[str, Floats], widening: float) -> Floats:
@@ -97,13 +103,15 @@ def _relative_errors(target: str, truth: Floats, figures: dict[str, Floats], wid
 
 
 def calibrate_intervals(
-    graph: bytes, held_out: Examples, augments: bool, random: np.random.Generator
+    graph: bytes, held_out: Examples, augments: bool, drafts: DraftRange, random: np.random.Generator
 ) -> dict[str, float]:
     """Return the factor on the width of each labelled target's interval, by `uncertainty.intervals`."""
     harmonics, labels = harmonics_of(held_out.windows), held_out.labels.select_dtypes(float)
     repeats = math.ceil(_CALIBRATION_DRAWS / len(labels)) if augments else 1
-    draws = [labelled_features(harmonics[np.arange(len(labels))], labels, augments, random) for _ in range(repeats)]
-    figures = figures_of(spectral_network(graph).run(np.vstack([features for features, _ in draws])))
+    draws = [
+        labelled_features(harmonics[np.arange(len(labels))], labels, augments, drafts, random) for _ in range(repeats)
+    ]
+    figures = figures_of(spectral_network(graph, drafts).run(np.vstack([features for features, _ in draws])))
     truths = pd.concat(truth for _, truth in draws)
     targets = [name for name in ("hs", "tp", "wave_relative") if truths[name].count()]
     relative = {name: partial(_relative_errors, name, truths[name].to_numpy(), figures) for name in targets}

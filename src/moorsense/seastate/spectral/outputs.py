@@ -9,17 +9,16 @@ from moorsense.arrays import Floats
 from moorsense.learning.runtime import OnnxNetwork
 from moorsense.seastate.datasets.truth import LEAST_SHARE, PARTS
 from moorsense.seastate.estimates import WIDEST
-from moorsense.seastate.spectral.features import BANDS
-from moorsense.seastate.spectral.features_kernel import FEATURES
+from moorsense.seastate.spectral.features import BANDS, DraftRange, feature_count
 
 OUTPUT_WIDTHS = {"hs": 3, "tp": 3, "wave_relative": 3, "misfit": 1, "swell_share": 1}
 OUTPUT_WIDTHS |= {f"{part}_{name}": width for part in PARTS for name, width in (("tp", 1), ("relative", 2))}
 """The number of the network's outputs for each quantity, in their order."""
 
 
-def spectral_network(graph: bytes) -> OnnxNetwork:
+def spectral_network(graph: bytes, drafts: DraftRange) -> OnnxNetwork:
     """Open the ONNX graph of a `spectral` network."""
-    return OnnxNetwork(graph, shape=(BANDS, FEATURES), outputs=sum(OUTPUT_WIDTHS.values()))
+    return OnnxNetwork(graph, shape=(BANDS, feature_count(drafts)), outputs=sum(OUTPUT_WIDTHS.values()))
 
 
 def figures_of(raw: Floats, **widening: float) -> dict[str, Floats]:

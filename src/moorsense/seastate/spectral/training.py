@@ -18,7 +18,6 @@ from moorsense.learning.training import reproducible, train
 from moorsense.learning.training_data import TrainingPlan
 from moorsense.seastate.datasets.truth import PARTS
 from moorsense.seastate.spectral.features import BANDS, LOW_FREQUENCY_BANDS
-from moorsense.seastate.spectral.features_kernel import FEATURES
 from moorsense.seastate.spectral.outputs import OUTPUT_WIDTHS
 from moorsense.uncertainty.intervals import COVERAGE
 
@@ -50,12 +49,12 @@ class _BandLayer(nn.Module):
 class _SpectralModule(nn.Module):
     """Layers for each band, since each has its own RAOs, and then residual blocks that put the bands together."""
 
-    def __init__(self, *, reads_drift: bool) -> None:
+    def __init__(self, features: int, *, reads_drift: bool) -> None:
         super().__init__()
         self.read = nn.Buffer((torch.arange(BANDS) >= (0 if reads_drift else LOW_FREQUENCY_BANDS)).float().unsqueeze(1))
         wide, narrow = _IN_BAND
         self.context = nn.Sequential(nn.Linear(BANDS * _LEVELS, _CONTEXT), nn.SiLU())
-        self.bands = nn.Sequential(_BandLayer(FEATURES + _CONTEXT, wide), nn.SiLU(), _BandLayer(wide, narrow))
+        self.bands = nn.Sequential(_BandLayer(features + _CONTEXT, wide), nn.SiLU(), _BandLayer(wide, narrow))
         self.gather = nn.Linear((BANDS + 1) * narrow, _WIDTH)
         self.blocks = nn.ModuleList(
             nn.Sequential(nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, _WIDTH))
@@ -121,11 +120,12 @@ def _loss(raw: Tensor, truth: dict[str, Tensor]) -> Tensor:
     return loss + 0.15 * parts
 
 
-def train_spectral(draws: _Draws, size: int, reads_drift: bool, plan: TrainingPlan) -> bytes:
+def train_spectral(draws: _Draws, size: int, width: int, reads_drift: bool, plan: TrainingPlan) -> bytes:
     """Train the network on endless draws of features and labels, in batches of this `size`, and return its ONNX graph.
 
-    Unless it `reads_drift`, it ignores the low-frequency bands. Each of the plan's epochs is one step. The learning
-    rate rises over the first 3 % of the steps and falls to zero over the last 90 %, so the last step is kept.
+    Each band has `width` features. Unless it `reads_drift`, it ignores the low-frequency bands. Each of the plan's
+    epochs is one step. The learning rate rises over the first 3 % of the steps and falls to zero over the last 90 %, so
+    the last step is kept.
     """
 
     def share_of_peak(step: int) -> float:
@@ -138,11 +138,11 @@ def train_spectral(draws: _Draws, size: int, reads_drift: bool, plan: TrainingPl
                 yield _loss(network(inputs.to(device)), dict(zip(OUTPUT_WIDTHS, targets.T, strict=True)))
 
     with reproducible(plan.seed) as device:
-        network = _SpectralModule(reads_drift=reads_drift).to(device)
+        network = _SpectralModule(width, reads_drift=reads_drift).to(device)
         others = dict(network.named_parameters())
         matrices = [others.pop(n) for n in list(others) if "weight" in n and others[n].dim() > 1 and "read" not in n]
         adam = torch.optim.Adam(others.values(), _LEARNING_RATE / 3, betas=(0.9, 0.98), fused=True)
         muon = Muon(matrices, {"lr": _LEARNING_RATE, "weight_decay": 0.05})
         updates = adam, muon, LambdaLR(adam, share_of_peak), LambdaLR(muon, share_of_peak)
-        losses, example = batch_losses(), [torch.zeros(2, BANDS, FEATURES)]
+        losses, example = batch_losses(), [torch.zeros(2, BANDS, width)]
         return train(network, losses, updates, example, None, plan, batches=1, clips=True, halved=matrices).graph

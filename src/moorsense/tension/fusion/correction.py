@@ -120,12 +120,10 @@ def _gain(time: Floats, difference: Floats, waves: Floats, error: float, scale: 
 
     The gain is taken only as far as it is beyond its own error, and beyond what the model's `error` [N] would feign.
     """
-    fast, square = (
-        difference - slow_part(time, difference, max(scale, np.median(np.diff(time)) / 4)),
-        waves @ waves + 1e-30,
-    )
-    gain, periods = fast @ waves / square, ((time - time[0]) // (_WAVE_GROUP * scale)).astype(int)
-    gain_error = np.linalg.norm(np.bincount(periods, (fast - gain * waves) * waves)) / square + 1 / len(time)
+    slow = slow_part(time, difference, max(scale, float(np.median(np.diff(time))) / 4))
+    fast, square = difference - slow, float(waves @ waves) + 1e-30
+    gain, periods = float(fast @ waves) / square, ((time - time[0]) // (_WAVE_GROUP * scale)).astype(int)
+    gain_error = float(np.linalg.norm(np.bincount(periods, (fast - gain * waves) * waves))) / square + 1 / len(time)
     feigned = (gain < 0) * 2 * error**2 * len(time) / square
     return np.sign(gain) * max(abs(gain) - 2 * gain_error - feigned, 0), 1 / (1 + (gain_error / _KNOWN_GAIN) ** 2)
 

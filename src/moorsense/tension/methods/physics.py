@@ -17,7 +17,7 @@ from moorsense.mooring.description import Mooring
 from moorsense.mooring.dynamics.lumped import LumpedLines
 from moorsense.mooring.dynamics.mesh import time_scale
 from moorsense.mooring.flow import Flow, SurfaceCurrent
-from moorsense.mooring.limits import check_reach
+from moorsense.mooring.limits import RUNAWAY_TENSION, check_reach
 from moorsense.mooring.statics.network import NetworkResponse
 from moorsense.mooring.topology import all_segments
 from moorsense.tension.estimator import TensionMethod, TensionRows
@@ -141,7 +141,7 @@ class DynamicLines:
             if not self._done:
                 lines.start(path[0, own], velocity[0, own], currents[0])
             response = lines.follow(path[:, own], velocity[:, own], currents)
-            if not np.isfinite(response.tensions[-1:]).all():
+            if not response.tensions.max(initial=0) < RUNAWAY_TENSION:
                 number = self._outputs.numbers[own[0]]
                 raise InputError(f"line {number} became unstable. Check the motion for jumps, and the line's data")
             return response

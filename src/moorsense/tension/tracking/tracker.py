@@ -121,7 +121,9 @@ class MooringTracker:
         has_sensor = np.isin(range(len(self._lines.away)), model.sensors % len(self._lines.away))
         cancelling = [one.cause for one in self._cancelling(chosen, model)]
         for event, own in zip(events, chosen, strict=True):
-            if own.cause not in cancelling and self._matters(event, own, bool(has_sensor[own.cause.lines,].any()) if own.cause.lines else False):
+            if own.cause not in cancelling and self._matters(
+                event, own, bool(has_sensor[own.cause.lines,].any()) if own.cause.lines else False
+            ):
                 rivals = [one for one in event.explanations if one.probability >= _RIVAL and one.cause is not own.cause]
                 others = [MooringChange.of(one, courses) for one in rivals if own.probability < DECIDED]
                 changes.append(replace(MooringChange.of(own, courses), rivals=tuple(others)))
