@@ -24,7 +24,9 @@ def list_() -> None:
 
 def init(
     output: Annotated[Path, output_option("The floater file to write.", "OUT.yaml")] = Path("floater.yaml"),
-    like: Annotated[str | None, option("Start from this built-in floater or MoorDyn file.", "FLOATER")] = None,
+    like: Annotated[
+        str | None, option("Start from this built-in floater, or from another program's model.", "FLOATER")
+    ] = None,
 ) -> None:
     """Write a commented floater file for you to edit.
 

@@ -1,6 +1,7 @@
 """The command that runs the live monitor, or exports what it has stored."""
 
 import signal
+import tempfile
 import threading
 from contextlib import ExitStack
 from datetime import datetime
@@ -36,6 +37,9 @@ def until_interrupted() -> None:
 def monitor(
     config: Annotated[Path | None, positional("The monitor's YAML configuration; see docs/monitor.md.")] = None,
     demo: Annotated[bool, option("Run on a simulated storm in which a line fails.", "", "--demo")] = False,
+    floater: Annotated[str | None, option("The floater of a --replay, in place of a CONFIG.", "FLOATER")] = None,
+    replay: Annotated[Path | None, option("Play this record as if it were live, and store nothing.", "FILE")] = None,
+    speed: Annotated[float, option("Replay at this many times real time.", min=0.01)] = 1,
     port: Annotated[int | None, option(_PORT, min=0, max=65_535)] = None,
     export: Annotated[Path | None, option("Write the stored data to this file, and start nothing.", "OUT.csv")] = None,
     what: Annotated[Literal["motion", "tension", "seastate"], option("The stored data to export.")] = "motion",
@@ -46,8 +50,10 @@ def monitor(
 
     Example: moorsense monitor --demo
     """
-    if demo == bool(config) or (demo and export) or (not export and (start or end or what != "motion")):
-        raise InputError("give a CONFIG or --demo. --export needs a CONFIG, and --what, --from and --to need --export")
+    if [bool(config), demo, bool(replay)].count(True) != 1 or bool(floater) != bool(replay):
+        raise InputError("give a CONFIG, or --demo, or --floater with --replay")
+    if (export and not config) or (not export and (start or end or what != "motion")) or (speed != 1 and not replay):
+        raise InputError("--export needs a CONFIG, --what, --from and --to need --export, and --speed needs --replay")
     loaded = moorsense.load_monitor_config(config) if config else None
     if loaded and export:
         options.check_outputs(export, inputs=[config, loaded.database, *(source.replay for source in loaded.sources)])
@@ -59,6 +65,12 @@ def monitor(
     with ExitStack() as stack:
         from moorsense.monitor.demo import BREAKS_AFTER, LINE, run_monitor_demo
 
+        if replay:
+            database = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "monitor.db"
+            sources = [{"replay": replay, "speed": speed}]
+            loaded = moorsense.MonitorConfig.model_validate(
+                {"floater": floater, "sources": sources, "database": database}
+            )
         if loaded:
             if port is not None:
                 loaded = loaded.model_copy(update={"listen": loaded.listen._replace(port=port)})

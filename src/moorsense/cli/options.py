@@ -32,7 +32,7 @@ _SCALE = "The factor to multiply a motion by, where no unit explains its size: r
 _LATENCY = "The seconds by which the file has a motion late, as in surge=1,sway=1."
 _HEAVE_CUTOFF = "The period of an MRU's high-pass filter that the heave has been through. It is undone in the waves."
 _GRID_POINT = "The point [deg] to read from gridded metocean data, such as ERA5."
-_FLOATER = "The floater: a built-in name, a YAML file or a MoorDyn file."
+_FLOATER = "The floater: a built-in name, a floater file, a MoorDyn file, an OpenFAST .fst or an OrcaFlex .yml."
 _DRAFT = "The draft for records that have no draft channel: a fixed value [m], or a table over time."
 _WATER_LEVEL = "The water level, above that of the floater's stated depth: a fixed value [m], or a table over time."
 _CURRENT = "The current at the surface: a steady speed [m/s], or a table of current_speed and current_to over time."

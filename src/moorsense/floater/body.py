@@ -37,6 +37,11 @@ def matrix(terms: Mapping[int, float]) -> Floats:
     return np.array([[terms.get(10 * row + column, 0.0) for column in range(1, 7)] for row in range(1, 7)])
 
 
+def terms_of(values: Floats) -> dict[int, float]:
+    """Return the terms of a matrix (6, 6) that are not 0, keyed by row and column."""
+    return {10 * row + column + 11: float(value) for (row, column), value in np.ndenumerate(values) if value}
+
+
 class Inertia(Description):
     """The elements [kg m2] of the inertia tensor about the centre of gravity."""
 

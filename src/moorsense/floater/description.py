@@ -36,7 +36,7 @@ class Hydrodynamics(Description):
     Attributes
     ----------
     wamit, table : Wamit and Path, optional
-        WAMIT's files, or a coefficient table.
+        WAMIT's files, or a coefficient table or an OrcaFlex model.
     displaced_volume : float, optional
         The displaced volume [m3]. Without it, buoyancy just carries the mass and the lines.
     centre_of_buoyancy : (float, float), optional
@@ -60,7 +60,9 @@ class Particulars(Description):
 
     about: str = ""
     published: tuple[str, ...] = ()
+    taken: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
     heading: Angle | None = None
     draft: Length | None = None
     sensors: Sensors = Sensors()
@@ -110,8 +112,8 @@ class Floater(Particulars):
         The name in reports and messages.
     mooring : Mooring
         The water, the seabed and the lines. Tension from six motions needs nothing else.
-    about, published, assumed : str and tuples of str
-        Notes for the reader on the platform, and on where its values come from.
+    about, published, taken, assumed, left_out : str and tuples of str
+        Notes for the reader on the platform, on where its values come from, and on what its source has that it lacks.
     heading : float or None
         The compass bearing [rad] of the x axis at rest.
     draft : float or None

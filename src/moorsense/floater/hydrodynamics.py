@@ -8,6 +8,8 @@ from pathlib import Path
 from moorsense.errors import InputError, concerning
 from moorsense.files import check_input, sha256
 from moorsense.floater.description import Floater
+from moorsense.floater.importers.orcaflex.model import read_coefficients
+from moorsense.floater.importers.orcaflex.text_file import YAML_SUFFIXES
 from moorsense.hydro.cache import FORMAT_VERSION, cache_folder, load_coefficients, save_coefficients
 from moorsense.hydro.coefficient_table import read_coefficient_table
 from moorsense.hydro.coefficients import Coefficients
@@ -86,8 +88,10 @@ def build_floater(floater: Floater, *, force: bool = False, progress: Progress =
     if wamit and wamit.root:
         includes_weight = wamit.hst_weight == "included"
         return read_wamit(wamit.root, water=water, length_scale=wamit.length_scale, includes_weight=includes_weight)
-    if floater.hydrodynamics.table:
-        return read_coefficient_table(floater.hydrodynamics.table, water)
+    if table := floater.hydrodynamics.table:
+        return (
+            read_coefficients(table) if table.suffix.lower() in YAML_SUFFIXES else read_coefficient_table(table, water)
+        )
     if hull is None:
         raise InputError(f"{floater.name} needs a 'hull', or a WAMIT root or a table under 'hydrodynamics'")
     name = _file_name(hull, water)

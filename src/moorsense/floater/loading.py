@@ -9,6 +9,9 @@ from moorsense.floater.built_ins import BUILT_INS, built_in_floaters
 from moorsense.floater.description import Floater
 from moorsense.floater.drafts import at_draft
 from moorsense.floater.importers.moordyn import parse_moordyn
+from moorsense.floater.importers.openfast.deck import read_deck
+from moorsense.floater.importers.orcaflex.model import read_orcaflex
+from moorsense.floater.importers.orcaflex.text_file import MAX_MODEL_BYTES, YAML_SUFFIXES, is_orcaflex
 from moorsense.floater.yaml_file import as_yaml, parse_yaml
 from moorsense.mooring.limits import check_at_rest
 from moorsense.mooring.pretension import with_measured_pretensions
@@ -16,7 +19,6 @@ from moorsense.outputs import written_whole
 
 MAX_BYTES = 1_000_000
 """The largest floater file [bytes]. This project's own limit, to bound memory and time."""
-_YAML = (".yaml", ".yml")
 _log = logging.getLogger(__name__)
 
 
@@ -32,8 +34,8 @@ def _with_wamit(floater: Floater, root: Path) -> Floater:
 
 def check_floater_name(path: Path) -> None:
     """Refuse a name for a floater file that does not end in .yaml or .yml."""
-    if path.suffix.lower() not in _YAML:
-        raise InputError(f"{path}: a floater file's name ends in {' or '.join(_YAML)}")
+    if path.suffix.lower() not in YAML_SUFFIXES:
+        raise InputError(f"{path}: a floater file's name ends in {' or '.join(YAML_SUFFIXES)}")
 
 
 def write_floater(floater: Floater, path: Path | str) -> None:
@@ -69,7 +71,7 @@ def init_floater(path: Path | str, *, like: str | None = None) -> None:
     path : Path or str
         The new file. Its name ends in .yaml or .yml.
     like : str, optional
-        A built-in's name, a floater file or a MoorDyn file to copy. By default a commented template is written.
+        A built-in's name, or any file that `load_floater` reads, to copy. By default a commented template is written.
     """
     path = Path(path)
     if path.exists():
@@ -83,12 +85,24 @@ def init_floater(path: Path | str, *, like: str | None = None) -> None:
         draft.write_bytes(source.read_bytes())
 
 
-def _from_moordyn(path: Path) -> Floater:
-    """Load a MoorDyn file, and say what was assumed for it."""
-    mooring, assumed = parse_moordyn(read_text(path), path.parent)
-    for note in assumed:
-        _log.warning("%s: %s.", path, note)
-    return Floater(name=path.stem, mooring=mooring, assumed=tuple(assumed))
+def _imported(path: Path) -> Floater:
+    """Load a floater file, or import another program's model and say what was assumed for it."""
+    check_input(path, max_bytes=MAX_MODEL_BYTES)
+    text, suffix = read_text(path), path.suffix.lower()
+    if suffix in YAML_SUFFIXES and is_orcaflex(text):
+        floater = read_orcaflex(path)
+    else:
+        check_input(path, max_bytes=MAX_BYTES)
+        if suffix in YAML_SUFFIXES:
+            return parse_yaml(text, path)
+        if suffix == ".fst":
+            floater = read_deck(path)
+        else:
+            mooring, assumed = parse_moordyn(text, path.parent)
+            floater = Floater(name=path.stem, mooring=mooring, assumed=tuple(assumed))
+    for note in floater.assumed:
+        _log.warning("%s: %s.", path.name if floater.taken else path, note)
+    return floater
 
 
 def load_floater(source: Path | str, *, draft: float | None = None, hydro: Path | str | None = None) -> Floater:
@@ -97,7 +111,7 @@ def load_floater(source: Path | str, *, draft: float | None = None, hydro: Path 
     Parameters
     ----------
     source : Path or str
-        The name of a built-in floater, a YAML floater file, or a MoorDyn input file.
+        The name of a built-in floater, a floater file, a MoorDyn input file, an OpenFAST .fst or an OrcaFlex .yml.
     draft : float, optional
         One of the drafts [m] that the floater describes. By default it is at its main draft.
     hydro : Path or str, optional
@@ -119,8 +133,7 @@ def load_floater(source: Path | str, *, draft: float | None = None, hydro: Path 
             path = BUILT_INS / f"{str(source).lower()}.yaml"
         elif not path.exists():
             raise InputError(f"no such file, and not a built-in floater ({', '.join(built_in_floaters())})")
-        check_input(path, max_bytes=MAX_BYTES)
-        floater = parse_yaml(read_text(path), path) if path.suffix.lower() in _YAML else _from_moordyn(path)
+        floater = _imported(path)
         if any(line.pretension for line in floater.mooring.lines):
             floater = floater.model_copy(update={"mooring": with_measured_pretensions(floater.mooring)})
         floater = floater if draft is None else _at_a_known_draft(floater, draft)

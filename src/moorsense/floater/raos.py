@@ -4,6 +4,8 @@ import numpy as np
 
 from moorsense.arrays import Complexes, Floats
 from moorsense.floater.description import Floater
+from moorsense.floater.importers.orcaflex.model import read_raos
+from moorsense.floater.importers.orcaflex.text_file import YAML_SUFFIXES
 from moorsense.hydro.coefficient_table import read_rao_table
 from moorsense.hydro.coefficients import Transfer
 from moorsense.ocean.water import orbital_velocity
@@ -18,8 +20,14 @@ This project's own choice: periods of 1.7 to 31 s.
 def given_raos(floater: Floater) -> Transfer | None:
     """Return the RAOs [m/m, rad/m] of the floater's table, or of a buoy that follows the surface, or else None."""
     water = floater.mooring.water
+    if floater.raos is None:
+        return None
     if floater.raos != "surface":
-        return read_rao_table(floater.raos, water) if floater.raos else None
+        return (
+            read_raos(floater.raos)
+            if floater.raos.suffix.lower() in YAML_SUFFIXES
+            else read_rao_table(floater.raos, water)
+        )
 
     def orbits(frequency: Floats, direction: Floats) -> Complexes:
         velocity = orbital_velocity(frequency, direction, np.zeros(3), water)

@@ -133,11 +133,6 @@ def parse_yaml(text: str, path: Path) -> Floater:
     content = load_yaml(text)
     if not isinstance(content, dict):
         raise InputError("a floater file has the sections 'water' and 'mooring'")
-    if content.keys() & {"General", "Environment", "LineTypes", "VesselTypes", "BaseFile"}:
-        raise InputError(
-            "this is an OrcaFlex model, which moorsense does not read. Describe its mooring in a floater file: "
-            "`moorsense floater init` writes one to edit"
-        )
     check_format(content, FORMAT_VERSION, "floater files")
     with explained():
         file = _FloaterFile.model_validate(content, context=FileContext(folder=path.parent))

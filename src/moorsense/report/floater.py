@@ -175,8 +175,8 @@ def write_floater_report(floater: Floater, path: Path | str, *, progress: Progre
             tables.append(_body_table(response))
         except InputError as error:
             fault = error
-    sources = [{"status": "published", "values": text} for text in floater.published]
-    sources += [{"status": "assumed", "values": text} for text in floater.assumed]
+    kinds = ("published", "taken", "assumed", "left_out")
+    sources = [{"status": kind.replace("_", " "), "values": text} for kind in kinds for text in getattr(floater, kind)]
     tables += [tabulate("Where the values come from", sources, text_columns=2)] if sources else []
     mooring = _mooring_figures(floater.mooring) if floater.mooring.lines else None
     figures = {"hull": hull, "mooring": mooring, "raos": list(_rao_figures(raos)) if raos else []}

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -49,12 +50,13 @@ _REFUSED_OPTIONS = {
 """The options that change the physics, each with what it switches on and the value at which it does not."""
 
 
-def parse_moordyn(text: str, folder: Path = Path()) -> tuple[Mooring, list[str]]:
+def parse_moordyn(
+    text: str, folder: Path = Path(), given: Mapping[str, float] | None = None
+) -> tuple[Mooring, list[str]]:
     """Read the text of a MoorDyn input file. The files that it names are in its `folder`.
 
-    Each way from a fairlead through free points to an anchor becomes one line.
-    Lines are numbered from 1, in the order of the MoorDyn
-    lines that end at their fairleads.
+    Each way from a fairlead through free points to an anchor becomes one line. Lines are numbered from 1, in the order
+    of the MoorDyn lines that end at their fairleads. `given` has the fields of the water that its deck gives.
 
     Returns
     -------
@@ -81,6 +83,7 @@ def parse_moordyn(text: str, folder: Path = Path()) -> tuple[Mooring, list[str]]
     if others:
         raise InputError("some line types have the 9 columns of version 1, and others the 10 of version 2")
     water, seabed = _options(sections.get("options", []))
+    water = {**(given or {}), **water}
     if version == 1:
         water.setdefault("gravity", 9.80665)
 

@@ -103,23 +103,24 @@ def with_springs(links: list[Link], points: dict[int, MoorDynPoint]) -> list[str
     return notes
 
 
-def _check_bending(link: Link, row: MoorDynRow, mooring: Mooring) -> None:
-    """Refuse a bending stiffness that could change the tension, as in a riser or a power cable."""
-    weight = abs(link.segment.type.wet_weight(mooring.water)) + 1e-30
+def bending_matters(kind: LineType, bending_stiffness: float, mooring: Mooring) -> bool:
+    """Tell whether a line type's EI [N m2] could change the tension, as in a riser or a power cable."""
+    weight = abs(kind.wet_weight(mooring.water)) + 1e-30
     for one in static_mooring(mooring).networks:
         tensions = one.follow(one.network.at_rest[np.newaxis]).tensions[0]
         for segment, ends in zip(one.network.segments, tensions, strict=True):
             radius = min(ends.min() / weight, max(line.length for line in one.network.mooring.lines))
-            if segment.type == link.segment.type and row.number(5) > ends.min() * (_SHORT_BEND * radius) ** 2:
-                raise row.error("this much bending stiffness is not supported. Set EI to 0 to do without")
+            if segment.type == kind and bending_stiffness > ends.min() * (_SHORT_BEND * radius) ** 2:
+                return True
+    return False
 
 
 def left_out_of_types(links: list[Link], mooring: Mooring) -> Iterator[str]:
     """Yield a note for what the line types have that is left out or simplified."""
     rows = {link.type_row.word(0): link.type_row for link in links if link.type_row}
     for link in links:
-        if link.type_row and link.type_row.number(5):
-            _check_bending(link, link.type_row, mooring)
+        if (row := link.type_row) and row.number(5) and bending_matters(link.segment.type, row.number(5), mooring):
+            raise row.error("this much bending stiffness is not supported. Set EI to 0 to do without")
     if names := [name for name, row in rows.items() if row.number(5)]:
         yield f"The bending stiffness of {', '.join(names)} is too low to change the tension, and is left out"
     if names := [name for name, row in rows.items() if as_number(row.word(4).partition("|")[0]) is None]:

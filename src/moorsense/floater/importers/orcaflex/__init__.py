@@ -1,0 +1,1 @@
+"""Read a floater from an OrcaFlex text data file. `model.read_orcaflex` puts the parts together."""
