@@ -77,7 +77,14 @@ def write_deck(reference, folder):
     stiff = ("FlapDOF1", "FlapDOF2", "EdgeDOF", "GenDOF", "TwFADOF1", "TwFADOF2", "TwSSDOF1", "TwSSDOF2")
     files = dict.fromkeys(("BldFile1", "BldFile2", "BldFile3"), "blade.dat") | {"TwrFile": "tower.dat"}
     sea = {"WaveMod": 2, "WaveHs": 3, "WaveTp": 10, "WaveDir": WAVES_TOWARDS, "WaveTMax": DURATION + 200, "WaveDT": 0.5}
-    sea |= {"WvLowCOff": 0.2, "WvHiCOff": 2, "WvDiffQTF": False, "WvSumQTF": False, "WaveSeed1": 1, "WaveSeed2": "RANLUX"}
+    sea |= {
+        "WvLowCOff": 0.2,
+        "WvHiCOff": 2,
+        "WvDiffQTF": False,
+        "WvSumQTF": False,
+        "WaveSeed1": 1,
+        "WaveSeed2": "RANLUX",
+    }
     sea |= {"X_HalfWidth": 160, "Y_HalfWidth": 160, "Z_Depth": 30, "NX": 11, "NY": 11, "NZ": 4, "WaveNDAmp": False}
     sea |= {"CurrMod": 1, "CurrDIV": CURRENT, "CurrDIDir": CURRENT_TOWARDS, "WaveElevxi": [0], "WaveElevyi": [0]}
     sea |= {"WaveKinxi": [0], "WaveKinyi": [0], "WaveKinzi": [0], "OutSwtch": 2, "WvKinFile": "none", "SeaStSum": False}
@@ -126,7 +133,9 @@ def main(reference, folder, openfast):
     )
     print(f"{'':16}{'mean':>20}{'standard deviation':>30}\n{'':16}" + f"{'OpenFAST':>10}{'ours':>10}" * 2)
     for name in (*MOTIONS, "tension_1", "tension_2", "tension_3"):
-        factor, unit = (1e-3, "kN") if "tension" in name else (1, "m") if name in MOTIONS[:3] else (np.degrees(1), "deg")
+        factor, unit = (
+            (1e-3, "kN") if "tension" in name else (1, "m") if name in MOTIONS[:3] else (np.degrees(1), "deg")
+        )
         both = [factor * one[name].sel(time=slice(SETTLED, None)).values for one in (theirs, ours)]
         figures = [*map(np.mean, both), *map(np.std, both)]
         print(f"{f'{name} [{unit}]':16}", *(f"{one:9.3f}" for one in figures), f"{figures[3] / figures[2] - 1:+8.1%}")

@@ -25,7 +25,7 @@ _WAVE_FREQUENCY = BANDS[:, np.newaxis] + FREQUENCY[0] * np.array([-1.3, 0, 1.3])
 """[rad/s] (bands, 3): the waves that stand for each band, which its segments' taper widens."""
 _DIRECTIONS = np.radians(np.arange(0, 360, 5))
 """[rad]: their directions of travel."""
-_USUAL_DAMPING = 0.04
+USUAL_DAMPING = 0.04
 """The share of critical damping at a resonance that stands in for drag, as for the sea state."""
 _DAMPING_RANGE = np.array([0.02, 0.02, 0.03, 0.03, 0.03, 0.02])
 """[1/s]: each motion's unknown damping over its inertia. Our own choice: a semi-submersible's drag in a gale."""
@@ -88,7 +88,7 @@ def hull_of_body(linear: LinearResponse) -> LinearHull:
     model, omega = linear.model, _WAVE_FREQUENCY.reshape(-1, 1, 1)
     added_mass, radiation = model.coefficients.radiation(_WAVE_FREQUENCY.ravel())
     mass = model.mass + model.member_added_mass
-    slow_mass, drag = mass + model.coefficients.added_mass[0], model.damping(linear.stiffness, at_least=_USUAL_DAMPING)
+    slow_mass, drag = mass + model.coefficients.added_mass[0], model.damping(linear.stiffness, at_least=USUAL_DAMPING)
     impedance = linear.stiffness - omega**2 * (mass + added_mass) + 1j * omega * (radiation + drag)
     damping = _each(_DAMPING_RANGE * np.diag(slow_mass))
     least = [*(-0.8 * np.diag(drag) / damping.sum(axis=(1, 2))), *[-5] * 6, *(-0.9 / _STIFFNESS_RANGE)]

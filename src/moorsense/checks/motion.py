@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from moorsense.checks.balance import MeanLoads, StaticLines
 from moorsense.checks.diagnosis import Examination, Explanation, Trial
 from moorsense.checks.doubts import CheckResult, Doubt, merged
 from moorsense.checks.hull import LinearHull, hull_of_body, hull_of_table
+from moorsense.checks.known_floater import KnownFloater
 from moorsense.checks.observed import observation_doubts
 from moorsense.checks.shifts import shift_doubts, speed_doubt
 from moorsense.checks.verdicts import explained, unexplained
@@ -21,7 +22,7 @@ from moorsense.checks.wording import Wording
 from moorsense.errors import InputError
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.floater.built_ins import built_in_floaters
-from moorsense.floater.description import Floater
+from moorsense.floater.description import Floater, Installation
 from moorsense.floater.drafts import at_draft
 from moorsense.floater.hydrodynamics import has_coefficients
 from moorsense.floater.loading import load_floater
@@ -55,18 +56,21 @@ class _Searches:
 class _Physics:
     """What the checks need of a floater, at each draft that has coefficients. Making it may raise `InputError`."""
 
-    def __init__(self, floater: Floater) -> None:
+    def __init__(self, floater: Floater, known: KnownFloater | None = None) -> None:
         if floater.raos == "surface":
             raise InputError(f"{floater.name} is a wave buoy, whose motion is taken for that of the water")
-        if not floater.raos and not has_coefficients(floater):
+        if not (known or floater.raos or has_coefficients(floater)):
             advice = ". `moorsense floater build` computes them" if floater.hull and floater.body else ""
             raise InputError(f"{floater.name} has no hydrodynamic coefficients{advice}")
         self.lines, self._main = StaticLines(floater.mooring), next(iter(floater.installation.drafts), 0.0)
-        self.hulls: dict[float, LinearHull] = {}
         self._loads: dict[float, MeanLoads] = {}
         self.slack = 0.0
-        if table := given_raos(floater):
-            self.hulls[self._main], self.slack = hull_of_table(table), _OF_A_TABLE
+        tables = {one.draft: one.transfer for one in known.raos} if known else {self._main: given_raos(floater)}
+        self.hulls: dict[float, LinearHull] = {
+            draft: hull_of_table(table) for draft in sorted(tables) if (table := tables[draft])
+        }
+        if self.hulls:
+            self.slack = _OF_A_TABLE
             return
         for draft in sorted(floater.drafts or [self._main]):
             if has_coefficients(loaded := floater if draft == self._main else at_draft(floater, draft)):
@@ -110,6 +114,8 @@ class MotionChecks:
         was if the floater describes an MRU.
     is_live : bool
         Whether remedies name the keys of the monitor's configuration, and not a command's options.
+    known : KnownFloater, optional
+        The RAOs that a model has kept, which then stand for the floater's.
     """
 
     def __init__(
@@ -119,27 +125,45 @@ class MotionChecks:
         *,
         is_log: bool | None = None,
         is_live: bool = False,
+        known: KnownFloater | None = None,
     ) -> None:
+        self._known = known
         is_log = bool(floater and floater.sensors.motion_unit) if is_log is None else is_log
         reading = reading or ReadOptions()
         self._wording = Wording(floater=floater, reading=reading, is_log=is_log, is_live=is_live) if floater else None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_wording": self._wording}
+        return {"_wording": self._wording, "_known": self._known}
+
+    @classmethod
+    def of_model(
+        cls, known: KnownFloater | None, installation: Installation, reading: ReadOptions | None, *, is_log: bool
+    ) -> Self:
+        """Make the checks for a model that holds this installation, and may know its floater's RAOs."""
+        if not known:
+            return cls(None, reading, is_log=is_log)
+        fields: dict[str, Any] = {"heading": installation.heading, "draft": known.raos[0].draft or None}
+        floater = Floater(name=known.name, mooring=installation.mooring, sensors=installation.sensors, **fields)
+        return cls(floater, reading, is_log=is_log, known=known)
 
     @cached_property
     def _physics(self) -> _Physics | str:
         """The floater's physics, or why there is none."""
         try:
-            return _Physics(self._wording.floater) if self._wording else "no floater is given"
+            return _Physics(self._wording.floater, self._known) if self._wording else "no floater is given"
         except InputError as error:
             return str(error)
 
     @cached_property
     def _built_ins(self) -> dict[str, _Physics]:
         """The physics of the built-in floaters that have another hull."""
+        name = self._known and self._known.name
         own, floaters = self._wording and self._wording.floater.hull, map(load_floater, built_in_floaters())
-        return {one.name: _Physics(one) for one in floaters if one.hull and one.hull != own}
+        return {
+            one.name: _Physics(one)
+            for one in floaters
+            if one.hull and one.hull != own and not one.mooring.turret and one.name != name
+        }
 
     @property
     def not_made(self) -> str:
@@ -149,7 +173,7 @@ class MotionChecks:
 
     def check(self, estimate: MotionEstimate) -> CheckResult:
         """Check a few minutes to many hours of motion. It takes about 2 s longer if that does not fit the RAOs."""
-        is_moored = not self._wording or bool(self._wording.floater.mooring.lines)
+        is_moored = not self._wording or bool(self._known or self._wording.floater.mooring.lines)
         doubts = list(observation_doubts(estimate, is_moored=is_moored))
         shifts, too_fast = list(shift_doubts(estimate)) if is_moored else [], speed_doubt(estimate, self._wording)
         checked, searches = 0.0, _Searches()

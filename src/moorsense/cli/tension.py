@@ -31,9 +31,9 @@ def predict(
 
     Example: moorsense tension predict motion.csv --floater volturnus-s -o tension.csv
     """
-    from moorsense.checks.motion import MotionChecks
     from moorsense.records.flags import is_settling
     from moorsense.records.writing import check_table_name
+    from moorsense.tension.prediction import checks_for
 
     if (floater is None) == (model is None):
         raise InputError("give either --floater or --model")
@@ -54,7 +54,7 @@ def predict(
     print(f"Wrote {result.sizes['time']:,} rows to {output}, by {result.method} (delay {result.delay_s:.3g} s).")
     display.print_reference_point(result.attrs.get("reference_point"))
     display.print_flags(result)
-    if not_made := MotionChecks(source if isinstance(source, moorsense.Floater) else None).not_made:
+    if not_made := checks_for(source).not_made:
         print(not_made)
     tensions = result[[name for name in result if not str(name).endswith(("flag", "_low", "_high"))]]
     settled = tensions.isel(time=~is_settling(result["flag"].values)).dropna("time")

@@ -138,6 +138,8 @@ class Methods:
             raise InputError("give at most one model each for tension, sea state and line failure")
         tension = next((model for model in loaded if model.estimates == "tension"), None)
         seastate = next((model for model in loaded if model.estimates == "sea state"), None)
+        for known in filter(None, (model.manifest.floater for model in (tension, seastate) if model)):
+            known.check_is(floater)
         modelled = tuple(make_estimator(tension, step=0.2).declaration.lines) if tension else ()
         last, count = max(modelled, default=0), len(floater.mooring.lines)
         if last > count:

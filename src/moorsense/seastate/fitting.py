@@ -14,6 +14,7 @@ from pydantic import Field, model_validator
 from moorsense.arrays import single
 from moorsense.campaign.cluster import connected, usable_cores
 from moorsense.campaign.store import Campaign
+from moorsense.checks.known_floater import KnownFloater
 from moorsense.descriptions import Given
 from moorsense.errors import InputError, argument
 from moorsense.floater.description import Floater
@@ -266,4 +267,5 @@ def fit_seastate(
         afloat = [at_draft(floater, draft) for draft in floater.drafts] or [floater]
         origin["drafts"] = (min(floater.drafts), max(floater.drafts)) if len(floater.drafts) > 1 else None
         origin["floaters"] = [floater_fingerprint(one) for one in afloat]
-    return fit_examples(given, options, origin | {"heading_rad": heading}, raos, folder, scheduler, progress)
+    origin |= {"heading_rad": heading, "floater": KnownFloater.of(floater)}
+    return fit_examples(given, options, origin, raos, folder, scheduler, progress)

@@ -16,6 +16,7 @@ import pandas as pd
 from pydantic import Field, NaiveDatetime, PositiveFloat
 
 from moorsense.arrays import Floats
+from moorsense.checks.known_floater import KnownFloater
 from moorsense.descriptions import Description
 from moorsense.learning.model_file import NetworkModel, load_stored_model
 from moorsense.learning.runtime import OnnxNetwork
@@ -166,6 +167,8 @@ class SeaStateManifest(Description):
         Whether it learnt where a site's waves come from, which ties it to its heading.
     drafts : (float, float) or None
         The least and the greatest draft [m], if `spectral` is told the draft where it is known.
+    floater : KnownFloater or None
+        The floater that it was fitted for, if that was described with its hull.
     seed : int
         The seed of the training.
     seen : tuple of str
@@ -190,6 +193,7 @@ class SeaStateManifest(Description):
     floaters: tuple[str, ...] = ()
     has_site: bool = False
     drafts: tuple[PositiveFloat, PositiveFloat] | None = None
+    floater: KnownFloater | None = None
     seed: int
     seen: tuple[str, ...] = ()
     seen_between: tuple[NaiveDatetime, NaiveDatetime] | None = None

@@ -14,7 +14,7 @@ from moorsense.errors import InputError, argument, concerning
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.estimation.records import estimate_any_motions
 from moorsense.estimation.sampling import is_log
-from moorsense.floater.description import Floater
+from moorsense.floater.description import UNDESCRIBED, Floater
 from moorsense.floater.drafts import at_draft
 from moorsense.floater.fingerprint import floater_fingerprint
 from moorsense.floater.loading import load_floater
@@ -223,6 +223,8 @@ def predict_seastate(
     with concerning(name_of(record)):
         motion = estimate_any_motions(record, floater)
         checks = MotionChecks(floater, reading, is_log=bool(floater and is_log(record, floater.sensors)))
+        if model:
+            checks = MotionChecks.of_model(model.manifest.floater, UNDESCRIBED, reading, is_log=False)
         checked = checks.check(motion)
         motion = replace(motion, flags=motion.flags | checked.flags(motion.time))
         result = seastates_of(motion, floater, model=model, method=method, spectra=spectra, progress=progress)

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import xarray as xr
 
+from moorsense.checks.known_floater import KnownFloater
 from moorsense.errors import InputError, argument
 from moorsense.floater.description import UNDESCRIBED, Floater
 from moorsense.learning.training_data import TrainingPlan, require_training
@@ -68,9 +70,13 @@ def fit_tension(
     if not records:
         raise InputError("fitting needs at least one record")
     require_training()
+    model: TensionModel
     if method != "hybrid":
         plan = TrainingPlan(epochs or EPOCHS, seed, partial(progress, f"Fitting {method}"))
-        return fit_lstm(records, floater, method, until, plan)
-    if epochs is not None:
+        model = fit_lstm(records, floater, method, until, plan)
+    elif epochs is not None:
         raise InputError(f"{argument('epochs')} is for lstm and lstm-boxcox. Leave it out for hybrid")
-    return fit_hybrid(records, floater.installation if floater else UNDESCRIBED, adjusted, until, seed, progress)
+    else:
+        model = fit_hybrid(records, floater.installation if floater else UNDESCRIBED, adjusted, until, seed, progress)
+    manifest: Any = model.manifest.model_copy(update={"floater": KnownFloater.of(floater)})
+    return replace(model, manifest=manifest)

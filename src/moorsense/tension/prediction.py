@@ -103,11 +103,20 @@ def estimator_for(
     return _estimator(source, sampling_of(record, source.installation), method, ends, looks_ahead=True, shifts=shifts)
 
 
+def checks_for(
+    source: Floater | TensionModel, reading: ReadOptions | None = None, is_log: bool = False
+) -> MotionChecks:
+    """Make the checks of a floater, or those that a model can make with what it has kept of its floater."""
+    if isinstance(source, Floater):
+        return MotionChecks(source, reading, is_log=is_log)
+    return MotionChecks.of_model(source.manifest.floater, source.installation, reading, is_log=is_log)
+
+
 def check_record(record: xr.Dataset, source: Floater | TensionModel, reading: ReadOptions | None = None) -> CheckResult:
-    """Check a record's motion against a floater's physics. A model has no hull, so only some checks are made for it."""
-    floater, installation = source if isinstance(source, Floater) else None, source.installation
+    """Check a record's motion against the physics of the source's floater."""
+    installation = source.installation
     own = record if installation.mooring.lines else record.drop_vars(LEVELS, errors="ignore")
-    checks = MotionChecks(floater, reading, is_log=is_log(own, installation.sensors))
+    checks = checks_for(source, reading, is_log(own, installation.sensors))
     return checks.check(estimate_motion(own, installation, smooths=False))
 
 

@@ -13,7 +13,7 @@ from moorsense.mooring.dynamics.lumped import mesh_of
 from moorsense.mooring.dynamics.mesh import Mesh
 from moorsense.mooring.retensioning import Event
 from moorsense.mooring.topology import network_of
-from moorsense.tension.calibration.windows import CalibrationWindow, Readings
+from moorsense.tension.calibration.windows import CalibrationWindow, LineKind, Readings
 
 OFFSET, CLOCK = "load-cell offset", "clock offset"
 """The names of the load cell's own parameters, in N and s."""
@@ -71,6 +71,8 @@ class LineMisfit:
         from its values and the re-tensionings that are past.
     independent : float, optional
         The number of independent readings that the data count for. The default follows from their length.
+    kind : str
+        The kind of line that `build` makes.
 
     Attributes
     ----------
@@ -78,7 +80,14 @@ class LineMisfit:
         The readings [N], and the index of the first in each cluster. The errors of different clusters are unrelated.
     """
 
-    def __init__(self, line: int, windows: Sequence[CalibrationWindow], build: _Build, independent: float = 0) -> None:
+    def __init__(
+        self,
+        line: int,
+        windows: Sequence[CalibrationWindow],
+        build: _Build,
+        independent: float = 0,
+        kind: LineKind = "real",
+    ) -> None:
         parts = {window: window.readings[line][~window.readings[line].is_held_out] for window in windows}
         self.line, self._build, self._parts = line, build, {window: part for window, part in parts.items() if len(part)}
         self.tension = Readings.joined(list(self._parts.values())).tension
@@ -88,6 +97,7 @@ class LineMisfit:
         self._independent = independent or min(seconds / _INDEPENDENT_TIME + 1, _MOST_INDEPENDENT)
         self._floor, self._run = _MODEL_ERROR * self.tension.std(), lru_cache(12 * len(windows))(CalibrationWindow.run)
         self._mesh: Mesh | None = None
+        self._kind = kind
 
     def mesh_at(self, values: Values) -> Self:
         """Keep the mesh that suits these values from now on, so that the misfit is smooth in them."""
@@ -97,9 +107,21 @@ class LineMisfit:
     def residuals(self, values: Values) -> Floats:
         """Return what the load cell would read [N] with these values, less what it did read."""
         moorings = {past: self._build(values, past) for past in {window.past for window in self._parts}}
-        runs = ((self._run(window, moorings[window.past], self._mesh), part) for window, part in self._parts.items())
+        runs = (
+            (self._run(window, moorings[window.past], self._mesh, self._kind), part)
+            for window, part in self._parts.items()
+        )
         simulated = [np.interp(part.time - values.get(CLOCK, 0), run.time, run.tension) for run, part in runs]
         return np.concatenate(simulated) + values.get(OFFSET, 0) - self.tension
+
+    def held_out_error(self, values: Values, windows: Sequence[CalibrationWindow]) -> float:
+        """Return the mean absolute error [N] with these values on the windows' held-out readings, or else on all."""
+        errors, parts = [], [window.readings[self.line] for window in windows]
+        for window, part in zip(windows, parts, strict=True):
+            run = self._run(window, self._build(values, window.past), self._mesh, self._kind)
+            errors.append(np.interp(part.time - values.get(CLOCK, 0), run.time, run.tension) - part.tension)
+        is_held_out = Readings.joined(parts).is_held_out
+        return float(np.abs(np.concatenate(errors)[is_held_out | ~is_held_out.any()]).mean())
 
     def residuals_or_nan(self, values: Values) -> Floats:
         """Return the residuals [N], or NaN for values that give an impossible line."""

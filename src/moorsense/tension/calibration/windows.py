@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 import xarray as xr
@@ -22,14 +23,15 @@ from moorsense.mooring.description import Mooring
 from moorsense.mooring.dynamics.lumped import LumpedLines
 from moorsense.mooring.dynamics.mesh import Mesh
 from moorsense.mooring.flow import Flow, SurfaceCurrent
-from moorsense.mooring.limits import check_reach
+from moorsense.mooring.limits import RUNAWAY_TENSION, check_reach
 from moorsense.mooring.retensioning import Event, epochs, event_times
+from moorsense.mooring.statics.lines import static_mooring
 from moorsense.mooring.topology import network_of
 from moorsense.records.flags import Flag
 from moorsense.records.record import check_tilt, complete_rows, times_of, values_of
 from moorsense.sensors.load_cells import Fault, comparison_windows, faults_in_readings, follows_motion
 from moorsense.tension.methods.continuous_runs import longest_bridge, with_yaw_unwrapped
-from moorsense.tension.methods.physics import extended, fairlead_motion, settling_time
+from moorsense.tension.methods.physics import above_the_seabed, extended, fairlead_motion, settling_time
 
 _LENGTH, _LEAD_IN = 600.0, 100.0
 """The length [s] of a window, and of the motion before it in which a steel line settles. Our own choices."""
@@ -78,6 +80,10 @@ class LineRun:
     tension: Floats
 
 
+LineKind = Literal["real", "dynamic", "quasi-static"]
+"""A described line, or an equivalent one with or without dynamics, whose reach and seabed refuse no motion."""
+
+
 @dataclass(frozen=True, eq=False)
 class CalibrationWindow:
     """A window of continuous motion, with the valid readings of the load cells."""
@@ -117,20 +123,26 @@ class CalibrationWindow:
         """The positions and velocities of the fairleads that were run last, which most trials share."""
         return {}
 
-    def run(self, mooring: Mooring, mesh: Mesh | None = None) -> LineRun:
+    def run(self, mooring: Mooring, mesh: Mesh | None = None, kind: LineKind = "real") -> LineRun:
         """Simulate a mooring of one network, and return its first line. Raise InputError if that is impossible."""
         (motion, step), fairleads = self._even, (mooring.turret, *(line.fairlead for line in mooring.lines))
         path, velocity = self._paths.get(fairleads) or fairlead_motion(mooring, motion, step)
         self._paths.clear()
         self._paths[fairleads], time = (path, velocity), self.samples.time[0] + step * np.arange(len(path))
-        check_reach(mooring, path, time)
+        if kind == "real":
+            check_reach(mooring, path, time)
+        else:
+            path, velocity = above_the_seabed(mooring, path, velocity)
+        if kind == "quasi-static":
+            tension = static_mooring(mooring).follow(path)[0].tensions[:, -1, 1]
+            return LineRun(time=time, path=path[:, 0], velocity=velocity[:, 0], tension=tension)
         network, flow = network_of(mooring, 0), Flow.of(mooring, self.samples.current)
         currents = np.interp(time, self.samples.time, flow.factors(self.samples.current.velocity))
         lines = LumpedLines(network, interval=step, mesh=mesh)
         lines.set_flow(flow)
         lines.start(path[0], velocity[0], currents[0])
         tension = lines.follow(path, velocity, currents).tensions[:, network.tops[0], 1].copy()
-        if not np.isfinite(tension).all():
+        if not tension.max() < RUNAWAY_TENSION:
             raise InputError("the line's simulation became unstable. Check the motion for jumps, and the line's data")
         return LineRun(time=time, path=path[:, 0], velocity=velocity[:, 0], tension=tension)
 

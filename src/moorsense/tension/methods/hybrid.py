@@ -3,14 +3,16 @@
 The correction fades where its inputs are outside their training range.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
-from moorsense.arrays import Floats
+from moorsense.arrays import Complexes, Floats
+from moorsense.checks.known_floater import KnownFloater
 from moorsense.descriptions import Description
 from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import Installation
@@ -18,13 +20,14 @@ from moorsense.learning.model_file import ModelFile, NetworkModel
 from moorsense.learning.runtime import OnnxNetwork
 from moorsense.mooring.description import Line
 from moorsense.mooring.dynamics.sensitivity import line_axes
+from moorsense.mooring.statics.lines import static_mooring
 from moorsense.records.flags import Flag
 from moorsense.records.frames import LEVERS
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
 from moorsense.tension.calibration.findings import CalibrationResult
 from moorsense.tension.estimator import TensionMethod, TensionRows
 from moorsense.tension.methods.line_outputs import LineOutputs
-from moorsense.tension.methods.physics import DynamicLines
+from moorsense.tension.methods.physics import DynamicLines, above_the_seabed
 from moorsense.tension.reference import TrainingSource
 from moorsense.uncertainty.training_range import TrainingRange
 
@@ -129,12 +132,16 @@ class HybridManifest(Description):
         The number of each of its lines.
     is_equivalent : bool
         Whether the lines only pull as the real ones do, having been found without a description.
+    is_quasi_static : bool
+        Whether equivalent lines fitted better as catenaries, without dynamics.
     corrections : dict of int to LineCorrection
         The corrections by line. One that gained nothing is left out.
     unseen : tuple of UnexcitedMode
         For equivalent lines, the combinations of motions that training lacked.
     unseen_gains : tuple of float
         For each line, the error [N/m] that such a motion could cause.
+    floater : KnownFloater or None
+        The floater that it was fitted for, if that was described with its hull.
     seed : int
         The seed of the training.
     sources : list of TrainingSource
@@ -147,9 +154,11 @@ class HybridManifest(Description):
     installation: Installation
     lines: tuple[Annotated[int, Field(ge=1, le=999)], ...]
     is_equivalent: bool
+    is_quasi_static: bool = False
     corrections: dict[int, LineCorrection]
     unseen: tuple[UnexcitedMode, ...] = ()
     unseen_gains: tuple[float, ...] = ()
+    floater: KnownFloater | None = None
     seed: int
     sources: list[TrainingSource]
     findings: CalibrationResult
@@ -170,6 +179,18 @@ class _CorrectedLines(DynamicLines):
         self._manifest, self._networks, numbers = model.manifest, model.networks, model.manifest.lines
         outputs = LineOutputs(installation.mooring, ends=False, numbers=numbers, is_real=model.is_calibrated)
         super().__init__("hybrid", installation, outputs, sampling)
+
+    def check(self, time: Floats, motion: Floats) -> None:
+        """Refuse motion that real lines cannot follow. An equivalent line's reach and seabed say nothing of those."""
+        if not self._manifest.is_equivalent:
+            super().check(time, motion)
+
+    def _responses(self, path: Floats, velocity: Floats, currents: Complexes) -> Sequence[Any]:
+        if self._manifest.is_equivalent:
+            path, velocity = above_the_seabed(self._mooring, path, velocity)
+        if self._manifest.is_quasi_static:
+            return static_mooring(self._mooring).follow(path)
+        return super()._responses(path, velocity, currents)
 
     def _corrected(self, rows: TensionRows, motion: Floats, path: Floats, velocity: Floats) -> TensionRows:
         if not self._done:

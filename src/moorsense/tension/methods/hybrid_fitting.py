@@ -10,7 +10,6 @@ import numpy as np
 import scipy
 import xarray as xr
 
-from moorsense.errors import InputError
 from moorsense.floater.description import Installation
 from moorsense.learning.training_data import Series
 from moorsense.mooring.description import Mooring
@@ -22,7 +21,7 @@ from moorsense.tension.calibration.as_installed import as_installed
 from moorsense.tension.calibration.data import single_line_mooring, training_data
 from moorsense.tension.calibration.equivalent import equivalent_lines
 from moorsense.tension.calibration.findings import CalibrationResult
-from moorsense.tension.calibration.windows import CalibrationWindow, Readings
+from moorsense.tension.calibration.windows import CalibrationWindow, LineKind, Readings
 from moorsense.tension.intervals import tension_gains
 from moorsense.tension.methods.hybrid import (
     CorrectionFeatures,
@@ -44,7 +43,12 @@ _EXTRAPOLATION = 0.15
 
 
 def _correction(
-    mooring: Mooring, line: int, windows: Sequence[CalibrationWindow], readings: Sequence[Readings], seed: int
+    mooring: Mooring,
+    line: int,
+    windows: Sequence[CalibrationWindow],
+    readings: Sequence[Readings],
+    kind: LineKind,
+    seed: int,
 ) -> tuple[LineCorrection, bytes] | None:
     """Learn the residual of the line with this number in the mooring. Return None if too little is gained."""
     from moorsense.learning.dense import train_dense
@@ -52,7 +56,7 @@ def _correction(
     sampled, errors = [], []
     for window, measured in zip(windows, readings, strict=True):
         single = single_line_mooring(mooring, line, window.past)
-        run = window.run(single)
+        run = window.run(single, kind=kind)
         every = CorrectionFeatures(single.lines[0], run.time[1] - run.time[0]).push(run.path, run.velocity, run.tension)
         sampled.append(np.column_stack([np.interp(measured.time, run.time, column) for column in every.T]))
         errors.append(np.interp(measured.time, run.time, run.tension) - measured.tension)
@@ -92,20 +96,18 @@ def fit_hybrid(
     A design with neither lines nor a draft takes the records' first draft.
     """
     is_equivalent = not design.mooring.lines
-    if is_equivalent and design.mooring.turret:
-        raise InputError("equivalent lines turn with the hull, so a turret's lines have to be described")
     if is_equivalent and not design.drafts:
         logged = [draft for one in records if "draft" in one for draft in one["draft"].dropna("time")[:1].values]
         design = design.model_copy(update={"drafts": tuple(map(float, logged[:1]))})
     data = training_data(records, design, until, progress)
     if is_equivalent:
-        found, findings = equivalent_lines(data, progress), CalibrationResult()
+        (found, kind), findings = equivalent_lines(data, progress), CalibrationResult()
     else:
-        found, findings = as_installed(data, adjusted, progress)
+        (found, findings), kind = as_installed(data, adjusted, progress), "real"
     corrections, graphs, windows = {}, {}, model_uncertainty.scoring_windows(data, found)
     for done, line in enumerate(windows, 1):
         readings = [model_uncertainty.true_readings(window, line, found, data) for window in windows[line]]
-        if learnt := _correction(found.mooring, data.numbers.index(line) + 1, windows[line], readings, seed):
+        if learnt := _correction(found.mooring, data.numbers.index(line) + 1, windows[line], readings, kind, seed):
             corrections[line], graphs[f"line_{line}"] = learnt
         progress("Learning the corrections", done / len(windows))
     manifest = HybridManifest(
@@ -113,6 +115,7 @@ def fit_hybrid(
         installation=found,
         lines=data.numbers,
         is_equivalent=is_equivalent,
+        is_quasi_static=kind == "quasi-static",
         corrections=corrections,
         seed=seed,
         sources=data.sources,

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from moorsense.arrays import Floats
+from moorsense.checks.known_floater import KnownFloater
 from moorsense.descriptions import Description
 from moorsense.estimation.regrid import Regridder
 from moorsense.estimation.sampling import Sampling
@@ -44,6 +45,8 @@ class LstmManifest(Description):
         The preprocessing and the training range of each motion [m, rad] and each tension [N].
     moordyn_lines : dict
         For each line, the MoorDyn line that ends at its fairlead.
+    floater : KnownFloater or None
+        The floater that it was fitted for, if that was described with its hull.
     seed : int
         The seed of the training.
     sources : list of TrainingSource
@@ -59,6 +62,7 @@ class LstmManifest(Description):
     inputs: dict[str, Scaling]
     outputs: Annotated[dict[str, Scaling], Field(min_length=1)]
     moordyn_lines: dict[int, int | None]
+    floater: KnownFloater | None = None
     seed: int
     sources: list[TrainingSource]
     training_loss: list[float]

@@ -4,10 +4,11 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from moorsense.arrays import Floats
+from moorsense.arrays import Complexes, Floats
 from moorsense.errors import InputError, concerning
 from moorsense.estimation.regrid import lagrange
 from moorsense.estimation.sampling import STENCIL, Sampling
@@ -29,6 +30,8 @@ _SETTLING, _ROPE_SETTLING = 60.0, 120.0
 """[s] in which drag damps out a full-size line's start, and in which a rope's strain averages over the slow motion."""
 _FULL_SCALE = 1.5
 """The `time_scale` [s] of a line in 22 m of water. Smaller ones settle sooner, by Froude's law."""
+_LOWEST_FAIRLEAD = 0.97
+"""The share of an equivalent line's depth down to which its fairlead may go."""
 _WORTH_THREADS = 300.0
 """[s] of motion in a chunk, below which starting threads costs more than it saves."""
 
@@ -57,6 +60,13 @@ def fairlead_motion(mooring: Mooring, motion: Floats, step: float) -> tuple[Floa
     path = mooring.fairleads(motion)
     # Fourth order: with the usual central difference, a line's stiffness shows the error at 5 Hz.
     return path[STENCIL:-STENCIL], (8 * (path[3:-1] - path[1:-3]) - (path[4:] - path[:-4])) / (12 * step)
+
+
+def above_the_seabed(mooring: Mooring, path: Floats, velocity: Floats) -> tuple[Floats, Floats]:
+    """Hold the fairleads' path [m] and velocity [m/s] (samples, lines, 3) above a seabed that was only made up."""
+    lowest = -_LOWEST_FAIRLEAD * mooring.water.depth
+    is_held = (path < lowest) & (np.arange(3) == 2)
+    return np.where(is_held, lowest, path), np.where(is_held, 0, velocity)
 
 
 class DynamicLines:
@@ -135,6 +145,16 @@ class DynamicLines:
 
         time = (self._done + np.arange(len(path))) * self.output_step
         currents, path = np.interp(time, self._current_times, self._currents), self._shifted(path, self._began + time)
+        rows = self._outputs.rows(time, self._responses(path, velocity, currents))
+        none = np.zeros(path.shape[:2])
+        rows = self._corrected(
+            replace(rows, motion_error=none, wave_error=none), motion[STENCIL:-STENCIL], path, velocity
+        )
+        self._done += len(path)
+        return rows
+
+    def _responses(self, path: Floats, velocity: Floats, currents: Complexes) -> Sequence[Any]:
+        """Return each network's response to the next path [m] and velocity [m/s] of the fairleads."""
 
         def follow(lines: LumpedLines) -> NetworkResponse:
             own = lines.network.indices
@@ -147,17 +167,9 @@ class DynamicLines:
             return response
 
         if len(path) * self.output_step < _WORTH_THREADS:
-            responses = list(map(follow, self._lines))
-        else:
-            with ThreadPoolExecutor(min(len(self._lines), os.cpu_count() or 1)) as pool:
-                responses = list(pool.map(follow, self._lines))
-        rows = self._outputs.rows(time, responses)
-        none = np.zeros(path.shape[:2])
-        rows = self._corrected(
-            replace(rows, motion_error=none, wave_error=none), motion[STENCIL:-STENCIL], path, velocity
-        )
-        self._done += len(path)
-        return rows
+            return list(map(follow, self._lines))
+        with ThreadPoolExecutor(min(len(self._lines), os.cpu_count() or 1)) as pool:
+            return list(pool.map(follow, self._lines))
 
     def _corrected(self, rows: TensionRows, motion: Floats, path: Floats, velocity: Floats) -> TensionRows:
         """Let `hybrid` correct the next rows of a run, given their motion and their fairleads' path and velocity."""

@@ -52,7 +52,10 @@ def attachment(model: Model, bodies: list[Item]) -> Attachment:
     for body in bodies:
         if body.word("BuoyType", default="lumped buoy") != "lumped buoy":
             raise body.error("a spar buoy or a towed fish in a mooring line is not supported")
-        volume, area = body.number("Volume", default=0), float(body.vector("DragArea") @ body.vector("Cd", default=1.0)) / 3
+        volume, area = (
+            body.number("Volume", default=0),
+            float(body.vector("DragArea") @ body.vector("Cd", default=1.0)) / 3,
+        )
         totals += [body.number("Mass"), volume, area, volume * float(body.vector("Ca").mean())]
     mass, volume, area, added = totals * [units.mass, units.length**3, units.length**2, units.length**3]
     height = units.length * bodies[0].number("Height", default=0) if len(bodies) == 1 and volume else 0
