@@ -56,14 +56,20 @@ def members():
 
 
 def write_mooring(old, path):
-    """Write the MoorDyn file with every line moved to the first one's fairlead."""
+    """Write the MoorDyn file with every line moved to the first one's fairlead, and with the current on them."""
     text = old.read_text().replace("0.001    dtM", "0.002    dtM")
     for before, after in {
         "29.000   50.229": "-58 0", "29.000  -50.229": "-58 0",
         "418.800  725.383": "331.8 675.154", "418.800 -725.383": "331.8 -675.154",
     }.items():  # fmt: skip
         text = text.replace(before, after)
+    text = text.replace("0.002    dtM", "water.dat WaterKin\n0.002    dtM")
     path.write_text(text[: text.index("AnchTen1")] + "END\n" + "-" * 40 + "\n")
+    x, y = CURRENT * np.cos(np.radians(CURRENT_TOWARDS)), CURRENT * np.sin(np.radians(CURRENT_TOWARDS))
+    waves = ["0 WaveKinMod", '"" WaveKinFile', "0 dtWave", "0 WaveDir", *["0 - no grid", "0 - its points"] * 3]
+    current = ["1 CurrentMod", "z x y", "(m) (m/s) (m/s)", f"-200 {x} {y}", f"0 {x} {y}"]
+    rows = ["The current", "on the lines", "--- WAVES ---", *waves, "--- CURRENT ---", *current, "-" * 40, ""]
+    path.with_name("water.dat").write_text("\n".join(rows))
 
 
 def write_deck(reference, folder):

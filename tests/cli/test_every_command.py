@@ -163,8 +163,10 @@ def test_it_prints_nothing_but_json(run, line):
     assert JSON_KEYS[line] in json.loads(output)
 
 
-@pytest.mark.parametrize("is_demo", [True, False], ids=["demo", "config"])
-def test_the_monitor_serves_until_it_is_stopped(run, monkeypatch, capsys, is_demo):
+@pytest.mark.parametrize("given", ["--demo", "monitor.yaml", "--floater volturnus-s --replay storm.csv --speed inf"])
+def test_the_monitor_serves_until_it_is_stopped(run, monkeypatch, capsys, given):
+    is_demo = given == "--demo"
+
     def look():
         url = re.search(r"Open (http\S+)\. Ctrl-C", capsys.readouterr().out)[1]
         if not is_demo:
@@ -173,9 +175,9 @@ def test_the_monitor_serves_until_it_is_stopped(run, monkeypatch, capsys, is_dem
 
     monkeypatch.setattr("moorsense.cli.monitor.until_interrupted", look)
     Path("monitor.yaml").write_text("floater: volturnus-s\nsources: [{replay: storm.csv, speed: .inf}]\n")
-    code, output, _ = run("monitor", "--demo" if is_demo else "monitor.yaml", "--port", 0)
+    code, output, _ = run("monitor", *given.split(), "--port", 0)
     assert (code, output) == (0, "8 lines\n" if is_demo else "3 lines\n")
-    if not is_demo:
+    if given == "monitor.yaml":
         assert run("monitor", "monitor.yaml", "--export", "kept.csv")[1] == "Wrote 3,501 rows to kept.csv.\n"
 
 

@@ -14,9 +14,10 @@ from moorsense.estimation.records import fuse
 from moorsense.integrity.failure.confirmation import with_cells
 from moorsense.integrity.failure.detector import Failure, FailureDetector
 from moorsense.integrity.failure.evidence import line_groups
+from moorsense.integrity.failure.first_use import failure_model_for
 from moorsense.integrity.failure.fitting import USUAL_ACCURACY, low_frequency_motion, with_errors
-from moorsense.integrity.failure.model import failure_model_for
 from moorsense.integrity.failure.trials import FailureTrial
+from moorsense.simulation.hull_model import hull_model
 
 SEA = SeaState(hs=2.5, tp=9, spreading=10, wave_from="150 deg")
 ALARM = Failure(lines=(2,), chances={1: 0.3, 2: 0.6, 3: 0.1}, group=(1, 2, 3), at=1000, earliest=990, found_at=1100)
@@ -141,7 +142,6 @@ def test_a_failure_in_a_blind_spot_is_suspected_from_the_hulls_offset(semisub):
 
 def test_a_model_is_fitted_for_another_floater_and_stored(semisub, tmp_path, run):
     floater = changed(semisub, centre_of_gravity=(0.0, 0.0, 0.5)).model_copy(update={"name": "mine"})
-    assert failure_model_for(floater) is None
     with pytest.raises(InputError, match="fitted for semisub"):
         failure_model_for(floater, failure_model_for(semisub))
     moorsense.write_floater(floater, path := tmp_path / "mine.yaml")
@@ -151,6 +151,52 @@ def test_a_model_is_fitted_for_another_floater_and_stored(semisub, tmp_path, run
     trials = ("--failures", 3, "--days", 0.25)
     code, output, _ = run("failure", "evaluate", "--floater", path, "--model", tmp_path / "m", *trials)
     assert (code, output.count("3 of 3"), "0 in 0.25 days" in output) == (0, 4, True)
+
+
+def test_a_floater_without_drift_gets_a_detector_on_first_use_and_caches_it(volturnus, tmp_path, monkeypatch):
+    sides = [
+        line.model_copy(update={"anchor": (*turned(line.anchor, angle), line.anchor[2])})
+        for line in volturnus.mooring.lines
+        for angle in (-0.1, 0.1)
+    ]
+    floater = volturnus.model_copy(update={"mooring": volturnus.mooring.with_lines(sides), "name": "six"})
+    hull = hull_model(floater)
+    bare = replace(hull, coefficients=replace(hull.coefficients, drift_form=None))
+    monkeypatch.setattr("moorsense.integrity.failure.stand_ins.hull_model", lambda *_: bare)
+    said = []
+    model = failure_model_for(floater, progress=lambda text, _: said.append(text))
+    assert "on first use only" in said[0]
+    monkeypatch.setattr("moorsense.integrity.failure.first_use.simulate", None)
+    assert failure_model_for(floater) == model
+    run = {"wind": Wind(speed=9, wind_from="180 deg"), "drift": "none"}
+    assert not watched(noisy(floater, **run), floater).failures
+    assert [one.group for one in watched(noisy(floater, **run, line_breaks={2: 1500}), floater).failures] == [(1, 2)]
+
+
+def turned(point, angle):
+    place = complex(*point[:2]) * np.exp(1j * angle)
+    return place.real, place.imag
+
+
+def test_a_failure_on_a_turret_is_found_in_weather_that_turns():
+    def weather(bearing):
+        sea = SeaState(hs=3.5, tp=10, spreading=10, wave_from=f"{bearing} deg")
+        return {"waves": (sea,), "wind": Wind(speed=13, wind_from=f"{bearing + 20} deg")}
+
+    floater, run = (
+        load_floater("turret-fpso"),
+        {"changes": [Change(at=900, over=3600, **weather(230))], "duration": 6000},
+    )
+    assert not watched(noisy(floater, **weather(120), **run), floater).failures
+    (failure,) = watched(noisy(floater, **weather(120), **run, line_breaks={4: 3000}), floater).failures
+    assert (failure.group, failure.at) == ((4, 5, 6), pytest.approx(3000, abs=120))
+
+
+def test_trials_that_all_fail_give_the_cause(refused, tmp_path):
+    (path := tmp_path / "ripples.csv").write_text("hs [m],tp [s],wave_from [deg]\n" + "0.3,2.2,180\n" * 3)
+    errors = refused("failure", "evaluate", "--floater", "fpso", "--metocean", path, "--failures", 1, "--days", 0.1)
+    assert "every run failed" in errors
+    assert "outside the coefficients' periods" in errors
 
 
 def test_a_stored_model_of_format_1(semisub):

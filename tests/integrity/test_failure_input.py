@@ -14,9 +14,9 @@ from moorsense.estimation.records import estimate_motion
 from moorsense.integrity.failure import trials
 from moorsense.integrity.failure.current import current_covariance
 from moorsense.integrity.failure.detector import FailureDetector
+from moorsense.integrity.failure.first_use import failure_model_for
 from moorsense.integrity.failure.fitting import USUAL_ACCURACY, with_errors
 from moorsense.integrity.failure.low_frequency import LowFrequencyFilter
-from moorsense.integrity.failure.model import failure_model_for
 from moorsense.records.channels import MOTIONS
 from moorsense.records.flags import Flag
 from moorsense.simulation.hull_model import hull_model

@@ -70,6 +70,20 @@ def test_with_no_mooring_it_finds_an_equivalent_line(run, tmp_path, storm):
     assert band(result, truth, 2, start=1000)[0] > 0.7
 
 
+def test_an_equivalent_line_finds_its_turret_and_follows_a_worse_storm_from_another_side():
+    def weather(bearing, hs):
+        sea = moorsense.SeaState(hs=hs, tp=10, spreading=10, wave_from=f"{bearing} deg")
+        return {"waves": (sea,), "wind": moorsense.Wind(speed=4 * hs, wind_from=f"{bearing + 20} deg")}
+
+    floater, others = moorsense.load_floater("turret-fpso"), [f"tension_{n}" for n in range(1, 10) if n != 2]
+    turning = [moorsense.Change(at=300, over=1500, **weather(70, 4))]
+    known = moorsense.simulate(floater, **weather(0, 3), changes=turning, duration=2700).drop_vars(others)
+    storm = moorsense.simulate(floater, **weather(310, 7), duration=900, seed=1)
+    model = moorsense.fit_tension([known])
+    assert model.installation.mooring.turret[:2] == pytest.approx((120, 0), abs=10)
+    assert error(predict_tension(storm, model), storm, 2) < 0.15
+
+
 def test_a_saved_model_gives_the_same_rows(tmp_path, records, fitted):
     fitted.save(path := tmp_path / "m.model")
     assert predict_tension(records[0], load_model(path)).identical(predict_tension(records[0], fitted))

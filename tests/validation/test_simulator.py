@@ -58,6 +58,26 @@ def test_free_decay_against_openfast(reference, imported, motion):
     assert decay_period(ours[motion]) == pytest.approx(decay_period(theirs), rel=0.02)
 
 
+@pytest.fixture(scope="module")
+def deck(reference):
+    return load_floater(next(reference.glob("iea-15-deck/*/*.fst")))
+
+
+def test_the_published_deck_has_the_mass_of_its_own_summary(deck):
+    body = deck.body
+    assert body.mass == pytest.approx(20_249_840, rel=0.005)
+    assert body.centre_of_gravity == pytest.approx((-0.347, 0, -1.512), abs=0.05)
+    inertia = [getattr(body.inertia, name) for name in ("xx", "yy", "zz", "xz")]
+    assert inertia == pytest.approx([4.389e10, 4.378e10, 2.393e10, 1.044e9], rel=0.02)
+    assert max(thrust for _, thrust in body.rotor.thrust) == pytest.approx(2e6, rel=0.15)  # with its peak shaving
+
+
+@pytest.mark.parametrize("motion", ["surge", "heave", "pitch"])
+def test_the_published_deck_has_the_periods_of_openfasts_decays(reference, deck, motion):
+    theirs = decay_period(read_record(reference / f"openfast/decay-{motion}.outb")[motion])
+    assert linear_response(deck).natural_periods[motion] == pytest.approx(theirs, rel=0.02)
+
+
 def test_drift_defaults_to_the_qtf_and_asks_where_there_are_no_data(imported):
     assert simulate(imported, SeaState(hs=2, tp=9, wave_from=np.pi), duration=10).drift == "qtf"
     with pytest.raises(InputError, match="`drift='none'`"):

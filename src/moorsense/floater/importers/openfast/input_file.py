@@ -87,7 +87,8 @@ class InputFile:
         first, wanted = (self._place(count)[0], int(self.number(count))) if count else (0, 1)
         for number, header in enumerate(self.rows[first:] if wanted else (), first + 1):
             if _key(column) in map(_key, header) and not _is_a_number(header[0]):
-                rows = [words for words in self.rows[number : number + wanted + 1] if words and _is_a_number(words[0])]
+                below = filter(None, self.rows[number : number + wanted + 1])
+                rows = [words for words in below if all(map(_is_a_number, words[:2]))]
                 if 0 < wanted <= len(rows):
                     return header, rows[:wanted]
                 break

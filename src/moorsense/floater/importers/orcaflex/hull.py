@@ -144,6 +144,14 @@ class Model:
             raise InputError("the model has no vessel or 6D buoy. Connect the lines' upper ends to one")
         return self.bodies[max(hulls, key=lambda n: (to_ground[n], hulls[n] == "vessel", counts[n]))][1]
 
+    def carried(self) -> list[str]:
+        """Return the names of the buoys that are connected to the hull, and whether it has Morison elements."""
+        buoys = [name for name, (kind, body) in self.bodies.items() if "buoy" in kind and body is not self.hull]
+        own = [name for name in buoys if self.placement(name, checks=False).root == self.hull.name.lower()]
+        return [self.bodies[name][1].name for name in own] + ["its Morison elements"] * bool(
+            self.hull.get("MorisonElements")
+        )
+
     def on_hull(self, point: Floats) -> Floats:
         """Return a point [m] of the hull's own axes in moorsense's."""
         return (self._tilt @ point + [0, 0, self._position[2] - self._surface]).round(9) + 0

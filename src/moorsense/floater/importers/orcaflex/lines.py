@@ -58,13 +58,16 @@ class _Network:
     def __init__(self, model: Model) -> None:
         if len(model.lines) > _MOST_LINES:
             raise InputError(f"the model has {len(model.lines):,} lines and the limit is {_MOST_LINES:,}")
-        self._model, self.lines = model, {one.name.lower(): self._line(one) for one in model.lines}
+        self._model = model
+        self.lines = {one.name.lower(): self._line(one) for one in model.lines}
         self.points: dict[Hashable, MoorDynPoint] = {}
         self.turrets = set[tuple[float, ...] | None]()
 
     def _line(self, item: Item) -> _Line:
-        types = [self._model.data.named("LineTypes", "line type", name) for name in item.words("LineType")]
-        lengths = self._model.units.length * item.numbers("Length").ravel()
+        sections = list(item.parts("Sections", f"{item.title}: a section")) or [item]
+        names = [name for section in sections for name in section.words("LineType")]
+        types = [self._model.data.named("LineTypes", "line type", name) for name in names]
+        lengths = self._model.units.length * np.concatenate([one.numbers("Length").ravel() for one in sections])
         if not 0 < len(types) == len(lengths) <= 10 * MAX_SEGMENTS:
             raise item.error("each of its sections needs a LineType and a Length")
         return _Line(item=item, types=types, edges=np.append(0, lengths.cumsum()), ends=self._model.ends(item))
@@ -93,7 +96,9 @@ class _Network:
             if hull in roots and (
                 others := [bodies[r][1] for r in roots - {hull} if bodies.get(r, "_")[0] == "vessel"]
             ):
-                raise line.item.error(f"it leads to {_names(others)}, and lines between two floaters are not supported")
+                raise line.item.error(
+                    f"it leads to {_names(others)}, and lines between two floaters are not supported. Remove it"
+                )
             (kept if hull in roots and roots & set(_GROUND) else idle).append(line)
         for lines, why in ((pipes, "Pipes and cables, with their load on the hull"), (idle, "Lines that hold no load")):
             notes.left_out.extend([f"{why}: {_names([line.item for line in lines])}"] if lines else [])

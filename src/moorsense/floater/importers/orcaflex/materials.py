@@ -37,6 +37,8 @@ def line_type(model: Model, kind: Item) -> LineType:
     units, outer = model.units, kind.number("OD")
     if kind.word("ExpansionTable", default="none") != "none" or outer <= 0:
         raise kind.error("it needs an OD, and an expansion table is not supported")
+    if any(word[:1].isalpha() for name in ("Cd", "Cdx", "Cdn", "Ca", "Cax", "Can") for word in kind.words(name)[:1]):
+        raise kind.error("drag and added mass coefficients that vary are not supported. Give constant ones")
     (drag, axial_drag), (added, axial_added) = _normal_and_axial(kind, "Cd", None), _normal_and_axial(kind, "Ca", 1)
     normal, axial = (kind.number(f"{name}DragLiftDiameter", default=outer) / outer for name in ("Normal", "Axial"))
     fields = {"volume_diameter": units.length * outer, "drag": drag * normal, "axial_drag": axial_drag * axial}
@@ -52,11 +54,10 @@ def attachment(model: Model, bodies: list[Item]) -> Attachment:
     for body in bodies:
         if body.word("BuoyType", default="lumped buoy") != "lumped buoy":
             raise body.error("a spar buoy or a towed fish in a mooring line is not supported")
-        volume, area = (
-            body.number("Volume", default=0),
-            float(body.vector("DragArea") @ body.vector("Cd", default=1.0)) / 3,
-        )
-        totals += [body.number("Mass"), volume, area, volume * float(body.vector("Ca").mean())]
+        drag = body.vector("DragForceCoefficient" if body.get("DragForceCoefficient") else "Cd", default=1.0)
+        added = body.vector("AddedMassCoefficient" if body.get("AddedMassCoefficient") else "Ca").mean()
+        volume = body.number("Volume", default=0)
+        totals += [body.number("Mass"), volume, body.vector("DragArea") @ drag / 3, volume * added]
     mass, volume, area, added = totals * [units.mass, units.length**3, units.length**2, units.length**3]
     height = units.length * bodies[0].number("Height", default=0) if len(bodies) == 1 and volume else 0
     with explained(*(body.title for body in bodies[:1])):

@@ -69,6 +69,8 @@ def _response(model: Model, path: Path, is_moored: bool, notes: Notes) -> dict[s
             "The mean wave drift, for Newman's approximation"
         )
         notes.assumed.append("The hull floats level at its initial position")
+        if carried := model.carried():
+            notes.left_out.append(f"The mass and drag of what the hull carries: {', '.join(carried)}")
         return {"body": vessel.body(notes), "hydrodynamics": {"table": path}}
     if not has_raos:
         notes.left_out.append(f"The data of {vessel.kind.name}, since the vessel does not move by them")

@@ -22,7 +22,7 @@ _POUND, _STANDARD_GRAVITY = 0.45359237, 9.80665
 _LENGTHS = {"m": 1.0, "mm": 1e-3, "cm": 1e-2, "km": 1e3, "ft": 0.3048, "in": 0.0254}
 _MASSES = {"kg": 1.0, "te": 1e3, "lb": _POUND, "kip": 1e3 * _POUND, "kips": 1e3 * _POUND}
 _FORCES = {"n": 1.0, "kn": 1e3, "mn": 1e6, "tef": 1e3 * _STANDARD_GRAVITY, "lbf": _POUND * _STANDARD_GRAVITY}
-_FORCES |= dict.fromkeys(("kip", "kips", "kipf"), 1e3 * _FORCES["lbf"])
+_FORCES |= dict.fromkeys(("kip", "kips", "kipf", "kpf"), 1e3 * _FORCES["lbf"])
 _NOT_SET = ("~", "", "null")
 
 
