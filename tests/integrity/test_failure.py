@@ -11,6 +11,7 @@ from support import changed, with_sensors
 import moorsense
 from moorsense import Change, InputError, SeaState, Wind, load_floater, simulate, with_levels
 from moorsense.estimation.records import fuse
+from moorsense.floater.drafts import at_draft
 from moorsense.integrity.failure.confirmation import with_cells
 from moorsense.integrity.failure.detector import Failure, FailureDetector
 from moorsense.integrity.failure.evidence import line_groups
@@ -193,8 +194,10 @@ def test_a_failure_on_a_turret_is_found_in_weather_that_turns():
 
 
 def test_trials_that_all_fail_give_the_cause(refused, tmp_path):
-    (path := tmp_path / "ripples.csv").write_text("hs [m],tp [s],wave_from [deg]\n" + "0.3,2.2,180\n" * 3)
-    errors = refused("failure", "evaluate", "--floater", "fpso", "--metocean", path, "--failures", 1, "--days", 0.1)
+    (path := tmp_path / "ripples.csv").write_text("hs [m],tp [s],wave_from [deg]\n" + "0.8,2.8,180\n" * 3)
+    light = at_draft(load_floater("fpso"), 9)
+    moorsense.write_floater(changed(light, other_drafts=()), floater := tmp_path / "light.yaml")
+    errors = refused("failure", "evaluate", "--floater", floater, "--metocean", path, "--failures", 1, "--days", 0.1)
     assert "every run failed" in errors
     assert "outside the coefficients' periods" in errors
 

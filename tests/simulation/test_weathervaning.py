@@ -78,11 +78,14 @@ def test_the_hull_follows_weather_that_turns_and_its_turret_stays_on_station(tur
 
 
 def test_waves_damp_the_slow_surge_as_aranhas_formula_says(turret):
-    """In head waves, the drift F of amplitude a adds a damping of a^2 (4 w F + w^2 dF/dw) / g."""
+    """In head waves, the drift F of amplitude a adds a damping of a^2 (4 w F + w^2 dF/dw) / g.
+
+    The slope is taken over a tenth of the frequency, as the simulator takes it, since the drift has sharp peaks.
+    """
     floater = changed(turret, current_areas=())
-    hull, frequency = with_mean_drift(hull_model(floater)), math.tau / 11 + np.array([-0.005, 0, 0.005])
+    hull, frequency = with_mean_drift(hull_model(floater)), math.tau / 11 * np.array([0.95, 1, 1.05])
     low, drift, high = -mean_drift(hull.coefficients).at(frequency, np.full(3, math.pi))[:, 0]
-    expected = 3**2 * (4 * frequency[1] * drift + frequency[1] ** 2 * (high - low) / 0.01) / 9.81
+    expected = 3**2 * (4 * frequency[1] * drift + frequency[1] * (high - low) / 0.1) / 9.81
 
     def damping(waves):
         runs = [
