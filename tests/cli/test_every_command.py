@@ -184,7 +184,7 @@ def test_the_monitor_serves_until_it_is_stopped(run, monkeypatch, capsys, given)
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((), "give a CONFIG or --demo"),
+        ((), "give a CONFIG, or --demo"),
         (("idle.yaml", "--from", "2026-03-01"), "need --export"),
         (("idle.yaml", "--export", "kept.csv", "--to", "noon"), "--to takes a time such as"),
     ],

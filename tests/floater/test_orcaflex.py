@@ -186,7 +186,7 @@ def hawser(data):
         (lambda data: data["ClumpTypes"].clear(), "'Clump' is no clump"),
         (lambda data: data.update(Winches=[{"Name": "W", "Connection": ["Hull", "Fixed"]}]), "winch 'W'"),
         (lambda data: with_turret(data, ["Yes"] * 6), "constraint 'Turret'"),
-        (hawser, "'Hawser': it leads to Tanker"),
+        (hawser, "'Hawser': the line leads to Tanker"),
     ],
 )
 def test_what_cannot_be_represented_is_refused_by_name(change, message, tmp_path):

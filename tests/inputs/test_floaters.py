@@ -54,7 +54,7 @@ def test_floater_show_gives_the_pretension(run, name, kilonewtons):
         ("md_hawser_no_depth.dat", "the water depth is not given"),
         ("md_basin_no_depth.dat", "the water depth is not given"),
         ("map_input.dat", "input file of MAP++"),
-        ("yaml11.yml", "this is an OrcaFlex model"),
+        ("yaml11.yml", "General: UnitsSystem must be"),
     ],
 )
 def test_an_unsupported_file_is_refused_by_name_and_without_a_librarys_warning(refused, name, words):

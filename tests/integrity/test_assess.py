@@ -169,7 +169,7 @@ def test_what_a_floater_lacks_is_not_assessed_and_says_what_to_add(motion, voltu
 
     found = assess(part(motion, 0, 900), with_lines(volturnus, bare).model_copy(update={"body": None}))
     assert {(line.failure, line.damage, line.utilisation) for line in found.lines} == {("not assessed", None, None)}
-    assert all(word in said(found) for word in ("breaking_load", "nominal_diameter", "failure fit", "Sea state"))
+    assert all(word in said(found) for word in ("breaking_load", "nominal_diameter", "has no 'body'", "Sea state"))
     assert "No failure" not in said(found)
 
 
@@ -259,7 +259,9 @@ def test_slack_and_snap_are_counted(assess):
 
 def test_a_slack_line_has_the_fatigue_of_a_converged_one(assess):
     semisub, time = load_floater("semisub"), np.arange(0, 200, 0.2)
-    floater = semisub.model_copy(update={"mooring": semisub.mooring.with_lines(semisub.mooring.lines[:1])})
+    floater = semisub.model_copy(
+        update={"mooring": semisub.mooring.with_lines(semisub.mooring.lines[:1]), "body": None}
+    )
     record = motion_record(time, surge=35 + 2 * np.sin(0.5 * time), heave=1.5 * np.cos(0.45 * time))
 
     fine = settled(converged(record, floater, is_rounded=False)["tension_1"])

@@ -207,7 +207,7 @@ def test_fatigue_is_assessed_at_every_station_of_a_network(floater, storm, tmp_p
     pendant = Branch(joint="1", segments_from_joint=[Segment(type=chain, length=20, attachment=Attachment(mass=2e4))])
     floater = floater.model_copy(update={"mooring": floater.mooring.model_copy(update={"branches": (pendant,)})})
     motion = storm.drop_vars([name for name in storm if name.startswith("tension")])
-    lines = moorsense.assess([motion], floater, tmp_path).lines
+    lines = moorsense.assess([motion], floater.model_copy(update={"body": None}), tmp_path).lines
     assert [len(line.segments) for line in lines] == [3, 3, 2, 2, 2, 2]
     assert all(segment.damage > 0 for line in lines for segment in line.segments)
     assert lines[0].segments[0].damage == lines[1].segments[0].damage > lines[0].segments[2].damage

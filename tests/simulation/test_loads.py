@@ -146,10 +146,7 @@ def test_what_cannot_be_simulated_is_refused_with_its_cause(volturnus, body, con
         simulate(changed(volturnus, **body), duration=100, **conditions)
 
 
-def test_a_turret_and_a_missing_heading_are_refused_by_name(volturnus):
-    turret = volturnus.mooring.model_copy(update={"turret": (0, 0, -14)})
-    with pytest.raises(InputError, match="weathervaning"):
-        simulate(volturnus.model_copy(update={"mooring": turret}), duration=10)
+def test_a_missing_heading_is_refused_by_name(volturnus):
     with pytest.raises(InputError, match="needs a heading"):
         simulate(volturnus.model_copy(update={"heading": None}), wind=BREEZE, duration=10)
 

@@ -42,7 +42,7 @@ def _runs(floater: Floater, progress: Progress) -> Iterator[LowFrequencyMotion]:
         except InputError as error:
             causes.append(error)
             if len(causes) > _RUNS - FEWEST_RUNS or len(causes) == run + 1 == FEWEST_RUNS:
-                raise InputError(f"it cannot be simulated in an open sea: {causes[0]}") from None
+                raise InputError(f"{floater.name} cannot be simulated in an open sea: {causes[0]}") from None
         else:
             yield measured_motion(record, floater, next(iter(hull.floater.drafts), None), random)
     progress(f"Simulating {floater.name} for its line-failure detector, on first use only", 1)

@@ -77,7 +77,7 @@ def mass_properties(elastodyn: InputFile, ballast: Iterable[Floats]) -> dict[str
     """Return a body's `mass`, `centre_of_gravity` and `inertia`, with the mass matrices of any `ballast`."""
     total = np.sum([_platform(elastodyn), *_tower_and_nacelle(elastodyn), *_rotor(elastodyn), *ballast], axis=0)
     if (mass := total[0, 0]) <= 0:
-        raise elastodyn.error("its masses add up to nothing")
+        raise elastodyn.error("the masses add up to nothing")
     centre = np.array([total[5, 1], total[3, 2], total[4, 0]]) / mass
     tensor = (total - part(mass, centre))[3:, 3:]
     inertia = {f"{'xyz'[i]}{'xyz'[j]}": round(tensor[i, j], 3) for i in range(3) for j in range(i, 3)}

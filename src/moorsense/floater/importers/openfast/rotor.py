@@ -25,7 +25,7 @@ def _performance(file: InputFile) -> tuple[Floats, Floats, Floats]:
     if ratios < 2 or len(tables) < 2 * ratios or {len(row) for row in tables} != {len(rows[0])}:
         raise file.error("this is no performance table of pitch, tip-speed ratio, wind speed, Cp and Ct")
     if min(np.diff(rows[0]).min(initial=1), np.diff(rows[1]).min()) <= 0:
-        raise file.error("its pitch angles and tip-speed ratios must rise")
+        raise file.error("the pitch angles and tip-speed ratios must rise")
     return rows[1], np.radians(rows[0]), np.stack([tables[:ratios], tables[ratios:]], axis=2)
 
 

@@ -94,7 +94,7 @@ class Model:
             names, references = line.words("Connection"), [*line.words("ConnectionzRelativeTo"), "", ""][:2]
             points = list(np.nan_to_num([np.resize(line.numbers(f"Connection{axis}"), 2) for axis in "XYZ"]).T)
         if len(names) != 2 or not all(names):
-            raise line.error("it needs just two connections, one at each end")
+            raise line.error("the line needs just two connections, one at each end")
         return [
             End(connection=name.lower(), point=self.units.length * point, relative_to=reference.lower())
             for name, point, reference in zip(names, points, references, strict=True)

@@ -85,7 +85,7 @@ class _Network:
         for name, line in solid.items():
             for root in set(self.roots(line)) - {hull, "free", *_GROUND}:
                 if root not in joined:
-                    raise line.item.error(f"it is connected to '{root[:60]}', which is not supported")
+                    raise line.item.error(f"an end is connected to '{root[:60]}', which is not supported")
                 joined.merge(name, root)
         held = defaultdict[str, set[str]](set)
         for name, line in solid.items():
@@ -97,7 +97,7 @@ class _Network:
                 others := [bodies[r][1] for r in roots - {hull} if bodies.get(r, "_")[0] == "vessel"]
             ):
                 raise line.item.error(
-                    f"it leads to {_names(others)}, and lines between two floaters are not supported. Remove it"
+                    f"the line leads to {_names(others)}, and lines between two floaters are not supported. Remove it"
                 )
             (kept if hull in roots and roots & set(_GROUND) else idle).append(line)
         for lines, why in ((pipes, "Pipes and cables, with their load on the hull"), (idle, "Lines that hold no load")):
@@ -115,7 +115,7 @@ class _Network:
                 root = self._model.placement(end.connection).root
                 return root if root in self._model.bodies and root != self._model.hull.name.lower() else (name, place)
             name, place = end.connection, self.lines[end.connection].place(end.point[2], end.relative_to)
-        raise line.item.error("its connections go round in a circle")
+        raise line.item.error("the connections go round in a circle")
 
     def _point(self, key: Hashable, bodies: list[Item]) -> MoorDynPoint:
         """Make the point that a key stands for, with these clumps on it."""
@@ -149,7 +149,7 @@ class _Network:
             item.words("AttachmentType"), distances, [*ends, *[""] * len(distances)], strict=False
         ):
             if name.lower() not in clumps:
-                raise item.error(f"its attachment '{name[:60]}' is no clump, and other attachments are not supported")
+                raise item.error(f"the attachment '{name[:60]}' is no clump, and other attachments are not supported")
             yield line.place(distance, end.lower()), clumps[name.lower()]
 
     def links(self, lines: Sequence[_Line], notes: Notes) -> Iterator[tuple[Link, Item, Item]]:

@@ -36,7 +36,7 @@ def line_type(model: Model, kind: Item) -> LineType:
     """Read a line type. Its drag coefficients are moved from their own diameters to the outer one."""
     units, outer = model.units, kind.number("OD")
     if kind.word("ExpansionTable", default="none") != "none" or outer <= 0:
-        raise kind.error("it needs an OD, and an expansion table is not supported")
+        raise kind.error("an OD is needed, and an expansion table is not supported")
     if any(word[:1].isalpha() for name in ("Cd", "Cdx", "Cdn", "Ca", "Cax", "Can") for word in kind.words(name)[:1]):
         raise kind.error("drag and added mass coefficients that vary are not supported. Give constant ones")
     (drag, axial_drag), (added, axial_added) = _normal_and_axial(kind, "Cd", None), _normal_and_axial(kind, "Ca", 1)

@@ -106,7 +106,7 @@ class VesselType:
         grid = np.unique(np.concatenate([frequency for _, frequency, _ in found]))
         grid = grid[np.all([(own[0] <= grid) & (grid <= own[-1]) for _, own, _ in found], axis=0)]
         if len(grid) < 3:
-            raise table.error("its directions have too few periods in common")
+            raise table.error("the directions have too few periods in common")
         columns = [[np.interp(grid, frequency, column) for column in values.T] for _, frequency, values in found]
         return Transfer.of(grid, np.array([one[0] for one in found]), np.transpose(columns, (2, 0, 1)))
 
