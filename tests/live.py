@@ -1,11 +1,19 @@
 """What the monitor's tests share: a floater with sensors, its telegrams, and ways to feed and watch a monitor."""
 
+import getpass
 import json
+import os
+import shutil
 import socket
+import subprocess
 import time
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import pandas as pd
+import pytest
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
 from support import with_sensors
 
 import moorsense
@@ -65,3 +73,33 @@ def send(monitor, datagrams):
                 sender.sendto(datagram, monitor.listeners[0].socket.getsockname())
             due = before + sum(datagram.count(b"\n") for datagram in some)
             until(lambda due=due: monitor.intake.lines >= due)
+
+
+@contextmanager
+def mosquitto(port, folder=None, listeners=""):
+    """Run a broker on loopback, with any further `listeners`. Give a client, and the last message of each topic."""
+    if not (program := shutil.which("mosquitto", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))):
+        pytest.skip("install mosquitto to test MQTT")
+
+    def is_up():
+        with socket.socket() as probe:
+            return not probe.connect_ex(("127.0.0.1", port))
+
+    options = "-p", str(port)
+    if folder:
+        common = f"user {getpass.getuser()}\nallow_anonymous true\nlistener {port} 127.0.0.1\n"
+        (folder / "mosquitto.conf").write_text(common + listeners)
+        options = "-c", folder / "mosquitto.conf"
+    with subprocess.Popen([program, *options], stderr=subprocess.DEVNULL) as broker:
+        client, heard = Client(CallbackAPIVersion.VERSION2), {}
+        try:
+            until(is_up)
+            client.on_message = lambda _, __, message: heard.update({message.topic: message.payload})
+            client.connect("127.0.0.1", port)
+            client.subscribe("moorsense/#")
+            client.loop_start()
+            yield client, heard
+        finally:
+            client.disconnect()
+            client.loop_stop()
+            broker.kill()

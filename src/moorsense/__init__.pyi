@@ -1,6 +1,7 @@
 """The one list of what moorsense exports. Type checkers read it, and `__init__.py` loads it lazily."""
 
 from .assessing import assess as assess
+from .assessing_units import assess_monitor as assess_monitor
 from .campaign.plan import CampaignOptions as CampaignOptions
 from .campaign.running import run_campaign as run_campaign
 from .campaign.store import Campaign as Campaign, open_campaign as open_campaign
@@ -13,6 +14,13 @@ from .floater.loading import (
     load_floater as load_floater,
     write_floater as write_floater,
 )
+from .forecast.outlook import (
+    Outlook as Outlook,
+    OutlookOptions as OutlookOptions,
+    compute_outlook as compute_outlook,
+)
+from .forecast.steps import Forecast as Forecast, read_forecast as read_forecast
+from .forecasting import outlook as outlook
 from .hydro.coefficients import Coefficients as Coefficients
 from .integrity.assessment import Assessment as Assessment, compute_assessment as compute_assessment
 from .integrity.failure.fitting import fit_failure as fit_failure
@@ -26,7 +34,7 @@ from .integrity.failure.trials import (
 from .integrity.options import AssessOptions as AssessOptions
 from .monitor import RunningMonitor as RunningMonitor, run_monitor as run_monitor
 from .monitor.config import MonitorConfig as MonitorConfig, load_monitor_config as load_monitor_config
-from .monitor.storage.export import stored_record as stored_record
+from .monitor.storage.export import stored_log as stored_log, stored_record as stored_record
 from .ocean.conditions import (
     Change as Change,
     Current as Current,

@@ -70,7 +70,9 @@ def test_the_command_against_openfast_and_its_files(motion, storm, run, tmp_path
             pytest.approx(59 / 60, 1e-3),
         )
     first = lines[0]
-    assert first["life_left_years"] == pytest.approx((0.2 - 0.05) * 3540 / first["damage"] / YEAR, rel=1e-3)
+    assert (first["life_left_years"], "A fatigue life needs a week of data" in output) == (None, True)
+    assert "years" not in output
+    assert first["damage_a_year"] == pytest.approx(YEAR * first["damage"] / 3540, rel=1e-3)
     equivalent = first["segments"][0]["equivalent_load_kN"]
     assert 3540 * (1e3 * equivalent / ORQ) ** 3 / 316 == pytest.approx(first["damage"], rel=1e-3)
     for command in ("tension", "seastate"):

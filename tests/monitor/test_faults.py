@@ -1,4 +1,4 @@
-"""Kills, a full disk, clock steps, garbage, lost sources and stalled browsers."""
+"""Kills, a full disk, clock steps, garbage, lost sources and stalled clients."""
 
 import json
 import os
@@ -139,8 +139,8 @@ def test_a_flood_of_garbage(running, epochs):
     assert moorsense.stored_record(monitor.site.config).sizes["time"] == 600
 
 
-def test_a_stalled_browser_is_dropped_and_holds_up_nothing(running, epochs, monkeypatch):
-    monkeypatch.setattr("moorsense.monitor.web.app.STALLED_AFTER", 0.5)
+def test_a_stalled_client_is_dropped_and_holds_up_nothing(running, epochs, monkeypatch):
+    monkeypatch.setattr("moorsense.monitor.web.streams.STALLED_AFTER", 0.5)
     with running() as (monitor, api), socket.socket() as browser:
         monitor.notice("padding", "x" * 2_000_000)  # to fill the socket's buffers soon
         browser.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
@@ -148,7 +148,7 @@ def test_a_stalled_browser_is_dropped_and_holds_up_nothing(running, epochs, monk
         browser.sendall(b"GET /api/stream HTTP/1.1\r\nHost: localhost\r\n\r\n")
         for first in range(0, 600, 100):
             assert estimates(monitor, api, epochs[first : first + 100])
-        until(lambda: "browser stalled" in problems(api))
+        until(lambda: "stream stalled" in problems(api))
 
 
 def test_a_silent_sensor_makes_the_values_stale_and_raises_its_alarm(running, epochs, monkeypatch):

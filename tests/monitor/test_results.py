@@ -186,7 +186,7 @@ def test_an_alarm_has_hysteresis_however_its_rows_are_cut(tmp_path):
             alarms.follow("tension", "1", "It", time[first : first + size], share[first : first + size])
         found = [(a.raised_at.timestamp(), a.cleared_at.timestamp(), a.peak) for a in alarms.history(9, 9)]
         assert found == [(3000, 3600, 1.1), (100, 1799, 1.3)]
-        assert (len(alarms.standing), alarms.acknowledge(2).id, alarms.standing) == (1, 2, [])
+        assert (len(alarms.standing), alarms.acknowledge(2, BEGAN).id, len(alarms.standing)) == (2, 2, 1)
         store.close()
 
 

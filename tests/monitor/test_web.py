@@ -1,19 +1,12 @@
 """The page in Chromium, who may reach it, and MQTT through Mosquitto."""
 
 import json
-import os
 import re
-import shutil
-import socket
-import subprocess
-from contextlib import contextmanager
 
 import httpx
 import numpy as np
 import pytest
-from live import free_port, send, until
-from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion
+from live import free_port, mosquitto, send, until
 from playwright.sync_api import expect
 from support import with_lines
 
@@ -35,12 +28,12 @@ def test_the_page_is_live_takes_an_acknowledgement_and_never_shows_old_values(
         expect(page.locator("#state")).to_have_text("● LIVE")
         expect(page.locator(".line .value").first).to_contain_text("2,")
         expect(page.locator("#alarms .new").last).to_contain_text("The tension in line 1 reached")
-        page.get_by_role("button", name="Acknowledge").last.click()
+        page.locator("#alarms").get_by_role("button", name="Acknowledge").last.click()
         expect(page.locator("#alarms b").last).to_have_text("▲ ACTIVE")
         assert api.get("/api/alarms").json()[-1]["acknowledged_at"]
         until(lambda: api.get("/api/history").json()["time"])
         page.select_option("#shown", "0")
-        expect(page.locator("#tension-history .other")).to_have_count(2)
+        expect(page.locator("#tension-history .legendtext")).to_contain_text(["90 % interval", "highest", "mean"])
         expect(page.locator("#sensors li").first).to_contain_text("MRU")
 
         monkeypatch.setattr("moorsense.monitor.service.STALE_AFTER", 0)
@@ -90,30 +83,6 @@ def test_another_site_can_neither_acknowledge_nor_borrow_its_name(running, epoch
         assert api.get("/api/latest", headers={"host": "example.org"}).status_code == 403
         assert not any(alarm["acknowledged_at"] for alarm in api.get("/api/alarms").json())
         assert "frame-ancestors 'none'" in api.get("/").headers["content-security-policy"]
-
-
-@contextmanager
-def mosquitto(port):
-    if not (program := shutil.which("mosquitto", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))):
-        pytest.skip("install mosquitto to test MQTT")
-
-    def is_up():
-        with socket.socket() as probe:
-            return not probe.connect_ex(("127.0.0.1", port))
-
-    with subprocess.Popen([program, "-p", str(port)], stderr=subprocess.DEVNULL) as broker:
-        client, heard = Client(CallbackAPIVersion.VERSION2), {}
-        try:
-            until(is_up)
-            client.on_message = lambda _, __, message: heard.update({message.topic: message.payload})
-            client.connect("127.0.0.1", port)
-            client.subscribe("moorsense/#")
-            client.loop_start()
-            yield client, heard
-        finally:
-            client.disconnect()
-            client.loop_stop()
-            broker.kill()
 
 
 def test_json_in_and_results_out_through_a_broker_that_restarts(running, volturnus, storm):

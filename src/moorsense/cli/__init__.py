@@ -12,14 +12,14 @@ from typing import Annotated
 import typer
 
 from moorsense import __version__
-from moorsense.cli import assess, failure, floater, monitor, records, seastate, simulate, study, tension
+from moorsense.cli import assess, failure, floater, monitor, outlook, records, seastate, simulate, study, tension
 from moorsense.cli.display import logged_notes, startup_notice
 from moorsense.cli.signatures import add_commands, add_group, option
 from moorsense.cli.warming import warming
 from moorsense.errors import InputError, naming_flags
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-add_commands(app, assess.demo, assess.assess, monitor.monitor, records.inspect, records.fuse)
+add_commands(app, assess.demo, assess.assess, monitor.monitor, outlook.outlook, records.inspect, records.fuse)
 add_commands(app, simulate.simulate, simulate.campaign)
 add_group(app, floater, floater.list_, floater.init, floater.build, floater.show)
 add_group(app, failure, failure.fit, failure.evaluate)

@@ -1,7 +1,7 @@
 """The commands that assess a mooring: `assess`, and `demo` on a simulated storm."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import moorsense
 from moorsense.cli import options
@@ -11,7 +11,9 @@ from moorsense.errors import InputError
 from moorsense.outputs import REPORT
 
 _MODEL = "A fitted model of tension, sea state or line failure. Repeat for several."
-_CURVES = "The standard whose T-N and S-N curves are used: API RP 2SK or DNV-OS-E301."
+_RECORDS = "Motion records or sensor logs, or folders of them; a monitor's database; or a monitor's configuration."
+_PREVIOUS = "The folder of the period before. Its damage, failed lines and tracked mooring are carried on."
+_RESTORED = "A line that the --previous period left failed, and that is back in service. Repeat for several."
 _PRIOR_DAMAGE = "The fatigue damage from before the first record: D in every line, or N=D in line N."
 _WEIGHT = "The probability P of the load case in a file that has no timestamps. Give one for each file."
 _LOST_LINE = "A line that had already failed before the first record. Repeat for several."
@@ -48,6 +50,20 @@ def _print_assessment(assessment: "moorsense.Assessment", folder: Path) -> None:
     print(f"Open {folder / REPORT}. Its tables and summary.json are beside it.")
 
 
+def _assess_monitor(config: Path, output: Path, **settings: Any) -> None:
+    from moorsense.report.assessment.farm import overview
+
+    with progress_bars() as progress:
+        units = moorsense.assess_monitor(moorsense.load_monitor_config(config), output, progress=progress, **settings)
+    for unit in units:
+        if unit.problem:
+            print(f"{'NOT ASSESSED':<13}{unit.name}: {unit.problem}")
+        for finding in unit.serious if len(units) > 1 else unit.findings:
+            print(f"{finding.level.upper():<13}{unit.name}: {finding.text}")
+    print_tables([overview(units)])
+    print(f"Open {output / REPORT}.")
+
+
 def demo(output: options.Folder = Path("demo")) -> None:
     """Simulate a storm in which a line fails, and assess the mooring from the motion alone.
 
@@ -59,20 +75,24 @@ def demo(output: options.Folder = Path("demo")) -> None:
 
 
 def assess(
-    records: Annotated[list[Path], positional("The motion records or sensor logs to assess, or folders of them.")],
-    floater: options.FloaterOption,
+    records: Annotated[list[Path], positional(_RECORDS)],
     output: options.Folder,
     reading: options.Reading,
     water: options.Water,
+    floater: options.FloaterName = None,
+    start: Annotated[str | None, option("Assess from this time on, such as 2026-03-01.", "TIME", "--from")] = None,
+    end: Annotated[str | None, option("Assess up to this time, and without it.", "TIME", "--to")] = None,
+    previous: Annotated[Path | None, option(_PREVIOUS, "DIR")] = None,
     model: Annotated[list[Path] | None, option(_MODEL)] = None,
-    curves: Annotated[Literal["api", "dnv"], option(_CURVES, case_sensitive=False)] = "api",
-    safety_factor: Annotated[float, option("The safety factor on peak tension against the MBL.")] = 1,
+    curves: options.Curves = "api",
+    safety_factor: options.SafetyFactor = 1,
     fatigue_factor: Annotated[float, option("The safety factor on fatigue damage.")] = 1,
-    watch_circle: Annotated[float | None, option("The largest offset allowed from the position at rest.", "M")] = None,
+    watch_circle: options.WatchCircle = None,
     prior_damage: Annotated[list[str] | None, option(_PRIOR_DAMAGE, "[N=]D")] = None,
     weight: Annotated[list[str] | None, option(_WEIGHT, "FILE=P")] = None,
     lost_line: Annotated[list[int] | None, option(_LOST_LINE, "N")] = None,
-    load_cells: Annotated[bool, option("Use measured tension wherever the load cell is healthy.")] = True,
+    restored_line: Annotated[list[int] | None, option(_RESTORED, "N")] = None,
+    load_cells: Annotated[bool, option("Fuse the load cells and inclinometers with the estimate.")] = True,
     hydro: options.Hydro = None,
     scheduler: options.Scheduler = None,
     workers: Annotated[int | None, option("Spread the work over this many local Dask workers.")] = None,
@@ -86,12 +106,25 @@ def assess(
     from moorsense.assessing import OUTPUTS
 
     limits = {"safety_factor": safety_factor, "fatigue_factor": fatigue_factor, "watch_circle": watch_circle}
+    period: dict[str, Any] = {"start": options.timestamp("--from", start), "end": options.timestamp("--to", end)}
     history = {"prior_damage": _prior_damage(prior_damage), "lost_lines": tuple(lost_line or ())}
+    history |= {"restored_lines": tuple(restored_line or ())}
     weights = _named_numbers("--weight", "FILE=P", weight or [])
     criteria = moorsense.AssessOptions(curves=curves, **limits, **history, weights=weights, load_cells=load_cells)
+    settings: dict[str, Any] = {"previous": previous, "scheduler": scheduler, "workers": workers}
+    if len(records) == 1 and records[0].suffix.lower() in (".yaml", ".yml"):
+        is_plain = criteria == moorsense.AssessOptions() and reading == moorsense.ReadOptions()
+        if floater or model or hydro or any(water.given) or not is_plain:
+            raise InputError(
+                "a monitor's configuration gives the floater, the models and the criteria. Leave those out"
+            )
+        _assess_monitor(records[0], output, **period, **settings)
+        return
+    if not floater:
+        raise InputError("give the --floater that the records were taken on")
+    settings |= {"options": moorsense.AssessOptions(**dict(criteria) | period), "reading": reading}
     loaded = moorsense.load_floater(floater, hydro=hydro)
     options.check_outputs(*(output / name for name in OUTPUTS), inputs=[floater, *water.given], floater=loaded)
-    settings: dict[str, Any] = {"options": criteria, "reading": reading, "scheduler": scheduler, "workers": workers}
     prepare = water.adding(reading, loaded)
     with progress_bars() as progress:
         assessment = moorsense.assess(

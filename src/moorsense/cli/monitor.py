@@ -4,7 +4,6 @@ import signal
 import tempfile
 import threading
 from contextlib import ExitStack
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,14 +14,32 @@ from moorsense.cli.signatures import option, positional
 from moorsense.errors import InputError
 from moorsense.monitor import require_extra
 
+_Stored = Literal["motion", "tension", "seastate", "alarms", "actions"]
 _PORT = "The port to serve the page on. The default is that in CONFIG, or 8080."
 
 
-def _timestamp(flag: str, text: str | None) -> datetime | None:
-    try:
-        return None if text is None else datetime.fromisoformat(text)
-    except ValueError:
-        raise InputError(f"{flag} takes a time such as 2026-03-01T14:30Z, not '{text}'") from None
+def _export(config: Path, output: Path, what: _Stored, unit: str | None, start: str | None, end: str | None) -> None:
+    from moorsense.outputs import written_whole
+
+    loaded = moorsense.load_monitor_config(config)
+    period = {"start": options.timestamp("--from", start), "end": options.timestamp("--to", end)}
+    every = [loaded, *loaded.units]
+    inputs = [path for one in every for path in (one.database, one.forecast, *(own.replay for own in one.sources))]
+    options.check_outputs(output, inputs=[config, *inputs])
+    if unit is not None:
+        if not (named := [one for one in loaded.units if unit in (one.name, one.key)]):
+            raise InputError(f"{config} has no unit '{unit}'")
+        loaded = named[0]
+    if what == "alarms" or what == "actions":
+        if output.suffix.lower() != ".csv":
+            raise InputError(f"{output}: {what} are written as .csv")
+        with written_whole(output) as draft:
+            (table := moorsense.stored_log(loaded, what, **period)).to_csv(draft, index=False)
+        count = len(table)
+    else:
+        moorsense.write_record(record := moorsense.stored_record(loaded, what, **period), output)
+        count = record.sizes["time"]
+    print(f"Wrote {count:,} rows to {output}.")
 
 
 def until_interrupted() -> None:
@@ -42,7 +59,8 @@ def monitor(
     speed: Annotated[float, option("Replay at this many times real time.", min=0.01)] = 1,
     port: Annotated[int | None, option(_PORT, min=0, max=65_535)] = None,
     export: Annotated[Path | None, option("Write the stored data to this file, and start nothing.", "OUT.csv")] = None,
-    what: Annotated[Literal["motion", "tension", "seastate"], option("The stored data to export.")] = "motion",
+    what: Annotated[_Stored, option("The stored data to export.")] = "motion",
+    unit: Annotated[str | None, option("The unit of a farm to export from.", "NAME")] = None,
     start: Annotated[str | None, option("Export from this time on, in UTC.", "TIME", "--from")] = None,
     end: Annotated[str | None, option("Export up to this time, in UTC.", "TIME", "--to")] = None,
 ) -> None:
@@ -52,15 +70,18 @@ def monitor(
     """
     if [bool(config), demo, bool(replay)].count(True) != 1 or bool(floater) != bool(replay):
         raise InputError("give a CONFIG, or --demo, or --floater with --replay")
-    if (export and not config) or (not export and (start or end or what != "motion")) or (speed != 1 and not replay):
-        raise InputError("--export needs a CONFIG, --what, --from and --to need --export, and --speed needs --replay")
-    loaded = moorsense.load_monitor_config(config) if config else None
-    if loaded and export:
-        options.check_outputs(export, inputs=[config, loaded.database, *(source.replay for source in loaded.sources)])
-        record = moorsense.stored_record(loaded, what, start=_timestamp("--from", start), end=_timestamp("--to", end))
-        moorsense.write_record(record, export)
-        print(f"Wrote {record.sizes['time']:,} rows to {export}.")
+    if (
+        (export and not config)
+        or (not export and (start or end or unit or what != "motion"))
+        or (speed != 1 and not replay)
+    ):
+        raise InputError(
+            "--export needs a CONFIG, --what, --unit, --from and --to need --export, and --speed needs --replay"
+        )
+    if config and export:
+        _export(config, export, what, unit, start, end)
         return
+    loaded = moorsense.load_monitor_config(config) if config else None
     require_extra()
     with ExitStack() as stack:
         from moorsense.monitor.demo import BREAKS_AFTER, LINE, run_monitor_demo

@@ -39,10 +39,13 @@ _CURRENT = "The current at the surface: a steady speed [m/s], or a table of curr
 _EXPONENT = "The current goes as this power of the height above the seabed. The default is 1/7, and 0 is uniform."
 _ADJUST = "The quantity to fit: the lines' lengths, the anchors' positions, or the datum of the logged positions."
 _RETENSIONED = "Line N was re-tensioned at this time [s] or ISO timestamp, by an amount to be fitted."
+_CURVES = "The standard whose T-N and S-N curves are used: API RP 2SK or DNV-OS-E301."
 _DRIFT = "The model of wave drift loads. The default is the QTF where one applies, and else Newman's approximation."
 
 Map = Annotated[list[str] | None, option(_MAP, "CHANNEL=COLUMN", "--map")]
 Unit = Annotated[list[str] | None, option(_UNIT, "CHANNEL=UNIT", "--unit")]
+DateOrder = Annotated[Literal["day-first", "month-first"] | None, option(_DATES)]
+TimeZone = Annotated[str | None, option(_TIME_ZONE, "ZONE")]
 GridPoint = Annotated[str | None, option(_GRID_POINT, "LAT,LON")]
 FloaterArgument = Annotated[str, positional(_FLOATER)]
 FloaterOption = Annotated[str, option(_FLOATER, "FLOATER", "--floater")]
@@ -58,6 +61,9 @@ Retensioned = Annotated[list[str] | None, option(_RETENSIONED, "N@WHEN")]
 Hydro = Annotated[Path | None, option("Take the hydrodynamic coefficients from these WAMIT files.", "WAMIT_ROOT")]
 Drift = Annotated[Literal["qtf", "newman", "none"] | None, option(_DRIFT)]
 Table = Annotated[Path, output_option("The .csv, .parquet or .nc file to write.", "OUT.csv")]
+Curves = Annotated[Literal["api", "dnv"], option(_CURVES, case_sensitive=False)]
+SafetyFactor = Annotated[float, option("The safety factor on peak tension against the MBL.")]
+WatchCircle = Annotated[float | None, option("The largest offset allowed from the position at rest.", "M")]
 Folder = Annotated[Path, output_option("The folder to write the report and its tables into.", "DIR")]
 ModelFile = Annotated[Path, output_option("The model file to write.", "MODEL")]
 Scheduler = Annotated[str | None, option("Run on the Dask cluster at this address, and not locally.", "ADDRESS")]
@@ -110,8 +116,8 @@ def read_options(
     units: Unit = None,
     zero: Annotated[list[str] | None, option(_ZERO, "MOTION")] = None,
     rate: Annotated[float | None, option("The sampling rate of a file whose times do not give it.", "HZ")] = None,
-    date_order: Annotated[Literal["day-first", "month-first"] | None, option(_DATES)] = None,
-    time_zone: Annotated[str | None, option(_TIME_ZONE, "ZONE")] = None,
+    date_order: DateOrder = None,
+    time_zone: TimeZone = None,
     reference_point: Annotated[str | None, option(_POINT, "X,Y,Z")] = None,
     swap: Annotated[list[str] | None, option(_SWAP, "MOTION,MOTION")] = None,
     negate: Annotated[list[str] | None, option(_NEGATE, "MOTION")] = None,
@@ -259,6 +265,14 @@ def tension_records(paths: Sequence[Path], reading: "ReadOptions") -> list["xr.D
     for folder in filter(Path.is_dir, paths):
         records += moorsense.open_campaign(folder).tension_records()
     return records
+
+
+def timestamp(flag: str, text: str | None) -> datetime | None:
+    """Parse an option's ISO 8601 time."""
+    try:
+        return None if text is None else datetime.fromisoformat(text)
+    except ValueError:
+        raise InputError(f"{flag} takes a time such as 2026-03-01T14:30Z, not '{text}'") from None
 
 
 def read_climate(

@@ -17,14 +17,16 @@ from moorsense.checks.doubts import Doubt, merged
 from moorsense.errors import InputError, names_flags
 from moorsense.floater.description import Floater
 from moorsense.integrity.accumulators import Accumulators
-from moorsense.integrity.archive.cases import Case, cases_of, check_weights
+from moorsense.integrity.archive.cases import Case, cases_of, check_weights, within
 from moorsense.integrity.archive.conflicts import without_conflicts
-from moorsense.integrity.archive.files import ArchiveFile, ArchiveSettings, Record, list_files, read_archive_file
+from moorsense.integrity.archive.files import ArchiveFile, ArchiveSettings, Named, Record, list_files, read_archive_file
 from moorsense.integrity.archive.merging import merge, merge_jobs, with_merged
-from moorsense.integrity.archive.partitions import cut_at_failures, partitions_of
+from moorsense.integrity.archive.partitions import LONGEST_LEAD, LONGEST_TAIL, cut_at_failures, partitions_of
 from moorsense.integrity.archive.passes import CheckedMotion, PassSettings, motion_pass, summary_pass, tension_pass
 from moorsense.integrity.bins import Bins, OffsetBins, width_for
+from moorsense.integrity.chaining import chained, close_cycles, earlier_windows, following
 from moorsense.integrity.claims import Claim, is_lasting
+from moorsense.integrity.earlier import Earlier
 from moorsense.integrity.events import IN_DOUBT, Event, joined
 from moorsense.integrity.failure.confirmation import CaseFailures, MotionSummary
 from moorsense.integrity.findings.cases import CaseResult
@@ -38,12 +40,13 @@ from moorsense.progress import Progress, silent
 from moorsense.records.channels import line_of
 from moorsense.records.merging.reading import check_mapped
 from moorsense.records.options import ReadOptions
+from moorsense.records.telegrams.stamps import microseconds
 from moorsense.seastate.windows import WINDOW
 from moorsense.tension.fusion.records import unexplained_doubts
 from moorsense.tension.tracking.tracked import TrackedMooring
 
 Value = TypeVar("Value")
-_Files = Sequence[tuple[str, Path | xr.Dataset]]
+_Files = Sequence[Named]
 _TOO_CALM = "The hull did not move above its sensors' noise: the sea was calm, or too short to move it"
 _UNCHECKED = "The motion was not checked against RAOs, since it is too short, too calm or lacks the motions for that."
 
@@ -62,6 +65,8 @@ class Assessment:
         Every file that was given, with the `problem` of any that could not be used.
     flagged : collections.Counter
         The time [s] that has each flag.
+    earlier, carried : Earlier or None, Earlier
+        The totals of the periods before this one, if it follows any, and those with this one.
     no_seastate, checks_not_made : str
         Why there is no sea state, and why the motion was not checked against coefficients. Each may be empty.
     """
@@ -75,6 +80,8 @@ class Assessment:
     layout: Layout
     bin_width: float
     flagged: Counter[str]
+    earlier: Earlier | None
+    carried: Earlier
     no_seastate: str
     checks_not_made: str = ""
 
@@ -138,8 +145,8 @@ def _case_result(
     parts: Sequence[Accumulators],
 ) -> CaseResult:
     totals, *later = parts
-    for following in later:
-        totals.extend(following)
+    for part in later:
+        totals.extend(part)
     events = [*totals.events, *(event for one in summaries for event in one.refusals), *failures.events]
     result = CaseResult(
         case=case,
@@ -185,18 +192,43 @@ def _read(files: _Files, archive: ArchiveSettings, run: Executor) -> list[Archiv
     return with_merged(sources, jobs, run.map("Merging the instruments' logs", merge, archive, jobs, alone=True))
 
 
+def _near(sources: Sequence[ArchiveFile], options: AssessOptions) -> list[ArchiveFile]:
+    """Leave out the dated files that lie too far from the period to lead its methods in or out."""
+    low, high = (
+        microseconds(at) / 1e6 + margin if at else np.sign(margin) * np.inf
+        for at, margin in ((options.start, -LONGEST_LEAD), (options.end, LONGEST_TAIL))
+    )
+    return [one for one in sources if one.began is None or (one.ends >= low and one.begins < high)]
+
+
+def _nothing_in_the_period(options: AssessOptions, earlier: Earlier | None) -> InputError:
+    ends = (f"{word} {at:%Y-%m-%d %H:%M:%S}" for word, at in (("from", options.start), ("to", options.end)) if at)
+    counted = ". The previous assessment has counted the time before, which must not count twice" if earlier else ""
+    return InputError(f"the records have no motion {' '.join(ends)}{counted}")
+
+
 def _assess(
-    files: _Files, archive: ArchiveSettings, methods: Methods, options: AssessOptions, run: Executor, table: Path | None
+    files: _Files,
+    archive: ArchiveSettings,
+    methods: Methods,
+    options: AssessOptions,
+    earlier: Earlier | None,
+    run: Executor,
+    table: Path | None,
 ) -> Assessment:
     """Run the passes over the files, and write the tension of every row to the `table`, if there is one."""
     weights = check_weights([name for name, _ in files], options.weights)
-    sources = _read(files, archive, run)
-    cases, no_seastate = cases_of(sources, weights), methods.why_no_seastate(run.progress)
-    partitions = partitions_of(cases)
+    sources, has_period = _near(every := _read(files, archive, run), options), options.start or options.end
+    if len(sources) < len(every) and not any(source.has_motion and not source.problem for source in sources):
+        raise _nothing_in_the_period(options, earlier)
+    cases = [within(case, options.start, options.end) if has_period else case for case in cases_of(sources, weights)]
+    if not (partitions := partitions_of(cases)) and has_period:
+        raise _nothing_in_the_period(options, earlier)
+    no_seastate = methods.why_no_seastate(run.progress)
     used = {source.cache for partition in partitions for source in partition.sources}
     hidden = "the whole file lies within files of another rate, which began earlier"
     for number, source in enumerate(sources):
-        if source.has_motion and not source.problem and source.cache not in used:
+        if source.has_motion and not source.problem and source.cache not in used and not has_period:
             sources[number] = replace(source, problem=hidden)
     is_dated, point = cases[0].sources[0].is_dated, archive.reading.reference_point
     layout = Layout(has_timestamps=is_dated, has_cases=len(cases) > 1, reference_point=point)
@@ -218,10 +250,10 @@ def _assess(
     partitions = [replace(partition, doubts=doubts[partition.case]) for partition in partitions]
     jobs = list(zip(partitions, checked, strict=True))
     summaries = _by_case(numbers, run.map("Sea state", summary_pass, settings, jobs))
-    found = list(
-        map(partial(failures_and_changes, methods, options.lost_lines), _by_case(numbers, partitions), summaries)
+    track = partial(
+        failures_and_changes, methods, options.lost_lines, earlier_windows(earlier, methods, options, cases[0])
     )
-    failures, tracked = [one for one, _ in found], [one for _, one in found]
+    failures, tracked, windows = zip(*map(track, _by_case(numbers, partitions), summaries), strict=True)
     doubts = list(map(unexplained_doubts, doubts, tracked))
     partitions = [replace(partition, doubts=doubts[partition.case]) for partition in partitions]
     parts = [part for whole in partitions for part in cut_at_failures(whole, failures[whole.case].missing_from)]
@@ -240,8 +272,13 @@ def _assess(
         flags = (flag for r in results if r.seastate is not None for flag in r.seastate["flag"].values)
         why = _TOO_CALM if any("short-waves" in flag for flag in flags) else "No half hour has enough motion"
         no_seastate = no_seastate or next(reasons, "") or why
+    fatigue = close_cycles(results[0], earlier, methods) if earlier else results[0].totals.damage
+    lines = [line_result(results, methods, options, line) for line in methods.lines]
+    lines, carried = chained(results, lines, windows[0], earlier, fatigue, methods, options)
     return Assessment(
-        lines=[line_result(results, methods, options, line) for line in methods.lines],
+        lines=lines,
+        earlier=earlier,
+        carried=carried,
         cases=results,
         sources=sources,
         methods=methods,
@@ -261,6 +298,7 @@ def compute_assessment(
     *,
     models: Sequence[Model | Path | str] = (),
     options: AssessOptions | None = None,
+    previous: Path | str | None = None,
     reading: ReadOptions | None = None,
     prepare: Callable[[xr.Dataset], xr.Dataset] | None = None,
     tension_file: Path | None = None,
@@ -279,7 +317,10 @@ def compute_assessment(
     models : sequence of models or paths
         At most one each for tension, sea state and line failure, in place of the floater's own methods.
     options : AssessOptions, optional
-        The safety factors, the fatigue curves and the other criteria.
+        The period, the safety factors, the fatigue curves and the other criteria.
+    previous : path, optional
+        The folder of the assessment of the period before. Its damage, failed lines and tracked mooring are carried on,
+        and no time that it has counted is counted again.
     reading : ReadOptions, optional
         What the files do not say about themselves.
     prepare : callable, optional
@@ -301,10 +342,15 @@ def compute_assessment(
     """
     options, reading = options or AssessOptions(), reading or ReadOptions()
     files, folder = list_files(records), tension_file.parent if tension_file else Path(tempfile.gettempdir())
-    methods = Methods.of(floater, models, options, progress)
+    earlier, methods = (
+        Earlier.of_folder(Path(previous)) if previous else None,
+        Methods.of(floater, models, options, progress),
+    )
+    if earlier:
+        (options := following(options, earlier, methods)).check_lines(floater)
     with scratch_folder(folder) as scratch, Executor(scheduler, workers, progress) as run, writing(folder):
         installation, load_cells = floater.installation, options.load_cells
         archive = ArchiveSettings(
             installation=installation, reading=reading, prepare=prepare, load_cells=load_cells, scratch=scratch
         )
-        return _assess(files, archive, methods, options, run, tension_file)
+        return _assess(files, archive, methods, options, earlier, run, tension_file)

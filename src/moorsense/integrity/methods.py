@@ -74,7 +74,7 @@ class Station:
     limit: float
 
 
-def _stations(mooring: Mooring, criteria: Criteria) -> Iterator[Station]:
+def stations_of(mooring: Mooring, criteria: Criteria) -> Iterator[Station]:
     """Yield both ends of each segment: the fairleads first, and then each line's from its anchor up."""
     parts = static_mooring(mooring).networks
     at_rest = [one.follow(one.network.at_rest[np.newaxis]).tensions[0] for one in parts]
@@ -148,7 +148,7 @@ class Methods:
         if calibrated and not has_fairleads(floater, [line.fairlead for line in calibrated]):
             raise InputError(f"the tension model was fitted for other lines than those of {floater.name}. Fit it again")
         criteria.check_lines(floater)
-        every = _stations(floater.mooring, criteria)
+        every = stations_of(floater.mooring, criteria)
         stations = [station for station in every if station.name == "fairlead" or station.line not in modelled]
         given = next((model for model in loaded if model.estimates == "line failure"), None)
         try:
@@ -199,12 +199,17 @@ class Methods:
         floater = None if self.seastate else self.floater
         return seastates_of(motion, floater, model=self.seastate, sensors=self.floater.sensors)
 
-    def failure_detector(self, failed: Collection[int], clock: xr.Dataset) -> FailureDetector:
-        """Make a detector for the mooring without the `failed` lines. `clock` is a record with the timestamps."""
+    def failure_detector(
+        self, failed: Collection[int], clock: xr.Dataset, returned: Collection[int] = ()
+    ) -> FailureDetector:
+        """Make a detector for the mooring without the `failed` lines. `clock` is a record with the timestamps.
+
+        The `returned` lines have just been put back in service.
+        """
         assert self.failure
         installation = self.floater.installation
         retensioned = event_times(installation.mooring, clock).values()
-        return FailureDetector(installation, self.failure, failed=failed, retensioned=retensioned)
+        return FailureDetector(installation, self.failure, failed=failed, returned=returned, retensioned=retensioned)
 
     def method_of(self, line: int) -> str:
         """Return the name of the method that gives a line's tension."""

@@ -1,8 +1,9 @@
 """The criteria and options of an assessment."""
 
+from datetime import UTC, datetime
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from moorsense.descriptions import Description, Given, Length
 from moorsense.errors import InputError
@@ -11,6 +12,7 @@ from moorsense.floater.description import Floater
 
 _Factor = Annotated[float, Field(ge=1, le=100)]
 _Damage = Annotated[float, Field(ge=0, le=100)]
+_Moment = Annotated[datetime, AfterValidator(lambda at: at.astimezone(UTC).replace(tzinfo=None) if at.tzinfo else at)]
 _WEIGHTS_WITHIN = 0.02
 """How far from 1 the weights may add up to, as when a scatter diagram's cells are rounded."""
 
@@ -58,14 +60,23 @@ class AssessOptions(Criteria, Given):
     weights : dict
         The probability of each independent case, by its file's name.
     load_cells : bool
-        Whether sound load cells take the place of the estimate.
+        Whether load cells and inclinometers are fused with the estimate.
+    start, end : datetime.datetime, optional
+        The period to assess. A time without a zone is on the records' own clock, which is UTC if they name a zone.
+    restored_lines : tuple of int
+        The lines that a previous assessment left failed, and that are back in service from this period's start.
     """
 
     weights: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
     load_cells: bool = True
+    start: _Moment | None = None
+    end: _Moment | None = None
+    restored_lines: tuple[int, ...] = ()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.weights and abs((total := sum(self.weights.values())) - 1) > _WEIGHTS_WITHIN:
             raise ValueError(f"the weights are probabilities, and add up to {total:.4g} in place of 1")
+        if self.start and self.end and self.end <= self.start:
+            raise ValueError("the period has to end after it starts")
         return self

@@ -11,6 +11,7 @@ from moorsense.progress import Progress, silent
 
 if TYPE_CHECKING:
     from moorsense.monitor.config import MonitorConfig
+    from moorsense.monitor.farm import Farm
     from moorsense.monitor.service import Monitor
 
 _EXTRA = ("fastapi", "paho", "prometheus_client", "pymodbus", "serial", "uvicorn")
@@ -22,14 +23,19 @@ class RunningMonitor:
 
     Attributes
     ----------
-    monitor : Monitor
-        The service, with its newest results and its alarms.
+    farm : Farm
+        The service of each unit, among its `monitors`.
     url : str
         The address of its page and its API.
     """
 
-    monitor: "Monitor"
+    farm: "Farm"
     url: str
+
+    @property
+    def monitor(self) -> "Monitor":
+        """The service of the only unit, or of the first, with its newest results and its alarms."""
+        return next(iter(self.farm.monitors.values()))
 
 
 def require_extra() -> None:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -9,10 +10,11 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from moorsense import descriptions
-from moorsense.descriptions import Coordinate, Description, Length, NamedFile, Point, measured_in
+from moorsense.descriptions import Angle, Coordinate, Description, Length, NamedFile, Point, measured_in
 from moorsense.errors import InputError, concerning, naming_flags
 from moorsense.files import check_input, read_text
 from moorsense.floater.built_ins import built_in_floaters
+from moorsense.floater.description import Floater
 from moorsense.integrity.options import Criteria
 from moorsense.mooring.description import Force
 from moorsense.records.mending import mended_motions
@@ -20,6 +22,7 @@ from moorsense.records.options import ReadOptions
 from moorsense.records.telegrams.nmea import SENTENCES
 from moorsense.records.telegrams.sentences import json_channel
 from moorsense.records.telegrams.telegram import Rejected
+from moorsense.sensors.description import Origin
 
 FORMAT_VERSION = 1
 """The format of the configuration file."""
@@ -29,7 +32,13 @@ TOKEN_VARIABLE = "MOORSENSE_TOKEN"
 """The environment variable that may hold the web server's token."""
 _SHORTEST_TOKEN = 16
 """The fewest characters in a token. This project's own choice, too many to guess."""
-_MAX_BYTES = 100_000
+MAX_UNITS = 200
+"""The most units of a farm. This project's own limit, above the largest floating wind farm that is planned."""
+_OF_THE_FARM = ("format", "listen", "token_file", "publish", "units")
+"""The settings that all units have together."""
+_OF_A_UNIT = ("name", "sources", "position", "database")
+"""The settings that a unit does not take from its farm."""
+_MAX_BYTES = 2_000_000
 """The largest configuration or secret. This project's own choice, to refuse a file that is something else."""
 _DAY = 86_400.0
 """[s]"""
@@ -95,6 +104,8 @@ class Broker(Description):
         The file that holds the password.
     tls : bool
         Whether to connect with TLS.
+    ca_file : pathlib.Path, optional
+        The certificate of the authority that signed the broker's, if the system does not know it.
     """
 
     mqtt: Address | None = None
@@ -102,6 +113,13 @@ class Broker(Description):
     username: str | None = None
     password_file: NamedFile | None = None
     tls: bool = False
+    ca_file: NamedFile | None = None
+
+    @model_validator(mode="after")
+    def _check_tls(self) -> Self:
+        if self.ca_file and not self.tls:
+            raise ValueError("ca_file goes with tls: true")
+        return self
 
 
 def _known_kind(kind: str) -> str:
@@ -215,6 +233,10 @@ class Source(Broker):
         return self
 
 
+def _key(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", name).strip("-")
+
+
 class MonitorConfig(Criteria):
     """A monitor's configuration. It also has the criteria that it shares with `AssessOptions`.
 
@@ -250,12 +272,18 @@ class MonitorConfig(Criteria):
         The file that holds the web server's token.
     publish : Broker, optional
         Where to publish the results.
+    forecast, forecast_age : pathlib.Path and float, optional
+        A forecast's table for the outlook, and the time [s] after its writing from which it is stale.
+    name, position, heading : str, Origin and float, optional
+        The unit's name, and where it lies and how it is turned [rad], in place of what its floater says.
+    units : tuple of MonitorConfig
+        The units of a farm. Each takes the settings that it lacks from the farm's.
     """
 
     format: int = FORMAT_VERSION
-    floater: str
+    floater: str = ""
     models: tuple[NamedFile, ...] = ()
-    sources: Annotated[tuple[Source, ...], Field(min_length=1, max_length=16)]
+    sources: Annotated[tuple[Source, ...], Field(max_length=16)] = ()
     clock: Literal["arrival", "telegrams"] = "arrival"
     rate: Annotated[float, measured_in("Hz"), Field(ge=0.5, le=100)] | None = None
     draft: Length | None = None
@@ -273,9 +301,56 @@ class MonitorConfig(Criteria):
     listen: Address = HostAndPort(LOOPBACK, 8080)
     token_file: NamedFile | None = None
     publish: Broker | None = None
+    forecast: NamedFile | None = None
+    forecast_age: Annotated[float, measured_in("s", example="12 h"), Field(gt=0)] = _DAY / 2
+    name: Annotated[str, Field(max_length=100, coerce_numbers_to_str=True)] = ""
+    position: Origin | None = None
+    heading: Angle | None = None
+    units: Annotated[tuple["MonitorConfig", ...], Field(max_length=MAX_UNITS)] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_farms_settings(cls, fields: Any) -> Any:
+        """Give each unit the settings that it lacks, and a database beside the farm's that bears its name."""
+        if not (isinstance(fields, dict) and isinstance(fields.get("units"), list | tuple) and fields.get("database")):
+            return fields
+        shared = {name: value for name, value in fields.items() if name not in (*_OF_THE_FARM, *_OF_A_UNIT)}
+        database, units = Path(str(fields["database"])), []
+        for unit in fields["units"]:
+            if isinstance(unit, dict):
+                if misplaced := [name for name in _OF_THE_FARM if name in unit]:
+                    raise ValueError(f"{misplaced[0]} is for the whole farm, and not for one of its units")
+                own = database.parent / f"{database.stem}-{_key(str(unit.get('name', '')))}{database.suffix}"
+                unit = shared | {"database": own} | unit
+            units.append(unit)
+        return fields | {"units": units}
+
+    @property
+    def key(self) -> str:
+        """Return what stands for the unit in addresses, topics and files: its name, with dashes for other signs."""
+        return _key(self.name)
+
+    def placed(self, floater: Floater) -> Floater:
+        """Return the floater at this unit's position and heading."""
+        sensors = floater.sensors.model_copy(update={"origin": self.position or floater.sensors.origin})
+        heading = floater.heading if self.heading is None else self.heading
+        return floater.model_copy(update={"sensors": sensors, "heading": heading})
+
+    def _check_units(self) -> None:
+        if self.sources or self.position:
+            raise ValueError("a farm has no sources or position of its own. Give them in each of its units")
+        keys = [unit.key.casefold() for unit in self.units]
+        if not all(keys) or len(set(keys)) < len(keys):
+            raise ValueError("each unit needs a name, which differs from the others' in its letters or digits")
+        if len({unit.database for unit in self.units}) < len(keys):
+            raise ValueError("each unit needs a database of its own")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.units:
+            self._check_units()
+        elif not (self.floater and self.sources):
+            raise ValueError(f"{'sources' if self.floater else 'floater'}: this field is required")
         if len(self.sources) > 1 and any(source.replay for source in self.sources):
             raise ValueError("a replay must be the only source")
         if self.publish and not (self.publish.mqtt and not set("#+") & set(self.publish.topic or "")):
@@ -326,10 +401,17 @@ def load_monitor_config(path: Path | str) -> MonitorConfig:
         check_input(path, max_bytes=_MAX_BYTES)
         content = descriptions.load_yaml(read_text(path))
         if not isinstance(content, dict):
-            raise InputError("the file is not a monitor's configuration, which has a 'floater' and 'sources'")
+            raise InputError(
+                "the file is not a monitor's configuration, which has a 'floater', and 'sources' or 'units'"
+            )
         descriptions.check_format(content, FORMAT_VERSION, "configurations")
         with descriptions.explained():
             fields = {"database": f"{path.stem}.db"} | content
             config = MonitorConfig.model_validate(fields, context=descriptions.FileContext(folder=path.parent))
-    is_built_in = config.floater.lower() in built_in_floaters()
-    return config if is_built_in else config.model_copy(update={"floater": str(path.parent / config.floater)})
+
+    def resolved(own: MonitorConfig) -> MonitorConfig:
+        is_a_file = own.floater and own.floater.lower() not in built_in_floaters()
+        floater = str(path.parent / own.floater) if is_a_file else own.floater
+        return own.model_copy(update={"floater": floater, "units": tuple(map(resolved, own.units))})
+
+    return resolved(config)

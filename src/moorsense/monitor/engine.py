@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from moorsense.arrays import Integers
+from moorsense.arrays import Floats, Integers
 from moorsense.errors import InputError
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.integrity.accumulators import STRETCHED, utilisation
@@ -18,6 +18,7 @@ from moorsense.integrity.failure.detector import Failure, FailureDetector
 from moorsense.integrity.failure.low_frequency import REACH, LowFrequencyFilter
 from moorsense.integrity.pipeline import MotionStage, StationRows
 from moorsense.integrity.tracking import as_installed
+from moorsense.monitor.actions import RefusedError
 from moorsense.monitor.alarms import Alarms
 from moorsense.monitor.doubts import Doubts
 from moorsense.monitor.readings import RecentReadings
@@ -39,6 +40,8 @@ _PRUNED_EVERY, _CHECKED_OVER = 3600.0, 60.0
 """[s] between two prunings of the database, and [s] of input that are checked against the sensors' description."""
 _AROUND_A_FAILURE = 700.0
 """[s] to each side of a failure in which the load cells are read."""
+_STILL = 5.0
+"""[s] for which a frozen sensor's values have stood still."""
 _FLAG_PROBLEMS = {
     Flag.FROZEN: "A sensor's values are frozen",
     Flag.DEGRADED: "The GNSS fix is worse than described, so the intervals are wider",
@@ -68,7 +71,9 @@ class Engine:
         self._alarmed_until = self._pruned_at = -math.inf
         self._limits, self._next_sea = site.limits, WINDOW
         self._pretensions = np.array([station.pretension for station in site.methods.stations[: len(self._limits)]])
-        self._is_stretched = np.ones(len(self._limits), bool)
+        self._is_stretched = np.full(len(self._limits), not (store.reader.meta("datum") or site.config.lost_lines))
+        self.frozen: tuple[str, ...] = ()
+        """The sensors whose values are frozen."""
         self.newest: StationRows | None = None
         """The last row that has a tension."""
         self.utilisation = np.full(len(self._limits), np.nan)
@@ -181,15 +186,32 @@ class Engine:
         for last in np.flatnonzero(np.isfinite(np.fmax(tension[:, :lines], rows.high)).any(axis=1))[-1:]:
             self.newest, self.utilisation = rows[last : last + 1], shares[last]
             self.problems.pop("tension", None)
-            self._is_stretched &= ~(tension[last, :lines] < STRETCHED * self._pretensions)
-            is_stretched = (self._is_stretched & np.isfinite(tension[last, :lines])).any()
-            self._note("datum", is_stretched, "A line has been stretched since the start. Check `sensors.origin`")
+            self._check_datum(tension[last, :lines])
         for flag, problem in _FLAG_PROBLEMS.items():
             self._note(flag.label, rows.flags[-1] & flag, problem)
+        self.frozen = self._frozen_sensors() if rows.flags[-1] & Flag.FROZEN else ()
         for refusals in (self._motion.refusals, self.totals.stage.refusals):
             if refusals:
                 self.problems["tension"] = f"No tension can be given: {refusals[-1].text}"
                 refusals.clear()
+
+    def _check_datum(self, tension: Floats) -> None:
+        """Doubt the origin while a line has always been stretched. That is settled for good once none has."""
+        if self._is_stretched.any():
+            self._is_stretched &= ~(tension < STRETCHED * self._pretensions) & (not self.failed)
+            is_stretched = (self._is_stretched & np.isfinite(tension)).any()
+            self._note("datum", is_stretched, "A line has been stretched since the start. Check `sensors.origin`")
+            if not self._is_stretched.any():
+                self._store.put_json("meta", "datum", "sound")
+
+    def _frozen_sensors(self) -> tuple[str, ...]:
+        """Name the sensors of which a channel stands still. A compass may, so it is named only if no other does."""
+        values, still = self._raw.between(self._raw.latest - _STILL, math.inf).values, []
+        for name, (channels, _) in self._site.sensors.items():
+            columns = (values[:, self._site.channels.index(channel)] for channel in channels)
+            if any(len(known := own[np.isfinite(own)]) > 1 and not np.ptp(known) for own in columns):
+                still.append(name)
+        return tuple([name for name in still if name != "compass"] or still)
 
     def _note(self, key: str, is_so: object, problem: str) -> None:
         if is_so:
@@ -231,8 +253,15 @@ class Engine:
         motion, methods = self._low_frequency.push(estimate), self._methods
         if methods.failure and len(motion := motion[motion.time > self._watched_from]):
             missing = self.totals.failed_at(math.inf, self.failed)
-            self.detector = self.detector or methods.failure_detector(missing, self._site.clock(self.totals.origin))
+            returned = [one.line for one in self.failed if one.until == self._watched_from > self.totals.earliest]
+            self.detector = self.detector or methods.failure_detector(
+                missing, self._site.clock(self.totals.origin), returned
+            )
             self.detector.push(motion)
+            if still_missing := self.detector.still_missing:
+                for line in still_missing:
+                    self.undo_restore(line, "The hull's mean position shows that it has not been reconnected")
+                return
             alarms = self.detector.failures
             if alarms and (
                 not self._checked or self._checked[0] != alarms or motion.time[0] < alarms[-1].at + _AROUND_A_FAILURE
@@ -274,8 +303,7 @@ class Engine:
         self._keep(failed)
         for subject in withdrawn:
             text = "Withdrawn: the hull is back where the intact mooring would hold it"
-            self._alarms.set("failure", subject, text, now)
-            self._alarms.clear("failure", subject, now)
+            self._alarms.clear("failure", subject, now, text=text)
         for failure in failures:
             lines = lines_in_words(failure.lines).capitalize()
             at = f"at {self.when(failure.at):%Y-%m-%d %H:%M:%S} UTC"
@@ -288,10 +316,7 @@ class Engine:
                 text += f". Inspect {lines_in_words(failure.chances)}"
             self._alarms.set("failure", f"{failure.at:.0f}", text, self.when(failure.found_at))
             for line in failure.lines:
-                if (alarm := self._alarms.active("tension", str(line))) and alarm.raised_at > self.when(failure.at):
-                    withdrawal = f"Withdrawn: the tension of line {line} was not high, since the line had parted"
-                    self._alarms.set("tension", str(line), withdrawal, alarm.raised_at)
-                self._alarms.clear("tension", str(line), self.when(failure.found_at))
+                self._alarms.withdraw_tension(line, self.when(failure.failed_from), self.when(failure.found_at))
         if changed:
             self.totals.rework(min(at for _, at in changed), failed)
 
@@ -301,12 +326,33 @@ class Engine:
 
     def restore(self, line: int) -> None:
         """Mark a line that was found to have failed as back in service, from now on."""
+        if line in self._site.config.lost_lines:
+            raise RefusedError(f"Line {line} is among the configuration's lost_lines. Remove it there, and restart")
+        if not any(one.line == line and one.until is None for one in self.failed):
+            raise RefusedError(f"Line {line} has not been found to have failed", is_unknown=True)
         now = self._recent.latest
         update = {"until": now}
         self._keep([n.model_copy(update=update) if n.line == line and n.until is None else n for n in self.failed])
         for subject in {one.alarm for one in self.failed} - {one.alarm for one in self.failed if one.until is None}:
             self._alarms.clear("failure", subject, self.when(now))
         self.totals.rework(now, self.failed)
+        self._restart_detector()
+
+    def restored(self, line: int) -> FailedLine | None:
+        """Return a line's last failure, if it was put back in service so lately that the totals can still go back."""
+        last = next((one for one in reversed(self.failed) if one.line == line), None)
+        return last if last and last.until is not None and last.until >= self.totals.earliest else None
+
+    def undo_restore(self, line: int, why: str = "An operator has said so") -> None:
+        """Take a line as having stayed parted since it was put back in service, and work that time out again."""
+        if not (last := self.restored(line)) or last.until is None:
+            raise RefusedError(f"Line {line} was not put back in service in the last {KEPT // 3600 - 1:.0f} hours")
+        self._keep([one.model_copy(update={"until": None}) if one is last else one for one in self.failed])
+        since, now = self.when(last.until), self.when(self._recent.latest)
+        text = f"Line {line} is still parted, although it was put back in service at {since:%H:%M:%S} UTC. {why}"
+        self._alarms.set("failure", last.alarm, text, now)
+        self._alarms.withdraw_tension(line, since, now)
+        self.totals.rework(last.until, self.failed)
         self._restart_detector()
 
     def events(self, since: float) -> list[Event]:

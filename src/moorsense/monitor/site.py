@@ -92,7 +92,7 @@ class Site:
     @classmethod
     def of(cls, config: MonitorConfig, progress: Progress = silent) -> Self:
         """Load all that a configuration names."""
-        floater = load_floater(config.floater)
+        floater = config.placed(load_floater(config.floater))
         sampling, methods = _sampling(config, floater), Methods.of(floater, config.models, config, progress)
         for register in (register for source in config.sources for register in source.registers):
             if is_on_a_line(register.name) and int(register.name.rpartition("_")[2]) not in methods.lines:
@@ -114,6 +114,16 @@ class Site:
         """Return the floater."""
         return self.methods.floater
 
+    @property
+    def name(self) -> str:
+        """Return the unit's name, or else the floater's."""
+        return self.config.name or self.floater.name
+
+    @property
+    def is_a_replay(self) -> bool:
+        """Tell whether the input is played from files."""
+        return bool(self.config.sources[0].replay)
+
     @cached_property
     def channels(self) -> list[str]:
         """List the channels of a `Frame`, in the order of its columns."""
@@ -127,7 +137,7 @@ class Site:
         heard = installation.model_copy(update={"sensors": without_silent(record, installation.sensors)})
         return sampling_of(record, heard)
 
-    @property
+    @cached_property
     def limits(self) -> Floats:
         """Return the lower of `tension_limit` and the MBL over the safety factor [N] at each fairlead, or NaN."""
         own = [station.limit for station in self.methods.stations if station.name == "fairlead"]

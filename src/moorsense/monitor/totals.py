@@ -88,6 +88,11 @@ class RunningTotals:
                 "Name a new database, and give the damage so far as prior_damage"
             )
 
+    @property
+    def earliest(self) -> float:
+        """The time [s] to which the totals can go back."""
+        return float(self._checkpoints[0]["until"])
+
     def failed_at(self, time: float, failed: Sequence[FailedLine]) -> frozenset[int]:
         """Return the lines that are missing at a time [s]."""
         found = (one.line for one in failed if one.at <= time and (one.until is None or time < one.until))
@@ -119,7 +124,7 @@ class RunningTotals:
         accumulators.restore(self._checkpoints[-1])
         self.accumulators, self.counted_until, self._uncounted = accumulators, self._checkpoints[-1]["until"], []
         self._earlier = []
-        for table in ("estimates", "history", "events"):
+        for table in ("estimates", "history", "intervals", "events"):
             self._store.delete(table, self.counted_until, np.inf)
         self._store.delete("totals", np.nextafter(self.counted_until, np.inf), np.inf)
         changes = {time for one in failed for time in (one.at, one.until) if time and time > self.counted_until}
@@ -185,9 +190,14 @@ class RunningTotals:
         table = np.column_stack([*fairleads, rows.flags]).astype("<f4")
         self._store.put("estimates", rows.time[0], rows.time[-1], rows.time.astype("<f8").tobytes(), table.tobytes())
         bins = Bins.of_rows(rows.time, rows.seconds, *fairleads).widened(BIN, 0)
-        starts = np.maximum(bins.time, self.counted_until)
-        for time, *figures in zip(starts, bins.lowest, bins.mean, bins.highest, strict=True):
-            self._store.put("history", time, np.array(figures, "<f4").tobytes())
+        measured = Bins.of_rows(rows.time, rows.seconds, *[rows.measured] * 3).widened(BIN, 0).highest
+        tables = {
+            "history": (bins.lowest, bins.mean, bins.highest),
+            "intervals": (bins.interval_low, bins.interval_high, measured),
+        }
+        for name, figures in tables.items():
+            for time, own in zip(np.maximum(bins.time, self.counted_until), np.stack(figures, axis=1), strict=True):
+                self._store.put(name, time, own.astype("<f4").tobytes())
         if totals.events:
             self._store.put_json("events", rows.time[-1], list(map(asdict, totals.events)))
         totals.events, totals.tension_bins, totals.offset_bins = [], [], []

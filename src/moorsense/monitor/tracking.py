@@ -34,8 +34,7 @@ def _as_json(window: Summaries) -> dict[str, Any]:
 
 def stored_summaries(reader: Reader, sensors: int) -> Summaries:
     """Read all the stored windows."""
-    has_table = any(reader.rows("SELECT name FROM sqlite_master WHERE name = 'windows'"))
-    documents, columns = reader.documents("windows") if has_table else [], dict[str, Any]()
+    documents, columns = reader.documents("windows") if reader.has_table("windows") else [], dict[str, Any]()
     for name, empty in vars(Summaries.none(sensors)).items():
         shape = (2,) if name in _COMPLEX else empty.shape[1:]
         values = np.array([one.get(name, np.full(shape, np.nan)) for one in documents], float).reshape(-1, *shape)

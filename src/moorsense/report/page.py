@@ -23,6 +23,6 @@ def rendered(template: str, **content: Any) -> str:
 
 def write_page(template: str, path: Path, **content: Any) -> None:
     """Write a page as one file that holds Plotly itself, and so needs no network."""
-    page = rendered(template, plotly=Markup(get_plotlyjs()), **content)
+    page = rendered(template, **{"plotly": Markup(get_plotlyjs())} | content)
     with written_whole(path) as draft:
         draft.write_text(page, encoding="utf-8")

@@ -1,7 +1,8 @@
 """Group files into cases. All with timestamps make one case, and each other file is a case of its own."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,8 @@ class Case:
     weight: float | None = None
     cells: Sequence[ArchiveFile] = ()
     """The files that hold only load cells."""
+    period: tuple[float, float] = (-np.inf, np.inf)
+    """The times [s] from which and up to which it is assessed. Rows outside only lead the methods in and out."""
 
     def clock_offset_of(self, source: ArchiveFile) -> float:
         """Return the time [s] to add to a file's clock to get the case's."""
@@ -34,13 +37,13 @@ class Case:
 
     @property
     def start(self) -> float:
-        """The time [s] of the first row."""
-        return self.sources[0].first
+        """The time [s] at which its period starts, or else that of the first row."""
+        return self.period[0] if np.isfinite(self.period[0]) else self.sources[0].first
 
     @property
     def duration(self) -> float:
         """The length [s] of the case, with its gaps."""
-        return max(self.span_of(source)[1] + source.step for source in self.sources) - self.start
+        return min(max(self.span_of(one)[1] + one.step for one in self.sources), self.period[1]) - self.start
 
     @property
     def overlap(self) -> float:
@@ -50,8 +53,8 @@ class Case:
 
     def timestamps(self, time: np.ndarray) -> np.ndarray | None:
         """Return the timestamps of times [s], or None if the case has none."""
-        began = self.sources[0].began
-        return None if began is None else began + np.rint(1e6 * (time - self.start)).astype("timedelta64[us]")
+        began, first = self.sources[0].began, self.sources[0].first
+        return None if began is None else began + np.rint(1e6 * (time - first)).astype("timedelta64[us]")
 
     def when(self, time: float) -> str:
         """Put a time [s] into words: as a timestamp, or else in seconds."""
@@ -72,6 +75,18 @@ def check_weights(names: Sequence[str], weights: Mapping[str, float]) -> dict[st
             raise InputError(f"a weight is for '{given}', which is the name of {len(matches)} of the files")
         found[matches[0]] = weight
     return found
+
+
+def within(case: Case, start: datetime | None, end: datetime | None) -> Case:
+    """Limit a case to a period, whose times are on the files' own clock."""
+    first = case.sources[0]
+    if first.began is None:
+        raise InputError(f"{first.name} has no timestamps, so it cannot be placed in a period")
+    low, high = (
+        first.first + (np.datetime64(at, "us") - first.began) / np.timedelta64(1, "s") if at else sign * np.inf
+        for at, sign in ((start, -1), (end, 1))
+    )
+    return replace(case, period=(float(low), float(high)))
 
 
 def cases_of(sources: Sequence[ArchiveFile], weights: Mapping[str, float]) -> list[Case]:

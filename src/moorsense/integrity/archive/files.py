@@ -41,7 +41,18 @@ MAX_FILES = 100_000
 """More than ten years of hourly files."""
 _LARGE = 3_000_000
 """The size [bytes] of a file after which memory is collected."""
-Record = Path | str | xr.Dataset
+
+
+@dataclass(frozen=True, kw_only=True)
+class LazyRecord:
+    """A record with a `name`, which is in memory only from the call of `load` until it has been cached."""
+
+    name: str
+    load: Callable[[], xr.Dataset]
+
+
+Record = Path | str | xr.Dataset | LazyRecord
+Named = tuple[str, Path | xr.Dataset | LazyRecord]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,12 +154,14 @@ def _files_under(folder: Path, output: Path | None) -> Iterator[Path]:
             yield from _files_under(path, output)
 
 
-def list_files(records: Record | Sequence[Record], output: Path | None = None) -> list[tuple[str, Path | xr.Dataset]]:
+def list_files(records: Record | Sequence[Record], output: Path | None = None) -> list[Named]:
     """List records with their names. A folder stands for all files under it, but hidden ones and those in `output`."""
-    found: list[tuple[str, Path | xr.Dataset]] = []
+    found: list[Named] = []
     for number, record in enumerate([records] if isinstance(records, Record) else records, 1):
         if isinstance(record, xr.Dataset):
             found.append((record.attrs.get("source", f"record {number}"), record))
+        elif isinstance(record, LazyRecord):
+            found.append((record.name, record))
         elif not (path := Path(record)).is_dir() or (is_zarr_store(path) and output is None):
             if not path.exists():
                 raise InputError(f"{path}: no such file or folder")
@@ -231,7 +244,8 @@ def checked_and_cached(settings: ArchiveSettings, key: str, name: str, record: x
     return replace(file, step=sampling.step, sampling=sampling, lacks=lacks)
 
 
-def _read(settings: ArchiveSettings, number: int, name: str, given: Path | xr.Dataset) -> ArchiveFile:
+def _read(settings: ArchiveSettings, number: int, name: str, given: Path | xr.Dataset | LazyRecord) -> ArchiveFile:
+    given = given.load() if isinstance(given, LazyRecord) else given
     if isinstance(given, xr.Dataset):
         record, mapped = given, {*settings.reading.columns, *settings.reading.units}
         settings = replace(settings, reading=ReadOptions())
@@ -265,7 +279,7 @@ def unusable_file(name: str, error: Exception) -> ArchiveFile:
     return ArchiveFile(name=name, problem=problem[:1000] or type(error).__name__)
 
 
-def read_archive_file(settings: ArchiveSettings, job: tuple[int, str, Path | xr.Dataset]) -> ArchiveFile:
+def read_archive_file(settings: ArchiveSettings, job: tuple[int, str, Path | xr.Dataset | LazyRecord]) -> ArchiveFile:
     """Read and cache a numbered and named file. One that cannot be used comes back with its `problem`."""
     try:
         return _read(settings, *job)

@@ -25,6 +25,8 @@ _MOST_ROWS, _MOST_WINDOWS = 250_000, 24
 """The most rows and half hours in a partition, which bound a worker's memory."""
 _SAME_RATE = 0.05
 """The share by which the sampling rates of files may differ, for one estimator to run through them."""
+_ON_THE_EDGE = 1e-4
+"""[s] before the start or the end of a period within which a row counts as lying just on it."""
 _SAME_ROW = 0.6
 """Rows of two files that lie within this many sampling intervals are one row."""
 
@@ -44,6 +46,8 @@ class Partition:
     failed: frozenset[int] = frozenset()
     doubts: Sequence[Doubt] = ()
     """Those of its whole case, once the motion has been checked."""
+    leads_in: bool = False
+    """Whether it begins a period. The detector then also sees the motion before it, to miss no failure at the cut."""
 
     @property
     def sampling(self) -> Sampling:
@@ -116,20 +120,22 @@ def _series(case: Case) -> Iterator[list[ArchiveFile]]:
 
 
 def _partitions(case: Case, number: int) -> Iterator[Partition]:
-    clock, done = replace(case, sources=case.sources[:1], cells=()), -np.inf
+    clock, (done, last) = replace(case, sources=case.sources[:1], cells=()), np.subtract(case.period, _ON_THE_EDGE)
+    is_first = bool(np.isfinite(done))
     for series in _series(case):
         step, (firsts, lasts) = series[0].step, np.transpose([case.span_of(source) for source in series])
         length = WINDOW * np.clip(_MOST_ROWS * step // WINDOW, 1, _MOST_WINDOWS)
         origin = max(firsts[0] - step / 4, done)
         spans = zip((firsts - origin).clip(min=0) // length, (lasts - origin) // length + 1, strict=True)
         for index in sorted({index for low, high in spans for index in range(int(low), int(high))}):
-            start, end = origin + index * length, min(origin + (index + 1) * length, lasts.max() + step / 2)
+            start, end = origin + index * length, min(origin + (index + 1) * length, lasts.max() + step / 2, last)
             near = np.flatnonzero((firsts < end + LONGEST_TAIL) & (lasts >= start - LONGEST_LEAD))
             cells = [file for file in case.cells if case.span_of(file)[0] < end and case.span_of(file)[1] >= start]
             files = [series[i] for i in near]
             partition = Partition(case=number, clock=clock, start=start, end=end, sources=files, cells=cells)
-            if partition.has_rows:
-                yield partition
+            if start < end and partition.has_rows:
+                yield replace(partition, leads_in=is_first)
+                is_first = False
         done = max(done, lasts.max() + step / 2)
 
 

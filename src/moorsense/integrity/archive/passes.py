@@ -101,7 +101,9 @@ def summary_pass(settings: PassSettings, job: tuple[Partition, CheckedMotion]) -
         seastate = methods.seastates(estimate[partition.holds(estimate.time)]) if settings.has_seastate else ""
     except InputError as error:
         seastate = str(error)
-    own = low_frequency[partition.holds(low_frequency.time)]
+    own = low_frequency[
+        low_frequency.time < partition.end if partition.leads_in else partition.holds(low_frequency.time)
+    ]
     rows = with_flags(as_estimated, filter(against_tracking, partition.doubts))[partition.holds(estimate.time)]
     measured = Measurements.of(partition.record(0, 0), methods.best_known).at(rows.time)
     windows = summaries_of(rows, measured, methods.best_known, partition.start)

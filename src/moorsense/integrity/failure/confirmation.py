@@ -170,6 +170,6 @@ def failures_of(
     result = replace(result, undecided=detector.undecided, unwatched=detector.unwatched)
     failures = []
     for found in (failure for _, failure in checked if failure):
-        own = [part for part in partitions if part.start <= found.at][-1]
+        own = next((part for part in reversed(partitions) if part.start <= found.at), partitions[0])
         failures.append(timed_by_cells(found, own.record(LONGEST_LEAD, LONGEST_TAIL)))
     return replace(result, failures=failures, refuted=[alarm for alarm, failure in checked if not failure])

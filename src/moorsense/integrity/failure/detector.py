@@ -28,6 +28,8 @@ _SUSPECT_TESTS = 3
 """The tests in a row that make a group suspect, within a record."""
 _STRICTER = 2.0
 """The factor on the threshold for a failure with no clear step, for a hull adrift and for inconsistent input."""
+_STILL_MISSING_ODDS = 1.0
+"""The log odds above which a line that is said to be back in service is taken as still missing."""
 _RETENSIONING_TIME = 900.0
 """The time [s] to each side of a re-tensioning in which a step raises no alarm."""
 
@@ -53,6 +55,8 @@ class FailureDetector:
         The hull's matrices, the statistics of the environmental load, and the threshold.
     failed : collection of int
         The numbers of lines that are known to have failed already.
+    returned : collection of int
+        Those that had failed, and are said to be back in service from the first row on.
     retensioned : collection of float
         The times [s] of re-tensionings, around which a step raises no alarm.
 
@@ -62,6 +66,8 @@ class FailureDetector:
         The time [s] after which a failure cannot have been detected yet.
     highest : float
         The highest log odds of a failure so far.
+    still_missing : set of int
+        Those of the `returned` lines that the mean load of the first ten minutes shows to be missing.
     """
 
     def __init__(
@@ -70,6 +76,7 @@ class FailureDetector:
         model: FailureModel,
         *,
         failed: Collection[int] = (),
+        returned: Collection[int] = (),
         retensioned: Collection[float] = (),
     ) -> None:
         self._balance, self._evidence = Balance(installation.mooring, model.hulls), Evidence(installation, model)
@@ -82,6 +89,7 @@ class FailureDetector:
         self._began_intact: bool | None = None
         self._outage: _BeforeOutage | None = None
         self.until = self.highest = -np.inf
+        self._returned, self.still_missing = set(returned), set[int]()
 
     def _restart(self, rows: Loads) -> None:
         """Begin the tests anew on these rows, from which the dropped and the tested rows are counted."""
@@ -140,6 +148,7 @@ class FailureDetector:
         self._follow_outage(loads.defects[0])
         self._watch.note_rows(loads)
         self._rows = Loads.joined([self._rows, loads.without_lines(with_shared(self._mooring, self._is_failed))])
+        self._test_returned()
         if self._began_intact is None and len(self._rows) >= LEVEL_TEST_ROWS:
             self._began_intact = self._test_edge(LEVEL_TEST_ROWS)
         self._test_new_rows()
@@ -147,6 +156,14 @@ class FailureDetector:
         if not self._alarm and len(self._rows) > _KEPT_ROWS:
             self._dropped += len(self._rows) - _KEPT_ROWS
             self._rows = self._rows[-_KEPT_ROWS:]
+
+    def _test_returned(self) -> None:
+        """Test the returned lines by the mean load. Each was seen to part, so far less evidence is needed."""
+        if self._returned and len(self._rows) >= _FEWEST_ROWS:
+            levels = Windows(self._rows[:_FEWEST_ROWS]).levels(np.array([_FEWEST_ROWS]), _FEWEST_ROWS)
+            odds = self._evidence.level_odds(levels, trusts_position=True)[0]
+            self.still_missing = {line for line in self._returned if odds[line - 1] > _STILL_MISSING_ODDS}
+            self._returned = set()
 
     def _note_end(self) -> None:
         """Note the time up to which the rows have been tested."""

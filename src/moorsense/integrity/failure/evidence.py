@@ -251,14 +251,14 @@ class Evidence:
         noise = _PRIOR_FLOOR * self._usual + self._from_pose(_WANDER)
         return windows.variability_drop(end, self.columns(failed), noise, self._slopes)
 
-    def level_odds(self, levels: Steps, *, is_first: bool = False) -> Floats:
+    def level_odds(self, levels: Steps, *, is_first: bool = False, trusts_position: bool = False) -> Floats:
         """Return the log odds (levels, hypotheses) that lines were missing all along, from `Windows.levels`.
 
         The first level of a record has nothing before it that vouches for the mooring.
         """
         levels = replace(levels, before=np.broadcast_to(self._at_rest, levels.after.shape))
         datum_odds = np.where(is_first & ~levels.is_interrupted, _DATUM_ODDS, _LATER_DATUM_ODDS)
-        return self._odds_of(levels, self._level_causes, datum_odds[:, np.newaxis])
+        return self._odds_of(levels, self._level_causes, np.where(trusts_position, -np.inf, datum_odds[:, np.newaxis]))
 
     def odds_if_failed(self, steps: Steps, horizon: int) -> Floats:
         """Return the log odds (steps, lines) that each line would get, if the step were exactly its present pull."""

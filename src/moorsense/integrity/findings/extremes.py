@@ -35,14 +35,14 @@ class Extreme:
     end: float
 
 
-def gumbel_mode(maxima: Floats) -> tuple[Floats, Floats]:
-    """Return the three-hour MPM and the Gumbel scale, from block maxima (..., blocks).
+def gumbel_mode(maxima: Floats, blocks: float = _BLOCKS) -> tuple[Floats, Floats]:
+    """Return the MPM in so many `blocks`, and the Gumbel scale, from the maxima (..., any) of single blocks.
 
     The fit is by probability-weighted moments. The maximum of n blocks has its mode log(n) scales above that of one.
     """
     ranks = np.linspace(-1, 1, maxima.shape[-1])
     scale = np.mean(np.sort(maxima) * ranks, axis=-1) / math.log(2)
-    return maxima.mean(axis=-1) + (math.log(_BLOCKS) - np.euler_gamma) * scale, scale
+    return maxima.mean(axis=-1) + (math.log(blocks) - np.euler_gamma) * scale, scale
 
 
 @cache

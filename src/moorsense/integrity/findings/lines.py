@@ -19,8 +19,8 @@ YEAR = 365.25 * 86_400
 """The Julian year [s]."""
 ENOUGH_PROBABILITY = 0.97
 """The sum of the weights of the usable cases above which a damage rate is given. Our own choice."""
-_LEAST_TIME = 1800.0
-"""The data [s] that a fatigue life needs. Our own choice, the same as for a sea state."""
+LEAST_TIME = 7 * 86_400.0
+"""The data [s] that a fatigue life needs. Our own choice: less may be all storm or all calm."""
 _MOST_INFERRED = 0.1
 """The share of the motion that may lack what the damage needs, for a fatigue life to be given. Our own choice."""
 _Results = Sequence[CaseResult]
@@ -98,9 +98,11 @@ class LineResult:
         How often it went slack, and how often a snap load followed.
     damage_in_gaps, prior_damage : float or None, float
         The Miner sum counted for the gaps at the mean rate, and that given for the time before the records.
+    total_damage, prior_damage_in_gaps : float or None, float
+        The Miner sum of these and all earlier records, and that counted for the gaps of earlier periods.
     life_left_years : float or None
-        The remaining fatigue life [years] at this rate, with the fatigue factor. It is withheld where the damage is
-        in doubt.
+        The remaining fatigue life [years] at the rate of all periods, with the fatigue factor. It needs a week of data
+        or weighted cases, and is withheld where the damage is in doubt.
     segments : sequence of SegmentResult
         The results of each segment, from the anchor up.
     """
@@ -126,6 +128,8 @@ class LineResult:
     snap_events: int
     damage_in_gaps: float | None
     prior_damage: float
+    total_damage: float | None
+    prior_damage_in_gaps: float = 0.0
     damage_a_year: float | None
     life_left_years: float | None
     segments: Sequence[SegmentResult]
@@ -217,6 +221,12 @@ def settling_time(results: _Results) -> float:
     return sum(result.totals.flagged["start"] for result in results)
 
 
+def fatigue_life(spent: float, rate: float | None, covered: float, options: AssessOptions) -> float | None:
+    """Return the life [years] that is left after a Miner sum, at a rate [1/year] from so much data [s], if enough."""
+    is_enough = covered > 0.99 * LEAST_TIME or options.weights
+    return max(1 / options.fatigue_factor - spent, 0) / rate if rate and is_enough else None
+
+
 def line_result(results: _Results, methods: Methods, options: AssessOptions, line: int) -> LineResult:
     """Compute the results of the line with this number, over all cases. Data are due only until the line fails."""
     segments, peak = list(_segments(results, methods, options, line)), highest_peak(results, line)
@@ -227,9 +237,8 @@ def line_result(results: _Results, methods: Methods, options: AssessOptions, lin
     failure, failed_at, note = verdict_on(results, methods, line, watched)
     damage, rate = _most(s.damage for s in segments), _most(s.damage_a_year for s in segments)
     in_gaps = None if rate is None else rate * max(due - covered, 0) / YEAR
-    left = 1 / options.fatigue_factor - options.prior(line) - (damage or 0) - (in_gaps or 0)
-    is_enough = covered + settling_time(results) > _LEAST_TIME - 1 or options.weights
-    has_life = failure != "found" and is_enough and not is_life_withheld(results)
+    spent = options.prior(line) + (damage or 0) + (in_gaps or 0)
+    has_life = failure != "found" and not is_life_withheld(results)
     extremes = (three_hour_extreme(bins, line, result.case.start) for result in results for bins in result.states())
     extreme = max(filter(None, extremes), key=lambda one: one.most_probable, default=None)
     kinds = [event.kind for result in results for event in result.events if event.line == line]
@@ -256,7 +265,8 @@ def line_result(results: _Results, methods: Methods, options: AssessOptions, lin
         snap_events=kinds.count("snap"),
         damage_in_gaps=in_gaps,
         prior_damage=options.prior(line),
+        total_damage=None if damage is None else options.prior(line) + damage,
         damage_a_year=rate,
-        life_left_years=max(left, 0) / rate if rate and has_life else None,
+        life_left_years=fatigue_life(spent, rate, covered, options) if has_life else None,
         segments=segments,
     )

@@ -9,10 +9,10 @@ from moorsense.errors import argument
 from moorsense.integrity.assessment import Assessment
 from moorsense.integrity.claims import Claim
 from moorsense.integrity.events import Event
-from moorsense.integrity.findings import changes, data, words
+from moorsense.integrity.findings import changes, data, periods, words
 from moorsense.integrity.findings.cases import SELDOM_DETECTABLE, hidden_by, when_it_parted
 from moorsense.integrity.findings.doubts import checks, is_a_doubt, mark
-from moorsense.integrity.findings.lines import LineResult, highest_peak, is_life_withheld
+from moorsense.integrity.findings.lines import LEAST_TIME, LineResult, highest_peak, is_life_withheld
 from moorsense.integrity.findings.words import Finding, Level, at, finding, kilonewtons, label, percent
 from moorsense.words import lines_in_words
 
@@ -142,7 +142,9 @@ def _fatigue(assessment: Assessment) -> Iterator[Finding]:
     if not known:
         return
     is_withheld, doubt = is_life_withheld(assessment.cases), mark(assessment, Claim.DAMAGE)
-    if spent := [n.line for n in known if n.prior_damage + (n.damage or 0) + (n.damage_in_gaps or 0) >= 1 / factor]:
+    if spent := [
+        n.line for n in known if (n.total_damage or 0) + n.prior_damage_in_gaps + (n.damage_in_gaps or 0) >= 1 / factor
+    ]:
         verb = "may be" if is_withheld else "is"
         text = f"No fatigue life {verb} left in {lines_in_words(spent)}, counting prior damage and any gaps"
         yield finding("look" if is_withheld else "act", "life-spent", text, doubt)
@@ -153,13 +155,17 @@ def _fatigue(assessment: Assessment) -> Iterator[Finding]:
     sentences = [f"Line {label(line)} took the most fatigue damage: a Miner sum of {total}, {covered}", doubt]
     if is_withheld:
         sentences.append("So no fatigue life is given")
+    time = sum(period.covered for period in assessment.carried.totals.periods) or assessment.covered
+    if not (is_withheld or assessment.options.weights) and time < 0.99 * LEAST_TIME:
+        sentences.append(f"A fatigue life needs a week of data, and there are {words.length_of_time(time)}")
     lives = [(line.life_left_years, line) for line in known if line.life_left_years is not None]
     years, line = min(lives, key=lambda pair: pair[0], default=(np.inf, line))
     if lives:
+        rate = "the rate of all periods" if assessment.earlier else "this rate"
         margin = f"a fatigue factor of {factor:g}" if factor > 1 else "no fatigue factor"
-        sentences.append(f"At this rate and with {margin}, line {label(line)} has {words.life_in_words(years)} left")
-        if not assessment.options.weights and assessment.covered < _SEASON:
-            sentences.append(f"That assumes that these {words.length_of_time(assessment.covered)} are typical")
+        sentences.append(f"At {rate} and with {margin}, line {label(line)} has {words.life_in_words(years)} left")
+        if not assessment.options.weights and time < _SEASON:
+            sentences.append(f"That assumes that these {words.length_of_time(time)} are typical")
     yield finding("look" if years < _SHORT_LIFE else "result", "fatigue", *sentences)
 
 
@@ -205,6 +211,7 @@ def all_findings(assessment: Assessment) -> list[Finding]:
         _detection,
         _strength,
         _fatigue,
+        periods.since_the_previous,
         _events,
         _sea,
         changes.current,

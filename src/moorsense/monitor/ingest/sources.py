@@ -73,7 +73,10 @@ def client_of(broker: Broker) -> Client:
     if broker.username:
         client.username_pw_set(broker.username, secret_in(broker.password_file) if broker.password_file else None)
     if broker.tls:
-        client.tls_set()
+        try:
+            client.tls_set(str(broker.ca_file) if broker.ca_file else None)
+        except OSError as error:
+            raise InputError(f"{broker.ca_file}: this is no certificate in PEM format ({error.strerror})") from None
     client.reconnect_delay_set(1, 5)
     client.max_queued_messages_set(1000)
     client.connect_async(*broker.mqtt, keepalive=_KEEP_ALIVE)

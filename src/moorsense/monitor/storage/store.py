@@ -37,9 +37,9 @@ PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-_LATER_TABLES = ("events", "windows")
-"""The tables of JSON that a database of format 1 may lack."""
-_BULK = ("motion", "estimates", "history", "totals")
+_LATER_TABLES = {"events": "value TEXT", "windows": "value TEXT", "actions": "value TEXT", "intervals": "rows BLOB"}
+"""The tables that a database of format 1 may lack, each with its column beside `first`."""
+_BULK = ("motion", "estimates", "history", "intervals", "totals")
 """The tables whose rows may be dropped while nothing can be stored."""
 _MOST_WAITING = 20_000
 """The most statements that wait for a full disk. This project's own choice, which holds an hour or more."""
@@ -74,6 +74,14 @@ def _check(query: Callable[[str], Iterable[Any]], path: Path) -> None:
         raise InputError(f"{path}: the file is not a monitor's database. Name another as `database`")
     if version != FORMAT_VERSION:
         raise InputError(f"{path}: the database has format {version}, not {FORMAT_VERSION}. Upgrade moorsense")
+
+
+def is_a_database(path: Path) -> bool:
+    """Tell whether a file is an SQLite database, as a monitor's is."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
 
 
 class Reader:
@@ -123,10 +131,23 @@ class Reader:
             (tension, low, high), flags = np.hsplit(table[:, :-1], 3), table[:, -1].astype(np.int64)
             yield StoredTension(time=at, tension=tension, low=low, high=high, flags=flags)[(at >= start) & (at < end)]
 
-    def history(self, start: float) -> Iterator[tuple[float, Floats]]:
-        """Yield the start [s] of each bin from `start` on, and its lowest, mean and highest tension (3, lines) [N]."""
-        for first, blob in self.rows("SELECT first, rows FROM history WHERE first >= ? ORDER BY first", start):
-            yield first, np.frombuffer(blob, "<f4").reshape(3, -1)
+    def history(self, start: float, end: float, lines: int) -> tuple[Floats, Floats]:
+        """Return the starts [s] of the bins in a period, and their tensions (6, bins, lines) [N].
+
+        Those are the lowest, the mean and the highest; the ends of the highest's interval; and the highest reading of
+        a load cell. The last three are NaN where they were not stored.
+        """
+        tables, none = "history LEFT JOIN intervals USING (first)", np.full(3 * lines, np.nan, "<f4").tobytes()
+        query = (
+            f"SELECT first, history.rows, intervals.rows FROM {tables} WHERE first >= ? AND first < ? ORDER BY first"
+        )
+        rows = list(self.rows(query, start, end))
+        figures = np.frombuffer(b"".join(first + (second or none) for _, first, second in rows), "<f4")
+        return np.array([row[0] for row in rows], float), figures.reshape(-1, 6, lines).swapaxes(0, 1).astype(float)
+
+    def has_table(self, table: str) -> bool:
+        """Tell whether there is a table. A database that no later release has opened lacks some."""
+        return any(self.rows("SELECT name FROM sqlite_master WHERE name = ?", table))
 
     def documents(self, table: str, start: float = -np.inf, end: float = np.inf) -> list[Any]:
         """Return the JSON values in a table from `start` up to `end` [s]."""
@@ -161,10 +182,9 @@ class Store:
             if not self.connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
                 self.connection.executescript(_SCHEMA)
             _check(self.connection.execute, path)
-            for table in _LATER_TABLES:
-                self.connection.execute(
-                    f"CREATE TABLE IF NOT EXISTS {table} (first REAL NOT NULL UNIQUE, value TEXT NOT NULL)"
-                )
+            for table, column in _LATER_TABLES.items():
+                columns = f"first REAL NOT NULL UNIQUE, {column} NOT NULL"
+                self.connection.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
             self.connection.execute("PRAGMA journal_mode = WAL")
             self.connection.execute("PRAGMA journal_size_limit = 16000000")
             self._opened = opened.pop_all()
@@ -197,7 +217,7 @@ class Store:
     def prune(self, retention: float) -> None:
         """Keep the last `retention` [s] of data. Stored time counts, not dates, so a clock's leap deletes nothing."""
         cutoff, bins = "(SELECT first FROM history ORDER BY first DESC LIMIT 1 OFFSET ?)", int(retention / BIN)
-        for table, column in (("motion", "last"), ("estimates", "last"), ("history", "first")):
+        for table, column in (("motion", "last"), ("estimates", "last"), ("intervals", "first"), ("history", "first")):
             self._add(f"DELETE FROM {table} WHERE first < {cutoff} AND {column} < {cutoff}", bins, bins)
 
     def commit(self, *, durably: bool = False) -> bool:

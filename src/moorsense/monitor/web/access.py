@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import re
 from urllib.parse import parse_qs
 
 from starlette.datastructures import MutableHeaders
@@ -17,11 +18,12 @@ _COOKIE_LIFE = 365 * 86_400
 """The time [s] that a browser stays logged in: a year, so that a control-room screen is left alone."""
 _LONGEST_FORM = 4096
 """The longest login form [bytes] that is read. It is far more than any token needs."""
+_PAGES = re.compile(r"/(docs|units/[^/]+/?)?")
+"""The paths that a person opens, and at which a browser is asked for the token."""
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
     "frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
-    "cache-control": "no-store",
 }
 
 
@@ -54,7 +56,9 @@ class Access:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers.setdefault("cache-control", "no-store")
             await send(message)
 
         answer = await self._answer(Request(scope, receive)) if scope["type"] == "http" else None
@@ -70,10 +74,12 @@ class Access:
             return None if is_loopback(name) else _refusal(403, "Without a token, use 127.0.0.1 or localhost")
         if (request.method, request.scope["path"]) == ("POST", "/login"):
             return await self._log_in(request, self._token)
+        if request.scope["path"] == "/login":
+            return HTMLResponse(rendered("monitor_login.html", is_wrong=False))
         has_token = _is_same(request.headers.get("authorization", ""), f"Bearer {self._token}")
         if has_token or _is_same(request.cookies.get(_COOKIE, ""), self._cookie):
             return None
-        if request.scope["path"] in ("/", "/docs"):
+        if _PAGES.fullmatch(request.scope["path"]):
             return HTMLResponse(rendered("monitor_login.html", is_wrong=False), 401)
         return _refusal(401, "Give the token, as 'Authorization: Bearer TOKEN'")
 

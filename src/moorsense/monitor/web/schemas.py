@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from moorsense.monitor.alarms import Alarm
+from moorsense.monitor.alarm_states import Alarm
 
 
 class _Documented(BaseModel, use_attribute_docstrings=True):
@@ -48,6 +48,9 @@ class LineStatus(_Documented):
     covered_share: float
     """The share of the time since the database began that has a tension."""
     failure: Literal["found", "none", "not assessed"]
+    """One of the configuration's lost_lines counts as found."""
+    action: Literal["restore", "undo-restore"] | None
+    """What an operator can do about the line now, as the last part of its path."""
 
 
 class DoubtStatus(_Documented):
@@ -79,7 +82,7 @@ class SensorStatus(_Documented):
     """Whether a sensor's telegrams are arriving."""
 
     name: str
-    state: Literal["ok", "waiting", "lost"]
+    state: Literal["ok", "waiting", "lost", "frozen", "ended"]
     silent_s: float | None
     """The time since the sensor was last heard."""
 
@@ -95,6 +98,12 @@ class Health(_Documented):
 class Latest(_Documented):
     """The present state of the mooring and of the monitor."""
 
+    unit: str
+    """The unit's key in a farm, and otherwise empty."""
+    instance: str
+    """It changes when the monitor is restarted, which may then have other lines or limits."""
+    replay: Literal["playing", "ended"] | None
+    """The state of a replay. All times are then those of its data."""
     doubts: list[DoubtStatus]
     """What the consistency checks find in the last half hour, the most important first; and the mooring's changes."""
     checks_not_made: str
@@ -121,7 +130,13 @@ class Latest(_Documented):
     telegrams: dict[str, int]
     """The number of telegrams since the monitor started, by what became of them."""
     alarms: list[Alarm]
-    """The alarms that are active or not yet acknowledged."""
+    """The alarms that are active or not yet acknowledged, the most urgent first, and at most 200."""
+    alarms_standing: int
+    """The number of all those, of which the next two count a part."""
+    alarms_active: int
+    alarms_unacknowledged: int
+    actions: int
+    """The number of operators' actions in the log."""
     health: Health
 
 
@@ -167,12 +182,94 @@ class MooringTrends(_Documented):
 class History(_Documented):
     """The tension and the sea state over a period, in time bins."""
 
+    start: datetime
+    end: datetime
     time: list[datetime]
     """The start of each bin."""
     interval_s: float
     """The width of each bin."""
     lowest_kN: list[list[float | None]]
-    """The lowest fairlead tension, by line and then by time, as are the next two fields."""
+    """The lowest fairlead tension, by line and then by time, as are the next five fields."""
     mean_kN: list[list[float | None]]
     highest_kN: list[list[float | None]]
+    highest_low_kN: list[list[float | None]]
+    """The lower end of the highest tension's 90 % prediction interval."""
+    highest_high_kN: list[list[float | None]]
+    measured_kN: list[list[float | None]]
+    """The highest reading of the load cell."""
     sea_state: list[SeaStatus]
+
+
+class Note(_Documented):
+    """What may be sent with an action."""
+
+    note: str = Field("", max_length=1000)
+    """The operator's own words, for the log."""
+
+
+class UnitStatus(_Documented):
+    """The present state of one unit of a farm, in brief."""
+
+    unit: str
+    """Its key in addresses, metrics and topics."""
+    name: str
+    stale: bool = True
+    alarm: Alarm | None = None
+    """The most urgent of its standing alarms."""
+    alarms_active: int = 0
+    alarms_unacknowledged: int = 0
+    line: int | None = None
+    """The line that is nearest its limit, whose tension and utilisation follow."""
+    tension_kN: float | None = None
+    utilisation: float | None = None
+    offset_m: float | None = None
+    hs_m: float | None = None
+    in_doubt: bool = False
+    """Whether the present motion cannot support some of its results."""
+    health: Health
+
+
+class FarmStatus(_Documented):
+    """The units of a farm."""
+
+    instance: str
+    """It changes when the monitor is restarted."""
+    units: list[UnitStatus]
+
+
+class ExpectedMaxima(_Documented):
+    """The most probable maxima in one step of a forecast, each with the 90 % interval of the true maximum."""
+
+    line: int
+    """The line with the highest tension."""
+    tension_kN: float
+    tension_interval_kN: tuple[float, float]
+    offset_m: float
+    offset_interval_m: tuple[float, float]
+    chance: float | None
+    """The highest probability of passing any one limit."""
+
+
+class OutlookStep(_Documented):
+    """One step of a forecast."""
+
+    start: datetime
+    end: datetime
+    as_it_is: ExpectedMaxima | None
+    damaged: ExpectedMaxima | None
+    """The same with the lost_line gone."""
+    lost_line: int | None
+    note: str
+    """Why a part is missing or rough."""
+
+
+class OutlookStatus(_Documented):
+    """What the configured forecast will do to the mooring, by moorsense's own simulator."""
+
+    stale: bool
+    problem: str
+    """Why the outlook is stale or missing."""
+    written_at: datetime | None = None
+    """When the forecast's file was written."""
+    findings: list[str] = Field(default_factory=list)
+    steps: list[OutlookStep] = Field(default_factory=list)

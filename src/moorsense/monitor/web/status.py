@@ -7,17 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from moorsense.integrity.bins import Bins
 from moorsense.integrity.claims import Claim
 from moorsense.integrity.findings.words import length_of_time
 from moorsense.monitor.engine import SEA_EVERY
 from moorsense.monitor.service import STALE_AFTER, Monitor
-from moorsense.monitor.storage.store import BIN
 from moorsense.monitor.web.schemas import (
     DoubtStatus,
-    EventStatus,
     Health,
-    History,
     Latest,
     LineStatus,
     LineTrend,
@@ -34,18 +30,19 @@ _OLD_DATA = 60.0
 """The difference [s] between the data's time and the computer's that is reported. It is far above any usual latency."""
 _OLD_READING = 120.0
 """[s] after which a load cell's or an inclinometer's reading is no longer shown."""
-_POINTS = 600
-"""The time bins of the history, chosen to be about one for each pixel of the page's plot."""
+_MOST_ALARMS = 200
+"""The most standing alarms in the present state. The rest are counted."""
 
 
-def _kilonewtons(values: Any) -> Any:
+def kilonewtons(values: Any) -> Any:
     """Convert tensions [N] to nested lists in kN, with None for NaN."""
     shown = np.round(np.asarray(values, float) / 1e3, 2).astype(object)
     shown[np.isnan(values)] = None
     return shown.tolist()
 
 
-def _sea(monitor: Monitor, figures: dict[str, Any]) -> SeaStatus:
+def sea_status(monitor: Monitor, figures: dict[str, Any]) -> SeaStatus:
+    """Return a stored sea state as it is served."""
     names = {"hs_m": "hs", "hs_low_m": "hs_low", "hs_high_m": "hs_high", "tp_s": "tp", "wave_from_deg": "wave_from"}
     own = {name: figures[key] and round(figures[key], 3) for name, key in names.items()}
     return SeaStatus(time=monitor.engine.when(figures["until"]), flag=figures["flag"], **own)
@@ -57,7 +54,7 @@ def _problems(monitor: Monitor) -> Iterator[str]:
     yield from (f"{one.code}: {one.text}" for one in _changes(monitor))
     for line, fault in engine.totals.cell_faults.items():
         yield f"The load cell of line {line} is set aside: {fault}"
-    if monitor.is_stale:
+    if monitor.is_stale and not monitor.has_ended:
         yield "No tension yet" if monitor.fresh_at is None else "The tension is stale"
     if store.problem:
         yield f"Nothing can be stored: {store.problem}{'. Some rows have been given up' if store.dropped else ''}"
@@ -93,11 +90,17 @@ def health(monitor: Monitor) -> Health:
 
 def _failure(monitor: Monitor, line: int, is_stale: bool) -> Literal["found", "none", "not assessed"]:
     failed, detector = [one for one in monitor.engine.failed if one.until is None], monitor.engine.detector
-    if any(one.line == line for one in failed):
+    if any(one.line == line for one in failed) or line in monitor.site.config.lost_lines:
         return "found"
     is_suspect = any(line in one.candidates for one in failed) or line in monitor.engine.suspects
     is_watched = detector and detector.can_detect[line - 1] and not (is_stale or monitor.engine.doubts.fails_a_check)
     return "none" if is_watched and not is_suspect else "not assessed"
+
+
+def _action(monitor: Monitor, line: int) -> Literal["restore", "undo-restore"] | None:
+    if any(one.line == line and one.until is None for one in monitor.engine.failed):
+        return "restore"
+    return "undo-restore" if monitor.engine.restored(line) else None
 
 
 def _in_doubt(monitor: Monitor, line: int) -> list[str]:
@@ -110,7 +113,8 @@ def _in_doubt(monitor: Monitor, line: int) -> list[str]:
 
 def _sensor(monitor: Monitor, name: str) -> SensorStatus:
     silence = monitor.silence_of(name)
-    state = "lost" if monitor.is_lost(name) else "waiting" if silence is None else "ok"
+    state: Any = "lost" if monitor.is_lost(name) else "waiting" if silence is None else "ok"
+    state = "ended" if monitor.has_ended else "frozen" if state == "ok" and name in monitor.engine.frozen else state
     return SensorStatus(name=name, state=state, silent_s=silence and round(silence, 1))
 
 
@@ -143,8 +147,8 @@ def latest(monitor: Monitor) -> Latest:
     site, engine, shown, is_stale = monitor.site, monitor.engine, monitor.engine.newest, monitor.is_stale
     count, totals, sea = len(site.methods.lines), engine.totals.accumulators, engine.seastate
     now = None if is_stale else shown
-    tension, low, high = _kilonewtons(np.vstack(now.fairleads()) if now else np.full((3, count), np.nan))
-    limits, highest = _kilonewtons([site.limits, np.where(totals.covered > 0, totals.highest, np.nan)[:count]])
+    tension, low, high = kilonewtons(np.vstack(now.fairleads()) if now else np.full((3, count), np.nan))
+    limits, highest = kilonewtons([site.limits, np.where(totals.covered > 0, totals.highest, np.nan)[:count]])
     shares, position = engine.utilisation.tolist(), now.position[0].tolist() if now else None
     newest = max(engine.readings.newest_at.max(), shown.time[0] if shown else 0)
     is_read = (engine.readings.newest_at > newest - _OLD_READING) & (
@@ -158,24 +162,29 @@ def latest(monitor: Monitor) -> Latest:
             tension_kN=tension[i],
             low_kN=low[i],
             high_kN=high[i],
-            measured_kN=_kilonewtons(read[:count])[i],
+            measured_kN=kilonewtons(read[:count])[i],
             angle_deg=None if np.isnan(read[count + i]) else round(math.degrees(read[count + i]), 2),
             load_cell_fault=engine.totals.cell_faults.get(i + 1),
             utilisation=round(shares[i], 4) if now and math.isfinite(shares[i]) else None,
             limit_kN=limits[i],
             max_tension_kN=highest[i],
-            max_tension_interval_kN=(ends := monitor.peak_intervals[i]) and _kilonewtons(ends),
+            max_tension_interval_kN=(ends := monitor.peak_intervals[i]) and kilonewtons(ends),
             damage=monitor.damage[i],
             damage_interval=monitor.damage_intervals[i],
             in_doubt=_in_doubt(monitor, i + 1),
             prior_damage=site.config.prior(i + 1),
             covered_share=round(min(totals.covered[i] / (engine.time_in_service(i + 1) or 1), 1), 4),
             failure=_failure(monitor, i + 1, is_stale),
+            action=_action(monitor, i + 1),
         )
         for i, line in enumerate(site.floater.mooring.lines)
     ]
-    waits, step = (monitor.intake.wait, engine.totals.stage.delay), site.sampling.step
+    waits, step = (monitor.intake.wait, monitor.wait, engine.totals.stage.delay), site.sampling.step
+    standing = monitor.alarms.standing
     return Latest(
+        unit=site.config.key,
+        instance=monitor.instance,
+        replay="ended" if monitor.has_ended else "playing" if site.is_a_replay else None,
         doubts=[
             *(
                 DoubtStatus(code=one.code, text=one.text, since=engine.when(one.start))
@@ -195,42 +204,13 @@ def latest(monitor: Monitor) -> Latest:
         offset_m=position and round(math.hypot(*position), 2),
         surge_m=position and round(position[0], 2),
         sway_m=position and round(position[1], 2),
-        sea_state=_sea(monitor, sea) if sea and now and now.time[0] - sea["until"] < 2 * SEA_EVERY else None,
+        sea_state=sea_status(monitor, sea) if sea and now and now.time[0] - sea["until"] < 2 * SEA_EVERY else None,
         sensors=[_sensor(monitor, name) for name in site.sensors],
         telegrams=monitor.intake.telegram_counts(),
-        alarms=monitor.alarms.standing,
+        alarms=standing[:_MOST_ALARMS],
+        alarms_standing=len(standing),
+        alarms_active=sum(not alarm.cleared_at for alarm in standing),
+        alarms_unacknowledged=sum(not alarm.acknowledged_at for alarm in standing),
+        actions=monitor.actions.count,
         health=health(monitor),
     )
-
-
-def events(monitor: Monitor, seconds: float) -> list[EventStatus]:
-    """List the events in the last seconds of data, as events.csv of an assessment has them."""
-    engine, listed = monitor.engine, []
-    for event in engine.events(engine.totals.counted_until - seconds):
-        span = {"start": engine.when(event.start), "end": engine.when(event.end)}
-        tension, offset = (None, event.size) if event.is_a_distance else (event.size and event.size / 1e3, None)
-        listed.append(
-            EventStatus(
-                kind=event.kind,
-                line=event.line,
-                **span,
-                tension_kN=tension,
-                offset_m=offset,
-                in_doubt=event.is_in_doubt,
-            )
-        )
-    return listed
-
-
-def history(monitor: Monitor, seconds: float) -> History:
-    """Return the last seconds of stored tension [kN] and sea state, in time bins that keep the peaks."""
-    start, reader = monitor.engine.totals.counted_until - seconds, monitor.store.reader
-    width, rows = BIN * math.ceil(seconds / _POINTS / BIN), list(reader.history(start))
-    lowest, mean, highest = np.reshape([figures for _, figures in rows], (-1, 3, len(monitor.damage))).swapaxes(0, 1)
-    extremes = {"lowest": lowest, "highest": highest, "interval_low": highest, "interval_high": highest}
-    stored = Bins(time=np.array([at for at, _ in rows]), seconds=np.isfinite(mean).astype(float), mean=mean, **extremes)
-    bins = stored.widened(width, 0)
-    seas = reader.documents("seastates", start)
-    tensions = {f"{name}_kN": _kilonewtons(getattr(bins, name).T) for name in ("lowest", "mean", "highest")}
-    sea_state = [_sea(monitor, figures) for figures in seas[:: len(seas) // _POINTS + 1]]
-    return History(time=list(map(monitor.engine.when, bins.time)), interval_s=width, sea_state=sea_state, **tensions)

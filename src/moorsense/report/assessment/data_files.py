@@ -12,6 +12,7 @@ import pandas as pd
 
 from moorsense import __version__
 from moorsense.integrity.assessment import Assessment
+from moorsense.integrity.earlier import CARRIED
 from moorsense.integrity.events import Event
 from moorsense.integrity.findings.cases import CaseResult
 from moorsense.integrity.findings.mooring import all_findings
@@ -43,7 +44,7 @@ def _files(assessment: Assessment) -> list[dict[str, Any]]:
     ]
 
 
-def _write_table(rows: Sequence[Mapping[str, Any]], path: Path, columns: tuple[str, ...] | None = None) -> None:
+def write_table(rows: Sequence[Mapping[str, Any]], path: Path, columns: tuple[str, ...] | None = None) -> None:
     """Write rows as CSV, with no text that a spreadsheet would take for a formula."""
     safe = [{name: as_text(cell) if isinstance(cell, str) else cell for name, cell in row.items()} for row in rows]
     pd.DataFrame(safe, columns=columns, dtype=object).to_csv(path, index=False)
@@ -91,12 +92,13 @@ def _write_seastates(assessment: Assessment, path: Path) -> None:
 
 
 def write_data_files(assessment: Assessment, folder: Path) -> None:
-    """Write summary.json, segments.csv, events.csv, files.csv, trends.csv and seastate.csv, in kN, m and deg."""
+    """Write summary.json and the tables, in kN, m and deg, and what the next period goes on from."""
     files = _files(assessment)
     summary = {
         "format": FORMAT_VERSION,
         "moorsense": __version__,
         "floater": assessment.methods.floater.name,
+        "periods": [period.model_dump(mode="json") for period in assessment.carried.totals.periods],
         "duration_s": assessment.duration,
         "covered_s": assessment.covered,
         "reference_point_m": assessment.layout.reference_point,
@@ -113,8 +115,9 @@ def write_data_files(assessment: Assessment, folder: Path) -> None:
         for line in assessment.lines
         for segment in line.segments
     ]
-    _write_table(segments, folder / "segments.csv")
-    _write_table([_event_row(assessment, event) for event in assessment.events], folder / "events.csv", _EVENTS)
-    _write_table(files, folder / "files.csv")
-    _write_table(list(trends.rows(assessment)), folder / "trends.csv", trends.COLUMNS)
+    write_table(segments, folder / "segments.csv")
+    write_table([_event_row(assessment, event) for event in assessment.events], folder / "events.csv", _EVENTS)
+    write_table(files, folder / "files.csv")
+    write_table(list(trends.rows(assessment)), folder / "trends.csv", trends.COLUMNS)
     _write_seastates(assessment, folder / "seastate.csv")
+    assessment.carried.save(folder / CARRIED)

@@ -22,7 +22,8 @@ SIGNATURE = "<title>Mooring integrity: "
 """The text by which an output folder recognises a report of its own."""
 
 
-def _period(assessment: Assessment) -> str:
+def period_in_words(assessment: Assessment) -> str:
+    """Say what time an assessment is of, and how much of it has data."""
     case, used = assessment.cases[0].case, sum(len(result.case.sources) for result in assessment.cases)
     span = f"From {case.when(case.start)} to {case.when(case.start + case.duration)}"
     span = span if len(assessment.cases) == 1 else f"{len(assessment.cases):,} independent cases"
@@ -71,7 +72,7 @@ def write_report(assessment: Assessment, path: Path, model_files: Sequence[Path]
         path,
         assessment=assessment,
         note=note,
-        period=_period(assessment),
+        period=period_in_words(assessment),
         findings=all_findings(assessment),
         tables=text_tables,
         plan=plan_view(floater),

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import numpy as np
+
 from moorsense.integrity.assessment import Assessment
 from moorsense.integrity.events import MOORING_KINDS, Event
 from moorsense.integrity.findings.lines import LineResult
@@ -63,7 +65,10 @@ def overview(assessment: Assessment) -> TextTable:
             "time covered": percent(line.covered_share),
         }
 
-    rows = [row(line) for line in assessment.lines]
+    has_life = any(line.life_left_years is not None for line in assessment.lines)
+    rows = [
+        {name: cell for name, cell in row(line).items() if has_life or "life" not in name} for line in assessment.lines
+    ]
     cells = "".join(cell for row in rows for heading, cell in row.items() if heading != "line")
     return tabulate("", rows, [note for mark, note in _OVERVIEW_NOTES.items() if mark in cells], text_columns=2)
 
@@ -125,13 +130,33 @@ def fatigue(assessment: Assessment) -> TextTable:
         if line.damage is not None:
             row["allowance for gaps"] = "0" if line.damage_in_gaps == 0 else _damage(line.damage_in_gaps)
             row["prior damage"] = f"{line.prior_damage:.3g}"
-            row["damage a year"] = "0" if line.damage_a_year == 0 else _damage(line.damage_a_year)
-            row["life left [years]"] = life(line.life_left_years)
+            if assessment.earlier:
+                row["total damage"] = _damage(line.total_damage)
+                row["for earlier gaps"] = f"{line.prior_damage_in_gaps:.3g}"
+            if any(one.life_left_years is not None for one in assessment.lines):
+                row["damage a year"] = "0" if line.damage_a_year == 0 else _damage(line.damage_a_year)
+                row["life left [years]"] = life(line.life_left_years)
         rows.append(row)
     notes = ["Gaps in the data, and rows in which the method is settling, are given the mean damage rate."]
     if assessment.options.weights:
         notes.append("The rate is weighted by the cases' probabilities.")
     return tabulate("By line, in its worst segment", rows, notes)
+
+
+def periods(assessment: Assessment) -> TextTable:
+    """Tabulate this period beside those before it."""
+    rows, total = [], np.array(assessment.carried.totals.first_damage)
+    for period in assessment.carried.totals.periods:
+        peaks, damage = (np.nan_to_num(np.array(own, float)) for own in (period.max_tension_kN, period.damage))
+        total, length = total + damage, (period.end - period.start).total_seconds()
+        row = {"from": f"{period.start:%Y-%m-%d %H:%M}", "to": f"{period.end:%Y-%m-%d %H:%M}"}
+        row |= {"time covered": percent(min(period.covered / length, 1))}
+        row |= {"peak [kN]": f"{kilonewtons(peaks.max())} in line {peaks.argmax() + 1}"}
+        if total.any():
+            row |= {"damage": f"{_damage(damage.max())} in line {damage.argmax() + 1}"}
+            row |= {"total damage": f"{_damage(total.max())} in line {total.argmax() + 1}"}
+        rows.append(row)
+    return tabulate("", rows, ["Each figure is that of the worst line."], text_columns=2)
 
 
 def line_failure(assessment: Assessment) -> TextTable:

@@ -15,15 +15,14 @@ import xarray as xr
 
 from moorsense.errors import InputError, argument, concerning
 from moorsense.ocean.metocean_names import find_sources
+from moorsense.ocean.metocean_times import TimeColumns
 from moorsense.ocean.metocean_values import read_metocean_values, without_summaries
-from moorsense.records.cells import DateOrder, has_clock, parse_numbers, parse_timestamps
-from moorsense.records.channels import plain, recognise
-from moorsense.records.clocks.time_zones import in_utc
+from moorsense.records.cells import DateOrder
+from moorsense.records.channels import plain
 from moorsense.records.formats.choice import read_table
 from moorsense.records.options import ReadOptions, without_sheet
 from moorsense.records.record import name_of, seconds_on
-from moorsense.records.table import Table, column_position
-from moorsense.records.units import si_factor
+from moorsense.records.table import column_position
 from moorsense.seastate.datasets.truth import LEAST_SHARE, PARTS
 from moorsense.seastate.estimates import MAIN
 from moorsense.seastate.windows import WINDOW
@@ -31,8 +30,6 @@ from moorsense.seastate.windows import WINDOW
 LabelTime = Literal["start", "middle", "end"]
 _OF_PARTS = tuple(f"{part}_{name}" for part in PARTS for name in ("hs", "tp", "from"))
 """The columns that a table may have for the wind sea and the swell."""
-_DATE_PARTS = re.compile(r"(yy mm dd hh mm|yyyy mm dd hh( mm)?|year month day hour( minute)?)(?= |$)")
-"""The names of leading columns that hold a date in parts, as in the files of NDBC's buoys."""
 _TO_MIDDLE = {"start": WINDOW / 2, "middle": 0, "end": -WINDOW / 2, None: 0}
 """[s] from a label's time to the middle of its half hour."""
 _REACH = 1500.0
@@ -122,30 +119,6 @@ def _with_label_options() -> Iterator[None]:
         raise InputError(re.sub("--(map|unit)", r"--label-\1", str(error))) from None
 
 
-def _times(table: Table, cells: pd.DataFrame, at: list[int], unit: str, order: DateOrder | None) -> dict[str, Any]:
-    """Read the columns of time at these positions as `timestamp`, `clock` [s of the day] or `time` [s]."""
-    times: dict[str, Any] = {}
-    dates = [i for i in at if plain(table.columns[i].name) == "date" and not has_clock(cells[i])]
-    for position in (i for i in at if i not in dates or len(at) == 1):
-        column, text = table.columns[position], cells[position]
-        if has_clock(text):
-            stamps = parse_timestamps(cells[dates[0]].str.strip() + " " + text.str.strip() if dates else text, order)
-            times.setdefault("timestamp" if isinstance(stamps, pd.Series) else "clock", stamps)
-        elif unit or column.unit:
-            seconds = parse_numbers(cells, {position: f"'{column.label}'"})[position]
-            times.setdefault("time", seconds * si_factor(unit or column.unit, "s"))
-        else:
-            raise InputError(f"'{column.label}' has no unit. Give it with {argument('units', 's', key='time')}")
-    return times
-
-
-def _joined_dates(parts: pd.DataFrame, *, is_utc: bool) -> Any:
-    """Make timestamps from columns of year, month, day, hour and perhaps minute. Those of NDBC are in UTC."""
-    year, month, day, hour, *minute = (parts[i].astype(str).str.strip().str.removesuffix(".0") for i in parts)
-    clock = hour + ":" + (minute[0].str.zfill(2) if minute else "00") + (":00Z" if is_utc else ":00")
-    return parse_timestamps(year + "-" + month + "-" + day + " " + clock, None)
-
-
 def _figures(read: pd.DataFrame) -> pd.DataFrame:
     """Return the figures of the whole sea, with the share of its variance in any wind sea and swell."""
     every = read.reindex(columns=[*MAIN, *_OF_PARTS])
@@ -204,31 +177,23 @@ def read_labels(
         table = read_table(Path(path), ReadOptions(columns=columns or {}, grid_point=grid_point))
         columns, units = without_sheet(columns), dict(units or {})
         names, time_unit = [plain(column.name) for column in table.columns], units.pop("time", "")
-        keys = {
-            "record": [i for i, name in enumerate(names) if name in ("record", "file", "filename")][:1],
-            "time": [i for i, name in enumerate(names) if (recognise(name) or ("",))[0] == "time"],
-        }
-        keys |= {name: [column_position(table.columns, columns.pop(name))] for name in keys if name in columns}
-        dated = _DATE_PARTS.match(" ".join(names))
-        date_parts = range(len(dated[0].split()) if dated else 0)
+        named = [i for i, name in enumerate(names) if name in ("record", "file", "filename")][:1]
+        named = [column_position(table.columns, columns.pop("record"))] if "record" in columns else named
+        clock = TimeColumns.of(table, columns.pop("time", None))
         sources = {n: s for n, s in find_sources(table.columns, columns, units).items() if n in (*MAIN, *_OF_PARTS)}
         if not sources:
             remedy = argument("columns", "COLUMN", key="hs")
             raise InputError(f"the table has none of {', '.join(MAIN)}. Name a column with {remedy}")
-        used = {source.position for source in sources.values()} | set(keys["record"])
-        is_named = 0 not in used or keys["record"] == [0]  # so a word in the first column may name a load case
-        cells = ((is_named and table.cells_with_footer) or table.cells)(sorted({0, *used, *date_parts, *keys["time"]}))
+        used = {source.position for source in sources.values()} | set(named)
+        is_named = 0 not in used or named == [0]  # so a word in the first column may name a load case
+        cells = ((is_named and table.cells_with_footer) or table.cells)(sorted({0, *used, *clock.positions}))
         read = read_metocean_values(table.columns, cells if 0 in used else without_summaries(cells), sources)
         for note in (*table.notes, *read.notes):
             _log.warning("%s: %s", path, note)
         cells = cells.loc[read.rows.index]
-        rows = _figures(read.rows).assign(**_times(table, cells, keys["time"], time_unit, date_order))
-        if date_parts:
-            rows["timestamp"] = _joined_dates(cells[list(date_parts)], is_utc=names[0] != "year")
-        if "timestamp" in rows:
-            rows["timestamp"] = in_utc(rows["timestamp"], time_zone)
-        if keys["record"]:
-            rows["record"] = cells[keys["record"][0]].astype(str).str.strip(' \t"')
+        rows = _figures(read.rows).join(clock.read(table, cells, time_unit, date_order, time_zone))
+        if named:
+            rows["record"] = cells[named[0]].astype(str).str.strip(' \t"')
         rows = rows.dropna(subset=list(MAIN), how="all").drop_duplicates()
         if rows.empty:
             raise InputError("no row has a height, a period or a direction")

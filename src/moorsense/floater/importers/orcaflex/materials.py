@@ -55,9 +55,9 @@ def attachment(model: Model, bodies: list[Item]) -> Attachment:
         if body.word("BuoyType", default="lumped buoy") != "lumped buoy":
             raise body.error("a spar buoy or a towed fish in a mooring line is not supported")
         drag = body.vector("DragForceCoefficient" if body.get("DragForceCoefficient") else "Cd", default=1.0)
-        added = body.vector("AddedMassCoefficient" if body.get("AddedMassCoefficient") else "Ca").mean()
+        added = float(body.vector("AddedMassCoefficient" if body.get("AddedMassCoefficient") else "Ca").mean())
         volume = body.number("Volume", default=0)
-        totals += [body.number("Mass"), volume, body.vector("DragArea") @ drag / 3, volume * added]
+        totals += [body.number("Mass"), volume, float(body.vector("DragArea") @ drag) / 3, volume * added]
     mass, volume, area, added = totals * [units.mass, units.length**3, units.length**2, units.length**3]
     height = units.length * bodies[0].number("Height", default=0) if len(bodies) == 1 and volume else 0
     with explained(*(body.title for body in bodies[:1])):

@@ -1,5 +1,5 @@
 // Show the tracked mooring: each line's effective length over time, and its present length, weight and stiffness.
-import {byId, clock, element, figure, fill, row} from "./parts.js";
+import {byId, clock, element, fetched, figure, fill, row} from "./parts.js";
 
 const WIDTH = 300, HEIGHT = 44;  // of a line's trend, in SVG units
 const signed = (value, error) => `${value > 0 ? "+" : ""}${figure(value, 1)} ± ${figure(error, 1)}`;
@@ -20,8 +20,8 @@ function trend(times, line, reach) {
 }
 
 async function showTrends() {
-  const mooring = await fetch("/api/mooring").then(answer => answer.ok ? answer.json() : null).catch(() => null);
-  if (!mooring?.time.length) return;
+  const mooring = await fetched("api/mooring");
+  if (!mooring?.time?.length) return;
   const times = mooring.time.map(Date.parse);
   const reach = Math.max(...mooring.lines.flatMap(line => line.length_m.map((value, index) => Math.abs(value) + line.length_error_m[index])));
   byId("trend-span").replaceChildren(element("span", `length within ±${figure(reach, 1)} m, from ${clock(times[0]).slice(0, 16)} to ${clock(times.at(-1)).slice(0, 16)} UTC`));

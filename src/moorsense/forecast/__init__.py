@@ -1,0 +1,1 @@
+"""The outlook: what a weather forecast will do to a mooring."""
