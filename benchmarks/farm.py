@@ -168,9 +168,7 @@ def kills(folder, count=50, times=20):
         worst = max(worst, killed - [*sent, killed][max(round(min(stored) / STEP) + 1 - row, 0)])
         row += len(sent)
     alarms = sum(map(len, seen.values()))
-    print(
-        f"{times} kills of {count} units lost at most {worst:.2f} s of any, and {lost} of the {alarms} alarms that were seen"
-    )
+    print(f"{times} kills of {count} units lost at most {worst:.2f} s of any, and {lost} of the {alarms} alarms seen")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Every tension method on the cases of docs/choosing-a-method.md.
+"""Every tension method on the cases of docs/validation.md.
 
 python benchmarks/tension_methods.py FOLDER [CASE...]
 

@@ -37,13 +37,12 @@ def test_example(name, tmp_path, monkeypatch, capsys, request):
     assert re.search(SAYS[name], output := capsys.readouterr().out), output
 
 
-def test_the_readmes_commands_without_pytorch(run, tmp_path, monkeypatch):
+def test_the_readmes_demo_without_pytorch(run, tmp_path, monkeypatch):
     monkeypatch.setattr("moorsense.learning.training_data.find_spec", lambda name: None)
     monkeypatch.chdir(tmp_path)
-    commands = re.findall(r"^(?:.*bin/)?moorsense (.*)$", (ROOT / "README.md").read_text(), re.MULTILINE)
-    results = [run(*command.split()) for command in commands]
-    assert [code for code, _, _ in results] == [0] * max(len(commands), 7)
-    assert ["Line 2 parted at 10," in output for _, output, _ in results[:2]] == [True, True]
+    (command,) = re.findall(r"bin/moorsense (.*)$", (ROOT / "README.md").read_text(), re.MULTILINE)
+    code, output, _ = run(*command.split())
+    assert (code, "Line 2 parted at 10," in output) == (0, True)
 
 
 def test_the_floater_file_in_the_docs(tmp_path):

@@ -35,6 +35,7 @@ LAST_LINES = {
     "fuse log.csv --floater sensors.yaml -o fused.csv": r"Flagged rows: ",
     "inspect storm.csv": r"Columns not used: none",
     "inspect weather.csv": r"spreading \[1\] +2 ",
+    "outlook volturnus-s --metocean forecast.csv -o outlook": r"Open outlook.report\.html",
     "seastate evaluate runs --floater fpso --method spectral": r"scores on moorsense's own simulator",
     "seastate evaluate long.csv --labels labels.csv --floater volturnus-s --method bayesian": "^(wave_|bayes)",
     "seastate fit --floater buoy --metocean weather.csv --steps 16 -o sea.model": r"Wrote spectral to sea\.model",
@@ -73,6 +74,7 @@ def inputs(tmp_path_factory, storm, volturnus):
     moorsense.write_floater(fitted_out(volturnus), folder / "sensors.yaml")
     moorsense.write_floater(with_lines(volturnus, longer), folder / "drawn.yaml")
     (folder / "weather.csv").write_text("hs [m],tp [s],wave_from [deg]\n2,9,180\n3,11,150\n")
+    (folder / "forecast.csv").write_text("time [s],hs [m],tp [s],wave_from [deg]\n0,2,9,180\n1800,3,11,150\n")
     (folder / "labels.csv").write_text("timestamp,hs [m],tp [s]\n2026-03-01T12:15:00Z,5.5,9.5\n")
     options = moorsense.CampaignOptions(count=10, duration=3700)
     runs = moorsense.run_campaign(moorsense.load_floater("fpso"), folder / "runs", options=options, workers=1)
@@ -83,7 +85,11 @@ def inputs(tmp_path_factory, storm, volturnus):
 @pytest.fixture(autouse=True)
 def _among_the_inputs(inputs, monkeypatch):
     monkeypatch.chdir(inputs)
-    monkeypatch.setitem(skewness.BUDGETS, "quick", SkewnessBudget(duration=600, trained_until=450, seeds=2, epochs=1))
+    monkeypatch.setitem(
+        skewness.BUDGETS,
+        "quick",
+        SkewnessBudget(duration=600, trained_until=450, seeds=2, epochs=1, lengths=(1,), recipe_seeds=1),
+    )
 
 
 def commands_of(group, *names):
@@ -121,7 +127,7 @@ def check_the_seastate_study(_):
         assert title in page
     families = ["mlp", "lstm", "cnn", "multi-cnn", "residual-cnn"]
     assert pd.read_csv("seastate/sweep.csv")["family"].tolist() == 2 * families
-    assert estimates.groupby("data", sort=False)["method"].nunique().tolist() == [9, 3, 9, 3, 3]
+    assert estimates.groupby("data", sort=False)["method"].nunique().tolist() == [11, 2, 2, 9, 2, 2]
     assert set(estimates["run"]) == set(range(90, 100))
     bayesian = estimates[estimates["method"] == "bayesian"]
     assert (bayesian["wave_from [deg]"] - bayesian["true_wave_from [deg]"]).abs().median() < 3

@@ -101,7 +101,7 @@ def test_a_step_lasts_until_the_next(tmp_path, text, durations):
     ("old", "new", "options", "words"),
     [
         ("T02:30Z", "T01:30Z", (), "has no time, or one that is not after"),
-        ("2026-03-01T", "", (), "no dates|timestamp|unit"),
+        ("2026-03-01T", "", (), "has no date"),
         ("", "", ("--seeds", 4), "seeds"),
         ("", "", ("--lost-line", 4), "no line 4"),
         (";180;", ";;", (), "no row has waves"),

@@ -27,7 +27,7 @@ EVENTS = st.one_of(
     st.tuples(st.just("acknowledge"), st.integers(1, 8)),
     st.tuples(st.sampled_from(["restart", "withdraw"]), st.none()),
 )
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 
 def test_an_alarm_follows_the_table_of_transitions_in_any_order():

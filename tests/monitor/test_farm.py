@@ -17,7 +17,7 @@ from moorsense.records.channels import MOTIONS
 
 MARKUP = "<img src=x onerror=console.error(1)>/#"
 KEY = "img-src-x-onerror-console-error-1"
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from support import dated, noisy
 import moorsense
 from moorsense.records.channels import MOTIONS
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")

@@ -111,6 +111,12 @@ def test_a_change_of_zone_or_day_is_no_jump(read):
     assert_is_the_sample(read(table(["utc", *HEADER[1:]], changed(0, stamps))))
 
 
+@pytest.mark.parametrize("zone", ["Z", " UTC", "+01:00"])
+def test_a_time_of_day_with_a_zone_is_not_given_todays_date(read, zone):
+    with pytest.raises(InputError, match="has no date"):
+        read(f"time,heave [m]\n12:00:00{zone},1\n12:00:01{zone},2\n")
+
+
 def test_date_and_time_in_two_columns(read):
     days, clocks = ["30/01/2026", "31/01/2026", "31/01/2026"], ["23:59:59.5", "00:00:00", "00:00:00.5"]
     rows = [[day, *row] for day, row in zip(days, changed(0, clocks), strict=True)]

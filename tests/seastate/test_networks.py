@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import torch
 
+from moorsense.learning import training as loop
 from moorsense.learning.muon import orthogonalised
 from moorsense.learning.runtime import OnnxNetwork
 from moorsense.learning.training_data import TrainingPlan
@@ -37,7 +38,7 @@ def test_convolutions_slide_over_the_motions_and_halve_their_filters():
     motion = torch.randn(2, 6, 1800, generator=torch.Generator().manual_seed(0))
     kernels = first.taps.weight.unflatten(0, (-1, 8)).split([1, 3, 5, 7])
     plain = [torch.conv1d(motion.mT, taps.permute(1, 2, 0), padding="same") for taps in kernels]
-    torch.testing.assert_close(first.convolved(motion), torch.cat(plain, dim=1).mT, atol=1e-4, rtol=0)
+    torch.testing.assert_close(first.eval().convolved(motion), torch.cat(plain, dim=1).mT, atol=1e-4, rtol=0)
     assert second(first(motion)).shape == (2, 6, 4 * 4)
     assert [layer.out_features for layer in head.modules() if isinstance(layer, torch.nn.Linear)] == [128, 64, 1]
 
@@ -74,6 +75,23 @@ def test_each_learns_and_exports_its_best_epoch(architecture):
     error = np.abs(estimates - validation.labels["hs"]).mean()
     assert error == pytest.approx(min(trained.validation_loss), rel=1e-3)
     assert error < 0.5  # guessing the average is off by 0.75
+
+
+def test_a_stopped_training_carries_on_to_the_same_network(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINT_EVERY", 0)
+    data = Architecture(family="multi-cnn", width=4, kernels=(1, 3)), "hs", scaled_copies(96, 1), scaled_copies(40, 2)
+    checkpoint, reported = tmp_path / "trials" / "state", []
+
+    def stop(done):
+        if done == 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train_network(*data, TrainingPlan(4, 0, stop, checkpoint))
+    resumed = train_network(*data, TrainingPlan(4, 0, reported.append, checkpoint))
+    assert reported == [0.75, 1]
+    assert resumed == train_network(*data, TrainingPlan(4, 0))
+    assert not checkpoint.exists()
 
 
 def test_a_direction_is_learnt_across_north():

@@ -80,6 +80,7 @@ def test_a_forgotten_draft_does_no_harm():
 def test_another_floater_falls_to_bayesian(tmp_path, volturnus):
     record = sensed(volturnus, SWELL)
     init_floater(path := tmp_path / "mine.yaml", like="volturnus-s")
+    assert load_floater(path).tolerance.mean == 0.1 > volturnus.tolerance.mean
     path.write_text(
         path.read_text().replace("heading: 0 deg", "heading: 90 deg").replace("name: volturnus-s", "name: mine")
     )

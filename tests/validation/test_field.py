@@ -53,4 +53,4 @@ def test_physics_on_a_log_with_an_antenna_40_m_up(seas, volturnus, accuracy, lim
     floater = with_sensors(in_still_water(volturnus), gnss={"accuracy": accuracy})
     for score in scores(sensor_log(seas[5.5], floater), floater=floater):
         assert score.rmse_percent_of_std <= limit
-        assert 85 <= score.in_band_percent <= 97  # as for every set of sensors in docs/motion-estimate.md
+        assert 85 <= score.in_band_percent <= 97  # as for every set of sensors in docs/validation.md

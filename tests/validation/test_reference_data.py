@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from scipy.signal import find_peaks
-from support import band, converged, error, motion_record, one_line
+from measurements import chalmers_peaks, chalmers_tension, focal_record as focal, mean_peak
+from support import band, converged, error
 
 from moorsense import (
     Current,
@@ -16,10 +16,8 @@ from moorsense import (
     read_record,
     with_current,
 )
-from moorsense.mooring.description import LineType
 from moorsense.mooring.pretension import with_measured_pretensions
 from moorsense.mooring.statics.lines import StaticLine
-from moorsense.ocean.water import Water
 from moorsense.records.channels import MOTIONS
 
 WAVES = ["hs5.5-tp9.5.outb", "hs6.5-tp13.outb", "hs2.5-tp7.5.out", "hs3.0-tp10-oblique.outb"]
@@ -91,23 +89,6 @@ def test_peaks_against_orcaflex(reference, depth, motion):
     assert abs(difference) <= 0.08
 
 
-def chalmers_tension(period, radius):
-    """The tension over the last 15 s, at 100 Hz."""
-    # The published drag coefficients are on the 2.2 mm bar, and ours on the volume diameter and its surface.
-    diameter = np.sqrt(4 / np.pi * 0.0818 / 7800)
-    drag = {"drag": 2.5 * 0.0022 / diameter, "axial_drag": 0.5 * 0.0022 / (np.pi * diameter)}
-    chain = LineType(volume_diameter=diameter, mass=0.0818, stiffness=1e4, added_mass=3.8, **drag)
-    floater = one_line([(chain, 33)], span=32.554, depth=3, fairlead_z=0.3, water=Water(depth=3, density=1000))
-    circle = radius * np.exp(-2j * np.pi * (time := np.arange(0, 45, 0.01)) / period)
-    return predict_tension(motion_record(time, surge=circle.real, heave=circle.imag), floater)["tension_1"].values[
-        -1500:
-    ]
-
-
-def mean_peak(tension, period, step=0.01):
-    return tension[find_peaks(tension, height=0.6 * tension.max(), distance=0.8 * period / step)[0]].mean()
-
-
 @pytest.mark.parametrize(("period", "column"), [(1.25, 1), (3.5, 2)])
 def test_peaks_against_two_series_measured_at_chalmers(reference, period, column):
     ours, measured = chalmers_tension(period, 0.2), np.loadtxt(reference / "chalmers-chain/expData.dat")[:, column]
@@ -118,11 +99,8 @@ def test_peaks_against_two_series_measured_at_chalmers(reference, period, column
 
 
 def test_peaks_in_all_30_conditions_measured_at_chalmers(reference):
-    period, radius, measured = np.loadtxt(reference / "chalmers-chain/peaks.csv", delimiter=",", skiprows=1).T
-    ours = np.array(
-        [mean_peak(chalmers_tension(*condition), condition[0]) for condition in zip(period, radius, strict=True)]
-    )
-    errors = ours / measured - 1
+    peaks = chalmers_peaks(reference)
+    errors = peaks["ours"] / peaks["measured"] - 1
     print(f"\nChalmers: mean {np.abs(errors).mean():.2%}, bias {errors.mean():+.2%}, worst {np.abs(errors).max():.1%}")
     assert np.abs(errors).mean() <= 0.031
 
@@ -135,11 +113,6 @@ def test_the_springs_of_the_focal_basin_as_they_are_described(reference):
         print(f"\n{file.name}: {found:.1%}")
         assert found <= 0.12
         assert not any("overload" in flag for flag in result["flag"].values)
-
-
-def focal(reference, name, **options):
-    file = reference / f"focal/{name}.csv"
-    return read_record(file, ReadOptions(zero=[one for one in MOTIONS if one not in read_record(file)], **options))
 
 
 def test_the_focal_basin_calibrated_on_one_window_holds_in_the_others(reference):

@@ -1,11 +1,11 @@
 """On motion that our simulator did not make. With `pytest -s`, these print the figures of docs/validation.md."""
 
 import numpy as np
-import pandas as pd
 import pytest
+from measurements import sjtu_heights, waverider_seas
 from support import white_noise, with_noise
 
-from moorsense import ReadOptions, load_floater, predict_seastate, read_record
+from moorsense import predict_seastate, read_record
 from moorsense.seastate.scores import score
 
 
@@ -50,22 +50,25 @@ def test_beside_a_running_turbine(reference, volturnus, name, tp, method):
 
 @pytest.mark.parametrize("method", ["bayesian", "parametric"])
 def test_against_a_waverider_at_sea(reference, method):
-    columns = {"heave": "2", "surge": "3", "sway": "4"}
-    options, buoy = ReadOptions(columns=columns, units=dict.fromkeys(columns, "cm"), rate=1.28), load_floater("buoy")
-    files = sorted((reference / "waverider").glob("*.raw"))
-    ours = pd.concat(predict_seastate(read_record(file, options), buoy, method=method).to_dataframe() for file in files)
-    _, tp, wave_from, _, _, hs = pd.read_csv(reference / "waverider/2005-07.his", header=None).to_numpy().T[:6]
-    ours = ours.reset_index()
+    ours, theirs = waverider_seas(reference, method)
     errors = [
-        100 * (100 * ours["hs"] / hs - 1),
-        ours["tp"] - tp,
-        degrees_apart(ours["wave_from"], wave_from.astype(float)),
+        100 * (ours["hs"] / theirs["hs"] - 1),
+        ours["tp"] - theirs["tp"],
+        degrees_apart(ours["wave_from"], np.degrees(theirs["wave_from"])),
     ]
     errors = np.abs(np.array(errors, float)).mean(axis=1)
     print(f"\nWaverider, {method}: {len(ours)} windows are off by {errors.round(2)} in % of Hs, s and deg, on average")
-    theirs = {"hs": hs / 100, "tp": tp, "wave_from": np.radians(wave_from.astype(float))}
     for name, truth in theirs.items():
         estimate, *ends = (ours[name + end].to_numpy() for end in ("", "_low", "_high"))
-        covered = score(method, name, truth.astype(float), estimate, ends).coverage_percent
+        covered = score(method, name, truth.to_numpy(), estimate, ends).coverage_percent
         print(f"The interval of {name} covers {covered:.0f} %")
     assert (errors < [5, 1, 15]).all()
+
+
+def test_a_semi_submersible_in_a_basin_by_the_rao_of_another_sea(reference):
+    """Seas 1 and 3 are alike in height. Sea 2 is higher, and heaves more than their RAO says."""
+    first, higher, alike = (read_record(file) for file in sorted((reference / "sjtu-semi").glob("*.csv")))
+    seas = sjtu_heights(first, alike)
+    assert (seas["hs"] / seas["true"]).mean() == pytest.approx(1, abs=0.03)
+    seas = sjtu_heights(first, higher)
+    assert seas["true"].between(seas["hs_low"], seas["hs_high"]).all()

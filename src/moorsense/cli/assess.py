@@ -35,7 +35,7 @@ def _prior_damage(texts: list[str] | None) -> float | dict[int, float]:
         return given[""]
     if not all(name.isdecimal() for name in given):
         raise InputError(f"--prior-damage takes {form}")
-    return {int(name): damage for name, damage in given.items()}
+    return {int(name): damage for name, damage in given.items()} or 0.0
 
 
 def _print_assessment(assessment: "moorsense.Assessment", folder: Path) -> None:
@@ -113,7 +113,7 @@ def assess(
     criteria = moorsense.AssessOptions(curves=curves, **limits, **history, weights=weights, load_cells=load_cells)
     settings: dict[str, Any] = {"previous": previous, "scheduler": scheduler, "workers": workers}
     if len(records) == 1 and records[0].suffix.lower() in (".yaml", ".yml"):
-        is_plain = criteria == moorsense.AssessOptions() and reading == moorsense.ReadOptions()
+        is_plain = criteria == moorsense.AssessOptions() and reading == options.read_options()
         if floater or model or hydro or any(water.given) or not is_plain:
             raise InputError(
                 "a monitor's configuration gives the floater, the models and the criteria. Leave those out"

@@ -72,6 +72,7 @@ def init_floater(path: Path | str, *, like: str | None = None) -> None:
         The new file. Its name ends in .yaml or .yml.
     like : str, optional
         A built-in's name, or any file that `load_floater` reads, to copy. By default a commented template is written.
+        A copy of a built-in stands for a real platform, so it has the usual model uncertainty, which a built-in lacks.
     """
     path = Path(path)
     if path.exists():
@@ -82,7 +83,8 @@ def init_floater(path: Path | str, *, like: str | None = None) -> None:
         return
     source = BUILT_INS / f"{like.lower()}.yaml" if like else Path(__file__).parent / "template.yaml"
     with written_whole(path) as draft:
-        draft.write_bytes(source.read_bytes())
+        rows = source.read_bytes().splitlines(keepends=True)
+        draft.write_bytes(b"".join(row for row in rows if not row.startswith(b"tolerance: {mean: 0,")))
 
 
 def _imported(path: Path) -> Floater:

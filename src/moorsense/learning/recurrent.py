@@ -12,10 +12,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import OneCycleLR
 
 from moorsense.arrays import Floats
-from moorsense.learning.training import reproducible, train
-from moorsense.learning.training_data import Series, TrainedNetwork, TrainingPlan
+from moorsense.learning.training import Update, reproducible, train
+from moorsense.learning.training_data import LstmRecipe, Series, TrainedNetwork, TrainingPlan
 
 _UNITS = 16
 """The size of the LSTM layer, as in the paper."""
@@ -52,16 +53,20 @@ class _RecurrentModule(nn.Module):
     which converge sooner and hold better in heavier seas.
     """
 
-    def __init__(self, data: Series) -> None:
+    def __init__(self, data: Series, *, fixed_gains: bool) -> None:
         super().__init__()
         self.lstm = nn.LSTM(data.inputs.shape[1], _UNITS)
         self.read_out = nn.Linear(_UNITS, data.targets.shape[1])
-        self.input_mean, self.input_std = _mean_and_std(data.inputs)
+        self.input_mean, input_std = _mean_and_std(data.inputs)
         self.target_mean, self.target_std = _mean_and_std(data.targets)
+        self.input_gain, self.output_gain = _INPUT_GAIN / input_std, _OUTPUT_GAIN * self.target_std
+        if not fixed_gains:
+            self.input_mean = self.target_mean = torch.tensor(0.0)
+            self.input_gain = self.output_gain = torch.tensor(1.0)
 
     def forward(self, inputs: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        features, state = self.lstm((inputs - self.input_mean) * (_INPUT_GAIN / self.input_std), (hidden, cell))
-        return self.read_out(features) * (_OUTPUT_GAIN * self.target_std) + self.target_mean, *state
+        features, state = self.lstm((inputs - self.input_mean) * self.input_gain, (hidden, cell))
+        return self.read_out(features) * self.output_gain + self.target_mean, *state
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
         """Return the mean squared error over the known targets, each as a share of its variance."""
@@ -95,7 +100,7 @@ def _batch_losses(network: _RecurrentModule, runs: Sequence[Series], warm_up: in
 
 
 def train_lstm(
-    training: Sequence[Series], validation: Sequence[Series], warm_up: int, plan: TrainingPlan
+    training: Sequence[Series], validation: Sequence[Series], warm_up: int, plan: TrainingPlan, recipe: LstmRecipe
 ) -> TrainedNetwork:
     """Train the LSTM on continuous runs, with Adam on the mean squared error as a share of the targets' variance.
 
@@ -108,9 +113,12 @@ def train_lstm(
         return network.loss(outputs, torch.tensor(np.vstack([run.targets[warm_up:] for run in validation])).float())
 
     with reproducible(plan.seed):
-        network = _RecurrentModule(Series.joined(training))
-        adam = torch.optim.Adam(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(adam, _PEAK_LEARNING_RATE, plan.epochs * _BATCHES, pct_start=0.1)
+        network = _RecurrentModule(Series.joined(training), fixed_gains=recipe.fixed_gains)
+        decay = _WEIGHT_DECAY if recipe.weight_decay else 0
+        adam = torch.optim.Adam(network.parameters(), weight_decay=decay, fused=True)
+        updates: list[Update] = [adam]
+        if recipe.schedule:
+            updates.append(OneCycleLR(adam, _PEAK_LEARNING_RATE, plan.epochs * _BATCHES, pct_start=0.1))
         losses = _batch_losses(network, training, warm_up, plan.seed)
         example = [torch.zeros(3, 1, network.lstm.input_size), *_blank_state(1)]
-        return train(network, losses, [adam, schedule], example, validate, plan, _BATCHES, clips=True)
+        return train(network, losses, updates, example, validate, plan, _BATCHES, clips=recipe.schedule)

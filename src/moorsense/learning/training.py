@@ -2,10 +2,13 @@
 
 import copy
 import io
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,6 +16,39 @@ from torch import Tensor, nn
 
 from moorsense.learning.runtime import INPUTS, OUTPUTS
 from moorsense.learning.training_data import TrainedNetwork, TrainingPlan
+from moorsense.outputs import written_whole
+
+Update = torch.optim.Optimizer | torch.optim.lr_scheduler.LRScheduler
+"""An optimiser or a learning-rate schedule."""
+CHECKPOINT_EVERY = 30.0
+"""[s] of training that a stop can cost."""
+
+
+@dataclass
+class _History:
+    """The losses of the epochs so far, and the weights that validated best."""
+
+    training_loss: list[float] = field(default_factory=list)
+    validation_loss: list[float] = field(default_factory=list)
+    best: dict[str, Tensor] | None = None
+
+
+def _save(checkpoint: Path, parts: Sequence[nn.Module | Update], history: _History) -> None:
+    state = {"parts": [part.state_dict() for part in parts], "history": vars(history), "random": torch.get_rng_state()}
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    with written_whole(checkpoint) as draft:
+        torch.save(state, draft)
+
+
+def _resumed(checkpoint: Path | None, parts: Sequence[nn.Module | Update]) -> _History:
+    """Put the network, the optimisers and the random numbers back as the checkpoint has them, if there is one."""
+    if checkpoint is None or not checkpoint.is_file():
+        return _History()
+    state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    for part, saved in zip(parts, state["parts"], strict=True):
+        part.load_state_dict(saved)
+    torch.set_rng_state(state["random"])
+    return _History(**state["history"])
 
 
 @contextmanager
@@ -37,7 +73,7 @@ def reproducible(seed: int) -> Iterator[torch.device]:
 def train(
     network: nn.Module,
     batch_losses: Iterator[Tensor],
-    updates: Sequence[torch.optim.Optimizer | torch.optim.lr_scheduler.LRScheduler],
+    updates: Sequence[Update],
     example: Sequence[Tensor],
     validate: Callable[[], Tensor] | None,
     plan: TrainingPlan,
@@ -62,7 +98,8 @@ def train(
     validate : callable or None
         It returns the loss on the validation data. Without it, the last epoch is kept.
     plan : TrainingPlan
-        The number of epochs, and where to report the progress.
+        The number of epochs, where to report the progress, and the checkpoint. A training that carries on from its
+        checkpoint ends as an unbroken one would, if its batches are drawn by PyTorch's own random numbers.
     batches : int
         The number of batches in an epoch.
     clips : bool
@@ -75,8 +112,9 @@ def train(
     TrainedNetwork
         The ONNX graph, the mean loss of each epoch's batches, and each epoch's validation loss.
     """
-    training_loss, validation_loss, best = [], [], None
-    for epoch in range(1, plan.epochs + 1):
+    history, saved_at = _resumed(plan.checkpoint, [network, *updates]), time.monotonic()
+    training_loss, validation_loss = history.training_loss, history.validation_loss
+    for epoch in range(len(training_loss) + 1, plan.epochs + 1):
         network.train()
         losses = []
         for loss in islice(batch_losses, batches):
@@ -93,10 +131,15 @@ def train(
             with torch.no_grad():
                 validation_loss.append(float(validate()))
             if validation_loss[-1] == min(validation_loss):
-                best = copy.deepcopy(network.state_dict())
+                history.best = copy.deepcopy(network.state_dict())
+        if plan.checkpoint and time.monotonic() - saved_at >= CHECKPOINT_EVERY:
+            _save(plan.checkpoint, [network, *updates], history)
+            saved_at = time.monotonic()
         plan.on_epoch(epoch / plan.epochs)
-    if best:
-        network.load_state_dict(best)
+    if plan.checkpoint:
+        plan.checkpoint.unlink(missing_ok=True)
+    if history.best:
+        network.load_state_dict(history.best)
     for weight in halved:
         weight.data = weight.data.half().float()
     return TrainedNetwork(graph=_export(network, example), training_loss=training_loss, validation_loss=validation_loss)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
+from pathlib import Path
 
 from moorsense.arrays import Floats, Stack
 from moorsense.errors import InputError
@@ -18,11 +19,34 @@ class Series(Stack):
 
 @dataclass(frozen=True)
 class TrainingPlan:
-    """The `epochs` and the `seed` of a training. `on_epoch` is called after each with the share that is done."""
+    """The `epochs` and the `seed` of a training. `on_epoch` is called after each with the share that is done.
+
+    A training with a `checkpoint` file saves its state there from time to time, and carries on from it after a stop.
+    """
 
     epochs: int
     seed: int
     on_epoch: Callable[[float], None] = lambda done: None
+    checkpoint: Path | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LstmRecipe:
+    """What moorsense adds to the tension paper's training. The skewness study turns each part off.
+
+    Attributes
+    ----------
+    fixed_gains : bool
+        Whether inputs and outputs are standardised and multiplied by fixed gains. The paper only scales them to [0, 1].
+    weight_decay : bool
+        Whether the weights decay.
+    schedule : bool
+        Whether the learning rate follows one cycle, with the gradient clipped. Otherwise it is Adam's usual 0.001.
+    """
+
+    fixed_gains: bool = True
+    weight_decay: bool = True
+    schedule: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -180,6 +180,9 @@ def parse_timestamps(text: "pd.Series[str]", order: DateOrder | None) -> "pd.Ser
         if clock[2].isna().all():
             raise InputError(f"the time '{text.iloc[0]}' could be hours or minutes first. Write it as hh:mm:ss")
         return seconds.to_numpy(dtype=float)
+    if (undated := days.str.fullmatch(r"T?00:00:00\s*(?:Z|UTC|GMT)?(?:[-+]\d\d?(?::?\d\d)?)?")).any():
+        row = int(undated.idxmax())  # the parser would give it today's date
+        raise InputError(f"row {row}: the time '{text[row][:40]}' has no date. Write it as 2026-01-31 13:45:00.2")
     zoned = days.str.contains(r"00:00:00\s*\S").any()
     dayfirst = is_day_first(days, order)
     parsed = pd.to_datetime(spelt, format="mixed", dayfirst=dayfirst, utc=bool(zoned), errors="coerce")

@@ -25,7 +25,17 @@ from moorsense.seastate.networks.architectures import BASELINES, FAMILIES, GRIDS
 from moorsense.seastate.scores import SeaStateScore, errors, score
 from moorsense.studies import seastate_runs
 from moorsense.studies.rerun import VERDICTS, Results, Study
-from moorsense.studies.seastate_runs import AVERAGE, HIGH_PASS, PHASES, PROPOSED, SHORT, SeaStateBudget, SeaStateOutcome
+from moorsense.studies.seastate_runs import (
+    AVERAGE,
+    HIGH_PASS,
+    PHASES,
+    PROPOSED,
+    RIVALS,
+    SHORT,
+    SHORT_SEA_DATA,
+    SeaStateBudget,
+    SeaStateOutcome,
+)
 
 TARGETS = {"hs": "wave height [m]", "tp": "peak period [s]", "wave_from": "direction [deg]"}
 """The label of each quantity that is scored."""
@@ -39,13 +49,19 @@ _WORST = 0.02
 """The share of the test runs that count as the worst. This project's own choice, which makes ten of 500."""
 BUDGETS = {
     "quick": SeaStateBudget(
-        runs=100, duration=1800, epochs=1, grid=GRIDS["small"][::2], baseline_stride=10, spectral_steps=16
+        runs=100,
+        duration=1800,
+        epochs=1,
+        other_epochs=1,
+        grid=GRIDS["small"][::2],
+        baseline_stride=10,
+        spectral_steps=16,
     ),
-    "standard": SeaStateBudget(epochs=35, grid=GRIDS["small"], baseline_stride=10),
+    "standard": SeaStateBudget(other_epochs=35, grid=GRIDS["small"], baseline_stride=10),
     "paper": SeaStateBudget(),
 }
 """docs/sea-state-study.md gives the cost of each."""
-_FILES = ("sweep.csv", "estimates.csv")
+_FILES = ("sweep.csv", "estimates.csv", "losses.csv")
 """The data that are written beside the report."""
 _STUDY = Study(budgets=BUDGETS, template="seastate_study.html", title="Which network reads", data_files=_FILES)
 
@@ -72,14 +88,18 @@ def _maes(rows: pd.DataFrame) -> list[float]:
 
 
 def _sweep_table(sweep: pd.DataFrame) -> TextTable:
-    best, rows = sweep.sort_values("validation_mae_m").groupby(["family", "data"]).first(), []
-    for family in FAMILIES:
-        winners = [(best["architecture"][family, data], best["validation_mae_m"][family, data]) for data in PHASES]
-        rows.append((family, *(cell for name, mae in winners for cell in (str(name), f"{mae:.3f}"))))
+    best = sweep.sort_values("validation_mae_m").groupby(["data", "epochs", "family"], as_index=False).first()
+    best = best.sort_values(["data", "epochs", "validation_mae_m"], ascending=[False, False, True])
+    rows = [
+        (row["data"], row["architecture"], f"{row['epochs']:,}", f"{row['validation_mae_m']:.3f}")
+        for _, row in best.iterrows()
+    ]
     title = "Table 2: the best of each family, by its validation MAE in Hs"
-    headings = ("family", *(text for data in PHASES for text in (f"with {data} phases", "MAE [m]")))
-    note = "A name gives the blocks, their width and the kernels. The winner is 'the paper's network' below."
-    return TextTable(title=title, headings=headings, rows=rows, notes=[note])
+    note = (
+        "A name gives the family, the blocks, their width and the kernels. The best multi-cnn is the paper's network."
+    )
+    headings = ("phases", "network", "epochs", "MAE [m]")
+    return TextTable(title=title, headings=headings, rows=rows, notes=[note], text_columns=2)
 
 
 def _score_table(outcome: SeaStateOutcome, number: int, target: str) -> TextTable:
@@ -89,13 +109,14 @@ def _score_table(outcome: SeaStateOutcome, number: int, target: str) -> TextTabl
         worst = figure(_sizes(rows, target).max() if s.windows else None, ".0f")
         return f"{s.windows:,}", *moments, figure(s.mape_percent, ".1f"), figure(s.r2, ".4f"), worst
 
-    groups = outcome.estimates[outcome.estimates["data"].isin(PHASES)].groupby(["data", "method"], sort=False)
+    estimated = outcome.estimates[outcome.estimates["data"].isin(PHASES)].dropna(subset=target)
+    groups = estimated.groupby(["data", "method", "training"], sort=False)
     worst = f"worst [{'deg' if target == 'wave_from' else '%'}]"
     title = f"Table {number}: {TARGETS[target]} on the test runs"
-    headings = ("phases", "method", "runs", "mean error", "std", "MAE", "MAPE [%]", "R2", worst)
-    table = [(str(data), str(method), *cells(rows)) for (data, method), rows in groups]
+    headings = ("phases", "method", "training", "runs", "mean error", "std", "MAE", "MAPE [%]", "R2", worst)
+    table = [(*map(str, names), *cells(rows)) for names, rows in groups]
     note = f"The paper gives an MAE of about {_PAPER_MAE[target]:g}."
-    return TextTable(title=title, headings=headings, rows=table, notes=[note], text_columns=2)
+    return TextTable(title=title, headings=headings, rows=table, notes=[note], text_columns=3)
 
 
 def _reaches_the_paper(rows: pd.DataFrame) -> tuple[bool, str]:
@@ -109,13 +130,16 @@ def _reaches_the_paper(rows: pd.DataFrame) -> tuple[bool, str]:
 
 def _findings(outcome: SeaStateOutcome, data: str) -> Iterator[tuple[str, bool, str]]:
     """Yield each of the paper's findings, whether it holds on a data set, and our figures."""
-    best = outcome.sweep[outcome.sweep["data"] == data].groupby("family")["validation_mae_m"].min()
-    for finding, better, worse in (
-        ("Convolutions beat an MLP and an LSTM", best[list(FAMILIES[2:])].min(), best[list(FAMILIES[:2])].min()),
-        ("Several kernels help", best["multi-cnn"], best["cnn"]),
-        ("Residuals do not", best["multi-cnn"], best["residual-cnn"]),
+    sweep = outcome.sweep[outcome.sweep["data"] == data]
+    maes = sweep.pivot_table("validation_mae_m", "epochs", "family", aggfunc="min")
+    for finding, winners, losers in (
+        ("Convolutions beat an MLP and an LSTM", list(FAMILIES[2:]), list(FAMILIES[:2])),
+        ("Several kernels help", ["multi-cnn"], ["cnn"]),
+        ("Residuals do not", ["multi-cnn"], ["residual-cnn"]),
     ):
-        yield finding, better <= worse, f"{better:.3f} m against {worse:.3f}"
+        longest = maes[winners + losers].dropna().iloc[-1]
+        better, worse = longest[winners].min(), longest[losers].min()
+        yield finding, better <= worse, f"{better:.3f} m against {worse:.3f}, after {longest.name:,} epochs"
     rows = outcome.rows(data, PROPOSED)
     is_short = rows["true_tp"] < SHORT
     shares = [is_short[_sizes(rows, t).nlargest(max(round(_WORST * len(rows)), 1)).index].mean() for t in TARGETS]
@@ -131,22 +155,22 @@ def _findings(outcome: SeaStateOutcome, data: str) -> Iterator[tuple[str, bool, 
 
 def _open_question(outcome: SeaStateOutcome) -> TextTable:
     """Tabulate the errors in short seas, with and without low-frequency motion and an informative climate."""
-    names = {"shared": "campos", "high-passed": "campos, high-passed"}
-    names |= {"uniform": "uniform", "uniform-high-passed": "uniform, high-passed"}
     table = []
-    for method in (PROPOSED, SPECTRAL, AVERAGE):
-        for data in ("shared", "uniform") if method == AVERAGE else names:
+    for method in (PROPOSED, AVERAGE):
+        for data in SHORT_SEA_DATA[::2] if method == AVERAGE else SHORT_SEA_DATA:
             rows = outcome.rows(data, method).query(f"true_tp < {SHORT}")
             hs, (_, tp, direction) = _sizes(rows, "hs").mean(), _maes(rows)
-            table.append((method, names[data], f"{len(rows):,}", f"{hs:.1f}", f"{tp:.3f}", f"{direction:.1f}"))
+            table.append(
+                (method, data, rows["training"].max(), f"{len(rows):,}", f"{hs:.1f}", f"{tp:.3f}", f"{direction:.1f}")
+            )
     title = f"The open question: mean absolute errors for Tp under {SHORT:g} s"
-    headings = ("method", "climate and motion", "runs", "Hs [%]", "Tp [s]", "direction [deg]")
+    headings = ("method", "climate and motion", "training", "runs", "Hs [%]", "Tp [s]", "direction [deg]")
     note = (
         f"Each is trained anew, with shared phases. High-passed motion has nothing slower than {HIGH_PASS:g} s, "
         "so no low-frequency motion. In the uniform climate all variables are independent. A method that read just "
         "the climate would do no better there than the average, and one that needed drift would fail without it."
     )
-    return TextTable(title=title, headings=headings, rows=table, notes=[note], text_columns=2)
+    return TextTable(title=title, headings=headings, rows=table, notes=[note], text_columns=3)
 
 
 def tables(outcome: SeaStateOutcome) -> list[TextTable]:
@@ -178,6 +202,15 @@ def _scatter_plots(outcome: SeaStateOutcome, data: str, target: str) -> Iterator
     yield f"With {data} phases.", plot(against_truth, x=f"True {TARGETS[target]}", y="Estimate", height=320)
 
 
+def _loss_plot(outcome: SeaStateOutcome, data: str) -> tuple[str, Figure]:
+    """Plot the least validation loss so far, which is that of the model that would be kept."""
+    losses, traces = outcome.losses[(outcome.losses["data"] == data) & (outcome.losses["target"] == "hs")], []
+    for method, colour in zip((PROPOSED, *RIVALS), COLOURS[1:], strict=False):
+        if len(own := losses[losses["method"] == method]):
+            traces.append(curve(own["epoch"].to_numpy(), own["validation"].cummin().to_numpy(), method, colour))
+    return f"With {data} phases.", plot(traces, x="Epoch", y="Best validation MAE so far [m]", height=320)
+
+
 def _sections(outcome: SeaStateOutcome) -> Iterator[Section]:
     climate, results = [], []
     for number, (target, label) in enumerate(TARGETS.items(), 6):
@@ -185,6 +218,7 @@ def _sections(outcome: SeaStateOutcome) -> Iterator[Section]:
         climate.append((f"Figure {number}: {name}.", plot([shares], x=label.capitalize(), y="Share of runs [%]")))
         figures = [one for data in PHASES for one in _scatter_plots(outcome, data, target)]
         results.append((f"Figure {number + 4}: {name} on the test runs", True, figures))
+    yield "The error in Hs over the length of training", True, [_loss_plot(outcome, data) for data in PHASES]
     yield "Figures 6 to 8: the climate", True, climate
     yield from results
 
@@ -204,7 +238,7 @@ def run_seastate_study(
     Parameters
     ----------
     folder : pathlib.Path or str
-        Where to write report.html, sweep.csv and estimates.csv, and to keep the campaigns and the trained networks.
+        Where to write report.html, sweep.csv, estimates.csv and losses.csv, and to keep the campaigns and networks.
     budget : {'quick', 'standard', 'paper'} or SeaStateBudget
         How much to simulate and train.
     scheduler : str, optional
@@ -220,10 +254,10 @@ def run_seastate_study(
 
     def results(chosen: SeaStateBudget) -> Results:
         outcome = seastate_runs.experiment(Path(folder), chosen, scheduler, progress)
-        estimates = outcome.estimates[["data", "method", "run"]].copy()
+        estimates = outcome.estimates[["data", "method", "training", "run"]].copy()
         for target in TARGETS:
             for column in (f"true_{target}", target):
                 estimates[f"{column} [{quantity(target).file_unit}]"] = _shown(outcome.estimates[column], target)
-        return tables(outcome), _sections(outcome), [outcome.sweep, estimates]
+        return tables(outcome), _sections(outcome), [outcome.sweep, estimates, outcome.losses]
 
     return _STUDY.run(Path(folder), budget, results)

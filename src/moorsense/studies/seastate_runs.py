@@ -24,17 +24,23 @@ from moorsense.seastate.datasets.half_hours import SAMPLES
 from moorsense.seastate.evaluation import compared
 from moorsense.seastate.fitting import SeaStateFit, fit_examples
 from moorsense.seastate.model import SPECTRAL, load_seastate_model
-from moorsense.seastate.networks.architectures import BASELINES, GRIDS, Architecture
-from moorsense.seastate.networks.trials import NetworkTrial, TrainingTrial, TrialRunner
+from moorsense.seastate.networks.architectures import BASELINES, GRIDS, Architecture, Family
+from moorsense.seastate.networks.trials import NetworkTrial, TrialRunner
 from moorsense.seastate.prediction import floater_estimator, methods_for
 from moorsense.seastate.scores import mean_of
 
 PHASES = ("shared", "own")
 """The paper's two data sets: with one set of wave phases for all runs, and with each run's own."""
-_HIGH_PASSED = {"shared": "high-passed", "uniform": "uniform-high-passed"}
-"""The name of the high-passed copy of a data set. These have shared phases, on which the paper's network works."""
+_CLIMATES = {"shared": ("campos", "campos, high-passed"), "uniform": ("uniform", "uniform, high-passed")}
+"""The data sets for the question on short seas, by their campaign. All have shared phases."""
+SHORT_SEA_DATA = [data for pair in _CLIMATES.values() for data in pair]
 PROPOSED = "the paper's network"
+"""The best multi-kernel CNN of the sweep."""
+RIVALS: dict[str, Family] = {"single-kernel CNN": "cnn", "residual CNN": "residual-cnn"}
+"""The families whose best is also trained at full length, on Hs with shared phases, to test the paper's ranking."""
 AVERAGE = "guess the average"
+Methods = dict[str, list[NetworkTrial]]
+"""The trainings of each method's networks, one for each target."""
 _LEARNT = ["hs", "tp", "wave_relative"]
 """The quantities for which the paper trains a network each."""
 SHORT = 8.0
@@ -54,7 +60,9 @@ class SeaStateBudget:
     duration : float
         [s] of each simulation.
     epochs : int
-        The number of epochs for each network.
+        The number of epochs for the paper's network, and for its two nearest rivals.
+    other_epochs : int
+        The number of epochs in the sweep, for the baselines and for the question on short seas.
     grid : sequence of Architecture
         The networks in the sweep.
     baseline_stride : int
@@ -66,6 +74,7 @@ class SeaStateBudget:
     runs: int = 5000
     duration: float = 11_400
     epochs: int = 1000
+    other_epochs: int = 1000
     grid: Sequence[Architecture] = GRIDS["full"]
     baseline_stride: int = 1
     spectral_steps: int | None = None
@@ -78,9 +87,14 @@ class SeaStateOutcome:
     climate: pd.DataFrame
     """The labels of all runs with shared phases."""
     sweep: pd.DataFrame
-    """A row for each data set and architecture, with its best `validation_mae_m`."""
+    """A row for each data set and architecture, with its `epochs` and its best `validation_mae_m`."""
+    losses: pd.DataFrame
+    """A row for each epoch of each network that was trained at full length: `training` and `validation` loss in SI."""
     estimates: pd.DataFrame
-    """A row for each data set, method and test run: `hs`, `tp`, `wave_from` and their `true_` values, in SI."""
+    """A row for each data set, method and test run: `hs`, `tp`, `wave_from` and their `true_` values, in SI.
+
+    Its column `training` says how the method was trained.
+    """
 
     def rows(self, data: str, method: str) -> pd.DataFrame:
         """Select one method's estimates on one data set."""
@@ -94,8 +108,8 @@ class _SpectralTrial:
     name: str
     steps: int | None
 
-    def run(self, parts: Sequence[Examples]) -> ModelFile:
-        """Fit the model on the training, validation and test parts."""
+    def run(self, parts: Sequence[Examples], checkpoint: Path) -> ModelFile:
+        """Fit the model on the training, validation and test parts. It is too short to need the checkpoint."""
         options = SeaStateFit(sensors="perfect", steps=self.steps)
         return fit_examples(parts, options, {"simulated": True, "heading_rad": None}).as_file()
 
@@ -137,27 +151,65 @@ def _high_passed(examples: Examples) -> Examples:
     return replace(examples, windows=replace(examples.windows, motion=motion))
 
 
-def _trained(
-    bench: TrialRunner, networks: dict[str, Architecture], budget: SeaStateBudget, data: str, progress: Progress
-) -> dict[str, pd.DataFrame]:
-    """Train the networks and `spectral`. Return their estimates in SI for the test runs, and the training average."""
-    trials = {
-        method: [NetworkTrial(architecture=architecture, target=target, epochs=budget.epochs) for target in _LEARNT]
-        for method, architecture in networks.items()
-    }
-    steps, (training, _, test) = budget.spectral_steps, bench.parts
-    spectral = _SpectralTrial(name=f"{SPECTRAL}-{steps or 'usual'}-steps", steps=steps)
-    slowest_first: list[TrainingTrial] = [trial for three in reversed(trials.values()) for trial in three]
-    bench.run([*slowest_first, spectral], f"Training: {data}", progress)
+def _for_all_targets(architecture: Architecture, epochs: int) -> list[NetworkTrial]:
+    return [NetworkTrial(architecture=architecture, target=target, epochs=epochs) for target in _LEARNT]
+
+
+def _trained(bench: TrialRunner, trials: Methods, data: str, progress: Progress) -> dict[str, pd.DataFrame]:
+    """Train each method's networks. Return their estimates in SI for the test runs, and the training average."""
+    training, _, test = bench.parts
+    longest_first = sorted((trial for own in trials.values() for trial in own), key=lambda trial: -trial.epochs)
+    bench.run(longest_first, f"Training: {data}", progress)
     means = {target: mean_of(target, training.labels[target].to_numpy()) for target in _LEARNT}
-    estimates = {AVERAGE: pd.DataFrame(means, index=test.labels.index)}
-    for method, three in trials.items():
-        trained = {
-            trial.target: OnnxNetwork(bench.network(trial).graph, shape=(6, SAMPLES), outputs=1) for trial in three
+    estimates = {AVERAGE: pd.DataFrame(means, index=test.labels.index).assign(training="none")}
+    for method, own in trials.items():
+        networks = {
+            trial.target: OnnxNetwork(bench.network(trial).graph, shape=(6, SAMPLES), outputs=1) for trial in own
         }
-        estimates[method] = pd.DataFrame({name: one.run(test.windows.motion)[:, 0] for name, one in trained.items()})
-    untold = np.full(len(test), np.nan)
-    return estimates | {SPECTRAL: pd.DataFrame(load_seastate_model(bench.path(spectral)).figures(test.windows, untold))}
+        found = pd.DataFrame({target: network.run(test.windows.motion)[:, 0] for target, network in networks.items()})
+        described = f"{own[0].architecture.name}, {own[0].epochs:,} epochs"
+        estimates[method] = found.reindex(columns=_LEARNT).assign(training=described)
+    return estimates
+
+
+def _spectral(bench: TrialRunner, trial: _SpectralTrial) -> pd.DataFrame:
+    test = bench.parts[2]
+    figures = load_seastate_model(bench.path(trial)).figures(test.windows, np.full(len(test), np.nan))
+    return pd.DataFrame(figures).assign(training="as in seastate fit")
+
+
+def _methods(bench: TrialRunner, sweep: Sequence[NetworkTrial], budget: SeaStateBudget, phases: str) -> Methods:
+    """Choose the networks to compare, from a sweep that has run."""
+
+    def best(family: Family) -> Architecture:
+        return bench.winner([trial for trial in sweep if trial.architecture.family == family])
+
+    methods = {PROPOSED: _for_all_targets(best("multi-cnn"), budget.epochs)}
+    if phases == "shared":
+        for name, family in RIVALS.items():
+            methods[name] = [NetworkTrial(architecture=best(family), target="hs", epochs=budget.epochs)]
+    for name in BASELINES:
+        methods[name] = _for_all_targets(Architecture(family=name, stride=budget.baseline_stride), budget.other_epochs)
+    return methods
+
+
+def _sweep_rows(bench: TrialRunner, trials: Sequence[NetworkTrial], data: str) -> list[tuple[object, ...]]:
+    return [
+        (
+            data,
+            trial.architecture.family,
+            trial.architecture.name,
+            trial.epochs,
+            min(bench.network(trial).validation_loss),
+        )
+        for trial in trials
+    ]
+
+
+def _losses(bench: TrialRunner, trial: NetworkTrial, data: str, method: str) -> pd.DataFrame:
+    network, epochs = bench.network(trial), range(1, trial.epochs + 1)
+    losses = {"epoch": epochs, "training": network.training_loss, "validation": network.validation_loss}
+    return pd.DataFrame({"data": data, "method": method, "target": trial.target} | losses)
 
 
 def _untrained(
@@ -171,6 +223,7 @@ def _untrained(
         rows += some or []
         progress(f"Methods that need no campaign: {campaign.path.name}", done / len(test))
     table = pd.DataFrame(rows).set_index("run")
+    table["training"] = "none on these runs"
     return {name: table[table["method"] == name].reindex(test.labels["run"]).reset_index() for name in estimators}
 
 
@@ -180,7 +233,8 @@ def _beside_truth(data: str, test: Examples, estimates: dict[str, pd.DataFrame])
     total, parts = test.labels["wave_from"] + test.labels["wave_relative"], []
     for method, own in estimates.items():
         wave_from = (total - own["wave_relative"]) % math.tau
-        parts.append(truth.assign(data=data, method=method, hs=own["hs"], tp=own["tp"], wave_from=wave_from))
+        named = truth.assign(data=data, method=method, training=own["training"].dropna().max())
+        parts.append(named.assign(hs=own["hs"], tp=own["tp"], wave_from=wave_from))
     return pd.concat(parts)
 
 
@@ -191,9 +245,9 @@ def experiment(folder: Path, budget: SeaStateBudget, scheduler: str | None, prog
     """
     fpso, names = load_floater("fpso"), (*PHASES, "uniform")
     campaigns = {name: _campaign(fpso, folder / "campaigns" / name, budget, scheduler, progress) for name in names}
-    baselines = {str(name): Architecture(family=name, stride=budget.baseline_stride) for name in BASELINES}
-    trials = [NetworkTrial(architecture=one, target="hs", epochs=budget.epochs) for one in budget.grid]
-    sweep, estimates, winners, climates = [], [], {}, {}
+    trials = [NetworkTrial(architecture=one, target="hs", epochs=budget.other_epochs) for one in budget.grid]
+    spectral = _SpectralTrial(name=f"{SPECTRAL}-{budget.spectral_steps or 'usual'}-steps", steps=budget.spectral_steps)
+    sweep, losses, estimates, climates = [], [], [], {}
     with connected(scheduler, usable_cores()) as client:
         for name, campaign in campaigns.items():
             examples = Examples.of(campaign_cases(campaign, progress))
@@ -201,19 +255,24 @@ def experiment(folder: Path, budget: SeaStateBudget, scheduler: str | None, prog
             examples = replace(examples, labels=climates[name])
             bench = TrialRunner(parts=examples.split(), folder=folder / "trials", client=client)
             if name in PHASES:
-                bench.run(trials[::-1], f"Sweep: {name}", progress)
-                winners[name] = bench.winner(trials)
-                for trial in trials:
-                    mae = min(bench.network(trial).validation_loss)
-                    sweep.append((name, trial.architecture.family, trial.architecture.name, mae))
-                found = _trained(bench, {PROPOSED: winners[name]} | baselines, budget, name, progress)
+                bench.run([spectral, *reversed(trials)], f"Sweep: {name}", progress)
+                methods = _methods(bench, trials, budget, name)
+                found = _trained(bench, methods, name, progress) | {SPECTRAL: _spectral(bench, spectral)}
                 found |= _untrained(client, fpso, campaign, bench.parts[2], progress)
-            else:
-                found = _trained(bench, {PROPOSED: winners["shared"]}, budget, name, progress)
-            estimates.append(_beside_truth(name, bench.parts[2], found))
-            if name in _HIGH_PASSED:
-                bench = TrialRunner(parts=_high_passed(examples).split(), folder=folder / "trials", client=client)
-                found = _trained(bench, {PROPOSED: winners["shared"]}, budget, _HIGH_PASSED[name], progress)
-                estimates.append(_beside_truth(_HIGH_PASSED[name], bench.parts[2], found))
-    table = pd.DataFrame(sweep, columns=["data", "family", "architecture", "validation_mae_m"])
-    return SeaStateOutcome(climate=climates["shared"], sweep=table, estimates=pd.concat(estimates, ignore_index=True))
+                estimates.append(_beside_truth(name, bench.parts[2], found))
+                full_length = [(method, trial) for method in (PROPOSED, *RIVALS) for trial in methods.get(method, ())]
+                on_hs = [trial for _, trial in full_length if trial.target == "hs"]
+                sweep += _sweep_rows(bench, list(dict.fromkeys([*trials, *on_hs])), name)
+                losses += [_losses(bench, trial, name, method) for method, trial in full_length]
+            if name == "shared":
+                short = {PROPOSED: _for_all_targets(methods[PROPOSED][0].architecture, budget.other_epochs)}
+            if name in _CLIMATES:
+                for data, chosen in zip(_CLIMATES[name], (examples, _high_passed(examples)), strict=True):
+                    bench = replace(bench, parts=chosen.split())
+                    estimates.append(_beside_truth(data, bench.parts[2], _trained(bench, short, data, progress)))
+    return SeaStateOutcome(
+        climate=climates["shared"],
+        sweep=pd.DataFrame(sweep, columns=["data", "family", "architecture", "epochs", "validation_mae_m"]),
+        losses=pd.concat(losses, ignore_index=True),
+        estimates=pd.concat(estimates, ignore_index=True),
+    )

@@ -23,7 +23,17 @@ from moorsense.report.figures import COLOURS, GREY, INK, Figure, Section, bars, 
 from moorsense.report.text_table import TextTable
 from moorsense.studies import skewness_runs
 from moorsense.studies.rerun import VERDICTS, Results, Study
-from moorsense.studies.skewness_runs import BOX_COX, LINES, METHODS, PLAIN, SEA_STATES, SkewnessBudget, SkewnessRun
+from moorsense.studies.skewness_runs import (
+    BOX_COX,
+    LARGEST_GAIN,
+    LINES,
+    METHODS,
+    PLAIN,
+    RECIPES,
+    SEA_STATES,
+    SkewnessBudget,
+    SkewnessRun,
+)
 
 PAPER_TABLE_5 = {
     1: [9.285, 23.318, 49.219, 44.055],
@@ -55,12 +65,14 @@ _SKEWED = 0.5
 _METHOD_COLOURS = dict(zip(METHODS, COLOURS[1:], strict=False))
 _NAMES = [f"sea state {number}" for number in SEA_STATES]
 BUDGETS = {
-    "quick": SkewnessBudget(duration=3600, trained_until=2400, seeds=2, epochs=25),
+    "quick": SkewnessBudget(duration=3600, trained_until=2400, seeds=2, epochs=25, lengths=(1, 3), recipe_seeds=2),
     "standard": SkewnessBudget(),
     "paper": SkewnessBudget(),
 }
 """`standard` and `paper` both follow the paper in full."""
-_STUDY = Study(budgets=BUDGETS, template="skewness.html", title="Does Box-Cox help", data_files=["scores.csv"])
+_STUDY = Study(
+    budgets=BUDGETS, template="skewness.html", title="Does Box-Cox help", data_files=["scores.csv", "training.csv"]
+)
 
 
 def by_seed(scores: pd.DataFrame, score: str, method: str, line: int = 1) -> pd.DataFrame:
@@ -115,6 +127,36 @@ def tables(scores: pd.DataFrame) -> list[TextTable]:
     title = "Table 6: line 1, without and with Box-Cox"
     notes = [cells, "E_max is positive where the peak is under-predicted, so the paper's has its sign changed."]
     return [claims, table_5, TextTable(title=title, headings=("score", *_NAMES), rows=rows, notes=notes)]
+
+
+def training_table(scores: pd.DataFrame) -> TextTable:
+    """Tabulate both networks' errors on line 1, and the gain from Box-Cox, for each way and length of training."""
+    first, rows = scores[scores["line"] == 1], []
+    for recipe, own in first.groupby("recipe", sort=False):
+        cells = []
+        for _, trained in own.groupby("epochs"):
+            rmse = trained.groupby("method")["rmse_kN"].mean()
+            gain = trained.loc[trained["method"] == BOX_COX, "improvement_percent"]
+            cells.append(f"{rmse[PLAIN]:.0f} to {rmse[BOX_COX]:.0f}, {gain.mean():z.0f} ± {gain.std():.0f} %")
+        rows.append((str(recipe), *cells))
+    title = f"When does Box-Cox gain? Line 1 in sea state {LARGEST_GAIN}"
+    headings = ("training", *(f"{epochs} epochs" for epochs in sorted(set(first["epochs"]))))
+    note = (
+        "Each cell has the mean RMSE [kN] without and with Box-Cox, then the mean ± standard deviation of the gain "
+        "over the seeds. The paper has 49 to 15, 70 %. An epoch is 100 batches."
+    )
+    return TextTable(title=title, headings=headings, rows=rows, notes=[note])
+
+
+def _training_plot(scores: pd.DataFrame) -> tuple[str, Figure]:
+    rmse, traces = scores[scores["line"] == 1].groupby(["recipe", "method", "epochs"])["rmse_kN"].mean(), []
+    ours, *_, papers = RECIPES
+    for recipe, dash in ((ours, "solid"), (papers, "dash")):
+        for method, colour in _METHOD_COLOURS.items():
+            own = rmse[recipe, method]
+            traces.append(curve(own.index.to_numpy(), own.to_numpy(), f"{method}, {recipe}", colour, dash=dash))
+    figure = plot(traces, x="Epochs", y="RMSE of line 1 [kN]", height=340, y_axis={"rangemode": "tozero"})
+    return f"Sea state {LARGEST_GAIN}, with moorsense's training and with the paper's alone.", figure
 
 
 def _spectra() -> Figure:
@@ -194,7 +236,7 @@ def run_skewness_study(
     Parameters
     ----------
     folder : pathlib.Path or str
-        Where to write report.html and scores.csv.
+        Where to write report.html, scores.csv and training.csv.
     budget : {'quick', 'standard', 'paper'} or SkewnessBudget
         How much to simulate and train.
     progress : callable, optional
@@ -207,8 +249,9 @@ def run_skewness_study(
     """
 
     def results(chosen: SkewnessBudget) -> Results:
-        runs = skewness_runs.experiment(chosen, progress)
+        runs, training = skewness_runs.experiment(chosen, progress)
         scores = pd.concat([run.scores() for run in runs], ignore_index=True)
-        return tables(scores), _sections(runs, scores), [scores]
+        lengths: Section = ("The error over the length of training", False, [_training_plot(training)])
+        return [*tables(scores), training_table(training)], [lengths, *_sections(runs, scores)], [scores, training]
 
     return _STUDY.run(Path(folder), budget, results)

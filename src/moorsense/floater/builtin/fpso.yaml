@@ -9,7 +9,7 @@ assumed:
   - The two lighter drafts, and at all three the centre of gravity, radii of gyration, damping, windage and current areas
   - All sizes and directions of the lines, and a pretension of 1,500 kN at full draft
 heading: 205 deg
-tolerance: {mean: 0, swing: 0.005}  # It exists only as described. For a real platform, take this line out.
+tolerance: {mean: 0, swing: 0.005}  # It exists only as described.
 
 hull:
   ship: {length: 320, beam: 54.5, draft: 21, bow_length: 75, stern_length: 90, transom_beam: 10, bilge_radius: 2.5}

@@ -10,7 +10,7 @@ assumed:
   - Water depth, fairleads, line directions and a pretension of 2,000 kN, chosen to give the paper's range of tension
   - Centre of gravity, all coefficients of drag and added mass, windage and heading
 heading: 0 deg
-tolerance: {mean: 0, swing: 0.005}  # It exists only as described. For a real platform, take this line out.
+tolerance: {mean: 0, swing: 0.005}  # It exists only as described.
 
 hull:
   panel_size: 2.2 m

@@ -5,7 +5,7 @@ assumed:
   - Everything. The hull, its loading, damping, windage and current areas are those of fpso, trimmed for the lines' pull
   - The turret, 120 m forward of amidships, and three groups of three lines with a pretension of 2,000 kN at full draft
 heading: 0 deg
-tolerance: {mean: 0, swing: 0.005}  # It exists only as described. For a real platform, take this line out.
+tolerance: {mean: 0, swing: 0.005}  # It exists only as described.
 
 hull:
   ship: {length: 320, beam: 54.5, draft: 21, bow_length: 75, stern_length: 90, transom_beam: 10, bilge_radius: 2.5}

@@ -10,7 +10,7 @@ assumed:
   - Windage of the tower, the columns and the parked rotor
   - Heading, gravity, and a seabed without friction
 heading: 0 deg
-tolerance: {mean: 0, swing: 0.005}  # It exists only as described. For a real platform, take this line out.
+tolerance: {mean: 0, swing: 0.005}  # It exists only as described.
 
 hull:
   cylinders:

@@ -7,7 +7,7 @@ baselines that it compares with follow secondary descriptions, and docs/sea-stat
 
 import math
 from functools import partial
-from itertools import count
+from itertools import count, product
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +21,7 @@ from moorsense.seastate.networks.architectures import Architecture
 _MOTIONS = 6
 _BATCH_SIZE = 32
 """The half hours in a batch, as in the paper."""
+_HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _dense(inputs: int, outputs: int) -> nn.Module:
@@ -40,6 +41,21 @@ class _Recurrent(nn.Module):
         return self.lstm(motion)[0]
 
 
+def _wide_products(module: nn.Module) -> torch.autocast:
+    """Return a context in which training multiplies matrices in bfloat16 if the CPU can, at four times the speed."""
+    return torch.autocast("cpu", enabled=module.training and _HAS_BFLOAT16)
+
+
+def _tap_sums(kernels: tuple[int, ...]) -> Tensor:
+    """Return the matrix that adds each tap at each motion (columns) into each kernel's output at each motion (rows)."""
+    taps = [(kernel, shift - size // 2) for kernel, size in enumerate(kernels) for shift in range(size)]
+    sums = torch.zeros(_MOTIONS, len(kernels), _MOTIONS, len(taps))
+    for (tap, (kernel, shift)), motion in product(enumerate(taps), range(_MOTIONS)):
+        if 0 <= motion + shift < _MOTIONS:
+            sums[motion, kernel, motion + shift, tap] = 1
+    return sums.flatten(2).flatten(0, 1)
+
+
 class _Convolutions(nn.Module):
     """A convolution for each kernel size, side by side, padded so that there are still six positions.
 
@@ -48,23 +64,22 @@ class _Convolutions(nn.Module):
 
     def __init__(self, inputs: int, filters: int, kernels: tuple[int, ...], *, residual: bool) -> None:
         super().__init__()
-        self.kernels, self.filters, outputs = kernels, filters, filters * len(kernels)
+        self.kernels, self.filters, self.outputs = kernels, filters, filters * len(kernels)
         self.taps = nn.Linear(inputs, filters * sum(kernels), bias=False)
-        self.norm = nn.BatchNorm1d(outputs)
-        self.shortcut = nn.Linear(inputs, outputs, bias=False) if residual else None
+        self.sums = nn.Buffer(_tap_sums(kernels))
+        self.norm = nn.BatchNorm1d(self.outputs)
+        self.shortcut = nn.Linear(inputs, self.outputs, bias=False) if residual else None
 
     def convolved(self, features: Tensor) -> Tensor:
         """Convolve features (windows, 6, inputs) into (windows, 6, outputs)."""
-        sums = []
-        for taps in self.taps(features).unflatten(2, (-1, self.filters)).split(list(self.kernels), dim=2):
-            size = taps.shape[2]
-            shifts = [torch.eye(_MOTIONS + size)[n : n + _MOTIONS, size // 2 :][:, :_MOTIONS] for n in range(size)]
-            sums.append(torch.stack(shifts, 2).flatten(1).to(taps) @ taps.flatten(1, 2))
-        return torch.cat(sums, dim=2)
+        with _wide_products(self):
+            taps = self.taps(features).float().reshape(-1, self.sums.shape[1], self.filters)
+        return (self.sums @ taps).reshape(-1, _MOTIONS, self.outputs)
 
     def forward(self, features: Tensor) -> Tensor:
         outputs = self.norm(self.convolved(features).flatten(0, 1)).unflatten(0, (-1, _MOTIONS))
-        return (outputs if self.shortcut is None else outputs + self.shortcut(features)).relu()
+        with _wide_products(self):
+            return (outputs if self.shortcut is None else outputs + self.shortcut(features).float()).relu()
 
 
 def _gate(channels: int) -> nn.Module:
@@ -121,7 +136,8 @@ class SlidingPuzzle(nn.Module):
         """Return the estimate (windows, 1) from the motion (windows, 6, samples)."""
         pieces = self.along(motion[:, :, self.patches].transpose(1, 2).contiguous()).tanh()
         weights = self.gate(pieces.mean(dim=(1, 2))).repeat(1, _MOTIONS).unsqueeze(2) * self.across.weight.T
-        joined = (pieces.flatten(2) @ weights + self.across.bias).tanh()
+        with _wide_products(self):
+            joined = ((pieces.flatten(2) @ weights).float() + self.across.bias).tanh()
         return self.head(torch.cat([joined.max(dim=1)[0], joined.min(dim=1)[0], joined.mean(dim=1)], dim=1))
 
 

@@ -28,8 +28,8 @@ class TrainingTrial(Protocol):
     def name(self) -> str:
         """A name that says all that decides the result, but for the data."""
 
-    def run(self, parts: Sequence[Examples]) -> ModelFile:
-        """Train on the training, validation and test parts."""
+    def run(self, parts: Sequence[Examples], checkpoint: Path) -> ModelFile:
+        """Train on the training, validation and test parts. A long training keeps its state in `checkpoint`."""
 
 
 @dataclass(frozen=True)
@@ -46,22 +46,25 @@ class NetworkTrial:
         """The name of the trial's file."""
         return f"{self.target}-{self.architecture.name}-{self.epochs}-epochs-seed-{self.seed}"
 
-    def train(self, parts: Sequence[Examples], progress: Progress = silent) -> TrainedNetwork:
+    def train(
+        self, parts: Sequence[Examples], progress: Progress = silent, checkpoint: Path | None = None
+    ) -> TrainedNetwork:
         """Train the network on the first of the parts, and validate it on the second."""
         from moorsense.seastate.networks.training import train_network
 
-        plan = TrainingPlan(self.epochs, self.seed, partial(progress, f"Training for {self.target}"))
+        plan = TrainingPlan(self.epochs, self.seed, partial(progress, f"Training for {self.target}"), checkpoint)
         return train_network(self.architecture, self.target, parts[0], parts[1], plan)
 
-    def run(self, parts: Sequence[Examples]) -> ModelFile:
+    def run(self, parts: Sequence[Examples], checkpoint: Path) -> ModelFile:
         """Train the network, and return it with its losses as a model file."""
-        trained = self.train(parts)
+        trained = self.train(parts, checkpoint=checkpoint)
         losses = {"training_loss": trained.training_loss, "validation_loss": trained.validation_loss}
         return ModelFile(estimates=_PURPOSE, manifest=losses, graphs={"network": trained.graph})
 
 
-def _run(parts: Sequence[Examples], trial: TrainingTrial) -> ModelFile:
-    return trial.run(parts)
+def _run(shared: tuple[Sequence[Examples], Path], trial: TrainingTrial) -> ModelFile:
+    parts, folder = shared
+    return trial.run(parts, folder / f"{trial.name}.checkpoint")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,9 +89,10 @@ class TrialRunner:
 
     def run(self, trials: Sequence[TrainingTrial], job: str, progress: Progress) -> None:
         """Run the trials that have no file yet, and report their progress under the name `job`."""
-        due = [trial for trial in trials if not self.path(trial).is_file()]
+        due = [trial for trial in dict.fromkeys(trials) if not self.path(trial).is_file()]
+        shared = (self.parts, (self.folder / self._digest).absolute())
         progress(job, 1 - len(due) / len(trials))
-        for done, (trial, result) in enumerate(results(self.client, _run, self.parts, due) if due else (), 1):
+        for done, (trial, result) in enumerate(results(self.client, _run, shared, due) if due else (), 1):
             if result is None:
                 raise InputError(f"{trial.name} killed each worker that tried it. Give the workers more memory")
             write_model_file(result, self.path(trial))

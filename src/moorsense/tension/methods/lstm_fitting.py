@@ -17,7 +17,7 @@ from moorsense.estimation.records import as_motions
 from moorsense.estimation.regrid import Regridder
 from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import UNDESCRIBED, Floater
-from moorsense.learning.training_data import Series, TrainingPlan
+from moorsense.learning.training_data import LstmRecipe, Series, TrainingPlan
 from moorsense.records.channels import MOTIONS, tension_channel
 from moorsense.records.record import check_tilt, complete_rows, motions_of, name_of, times_of, usual_step
 from moorsense.tension.methods.continuous_runs import longest_bridge, with_yaw_unwrapped
@@ -26,7 +26,7 @@ from moorsense.tension.methods.scaling import Scaling
 from moorsense.tension.reference import channels_to_learn, training_source
 
 EPOCHS = 150
-"""The default length of training, which takes about a minute on one core."""
+"""The default length of training, which takes under a minute on one core."""
 _ONE_DRAFT = 1.0
 """The range [m] of logged drafts that still counts as one draft."""
 _VALIDATION_SHARE = 0.15
@@ -98,7 +98,12 @@ def _scalings(names: Sequence[str], values: Floats, method: LstmMethod) -> dict[
 
 
 def fit_lstm(
-    records: Sequence[xr.Dataset], floater: Floater | None, method: LstmMethod, until: float, plan: TrainingPlan
+    records: Sequence[xr.Dataset],
+    floater: Floater | None,
+    method: LstmMethod,
+    until: float,
+    plan: TrainingPlan,
+    recipe: LstmRecipe | None = None,
 ) -> LstmModel:
     """Fit an LSTM. The first four arguments are those of `fit_tension`. The scalings see only the training part."""
     from moorsense.learning.recurrent import train_lstm
@@ -125,7 +130,7 @@ def fit_lstm(
     if frozen := [name for name, scaling in outputs.items() if scaling.is_constant]:
         raise InputError(f"{frozen[0]} never changes, like a dead load cell. Remove or empty that column")
     ready = [[Series(inputs=scaled(r.inputs, inputs), targets=scaled(r.targets, outputs)) for r in p] for p in parts]
-    network = train_lstm(ready[0], ready[1], WARM_UP, plan)
+    network = train_lstm(ready[0], ready[1], WARM_UP, plan, recipe or LstmRecipe())
     manifest = LstmManifest(
         method=method,
         rate_hz=rate,
