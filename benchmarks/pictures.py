@@ -17,12 +17,12 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from manual_pages import ROOT, follow, steps_of
 
 PICTURES = {
-    "report": ("tutorials/first-assessment.md", "demo/report.html", 1100, 1000),
-    "floater": ("tutorials/own-floater.md", "my.html", 1100, 900),
-    "dead-load-cell": ("tutorials/dead-load-cell.md", "tension.html", 900, 320),
-    "outlook": ("outlook.md", "outlook/report.html", 1100, 1000),
+    "report": ("tutorials/first-assessment.md", "demo/report.html", 1100, 820),
+    "floater": ("tutorials/own-floater.md", "my.html", 1100, 780),
+    "dead-load-cell": ("tutorials/dead-load-cell.md", "tension.html", 900, 260),
+    "outlook": ("outlook.md", "outlook/report.html", 1100, 920),
 }
-"""For each picture: the page of the manual that makes it, the file that is shown, and its width and height in pixels."""
+"""For each picture: the page of the manual that makes it, the file that is shown, and its size in pixels."""
 
 
 def shoot(address, picture, width, height, awaited=None):

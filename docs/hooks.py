@@ -14,7 +14,8 @@ def commands(group, parent=None, name="moorsense"):
     """Yield a section for each command, with its own help."""
     context = group.context_class(group, info_name=name, parent=parent, terminal_width=100)
     if not hasattr(group, "commands"):
-        yield f"## {context.command_path.removeprefix('moorsense ')}\n\n<pre><code>{html.escape(group.get_help(context))}</code></pre>\n"
+        title = context.command_path.removeprefix("moorsense ")
+        yield f"## {title}\n\n<pre><code>{html.escape(group.get_help(context))}</code></pre>\n"
         return
     for own_name, command in group.commands.items():
         yield from commands(command, context, own_name)

@@ -1,6 +1,7 @@
 """Plot records in a notebook."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import xarray as xr
 from plotly.graph_objects import Figure
@@ -38,7 +39,8 @@ def plot(*records: xr.Dataset, channels: Sequence[str] = ()) -> Figure:
     for row, name in enumerate(names, 1):
         for number, record in ((n, record) for n, record in enumerate(shown) if name in record):
             time, values, colour = record["time"].values, record[name].values, COLOURS[number % len(COLOURS)]
-            label, kept = record.attrs.get("method", f"record {number + 1}"), peak_preserving(values, PAGE_BUCKETS)
+            label = record.attrs.get("method") or Path(record.attrs.get("source", f"record {number + 1}")).name
+            kept = peak_preserving(values, PAGE_BUCKETS)
             ends = [record[end].values[kept] for end in (f"{name}_low", f"{name}_high") if end in record]
             interval = shaded_interval(time[kept], ends[0], ends[1], colour) if ends else []
             for trace in (*interval, time_curve(time, values, label, colour)):
