@@ -12,7 +12,7 @@ from moorsense.cli import app
 
 def commands(group, parent=None, name="moorsense"):
     """Yield a section for each command, with its own help."""
-    context = group.context_class(group, info_name=name, parent=parent, terminal_width=100)
+    context = group.context_class(group, info_name=name, parent=parent, terminal_width=82)
     if not hasattr(group, "commands"):
         title = context.command_path.removeprefix("moorsense ")
         yield f"## {title}\n\n<pre><code>{html.escape(group.get_help(context))}</code></pre>\n"

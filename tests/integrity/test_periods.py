@@ -1,8 +1,10 @@
 """Periods that are assessed one after another, against one assessment of them all."""
 
 import json
+import shutil
 from datetime import UTC, datetime, timedelta, timezone
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -182,3 +184,12 @@ def test_what_cannot_follow_is_refused(logged, storm, volturnus, tmp_path):
     (first / "carried.npz").write_bytes((first / "carried.npz").read_bytes()[:-100])
     with pytest.raises(InputError, match="damaged"):
         moorsense.compute_assessment(logged, volturnus, previous=first)
+
+
+def test_a_stored_period_of_format_1_is_carried_on(volturnus, tmp_path):
+    (tmp_path / "before").mkdir()
+    shutil.copy(Path(__file__).parents[1] / "stored/carried-format-1.npz", tmp_path / "before/carried.npz")
+    later = dated(simulate(volturnus, SeaState(hs=3, tp=10, wave_from="200 deg"), duration=900), "2026-03-01T12:15:01")
+    moorsense.assess([later], volturnus, tmp_path / "after", previous=tmp_path / "before")
+    line = summary(tmp_path / "after")["lines"][0]
+    assert line["total_damage"] - line["damage"] == pytest.approx(1.392e-7, rel=0.01)

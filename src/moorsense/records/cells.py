@@ -180,8 +180,9 @@ def parse_timestamps(text: "pd.Series[str]", order: DateOrder | None) -> "pd.Ser
         if clock[2].isna().all():
             raise InputError(f"the time '{text.iloc[0]}' could be hours or minutes first. Write it as hh:mm:ss")
         return seconds.to_numpy(dtype=float)
+    # The parser would give today's date to a time that has a zone but no date.
     if (undated := days.str.fullmatch(r"T?00:00:00\s*(?:Z|UTC|GMT)?(?:[-+]\d\d?(?::?\d\d)?)?")).any():
-        row = int(undated.idxmax())  # the parser would give it today's date
+        row = int(undated.idxmax())  # type: ignore[call-overload]
         raise InputError(f"row {row}: the time '{text[row][:40]}' has no date. Write it as 2026-01-31 13:45:00.2")
     zoned = days.str.contains(r"00:00:00\s*\S").any()
     dayfirst = is_day_first(days, order)
