@@ -64,5 +64,5 @@ def test_the_record_in_the_docs(tmp_path):
 
 def test_the_monitor_in_the_docs(tmp_path):
     (path := tmp_path / "monitor.yaml").write_text(first_block("monitor.md", "yaml"))
-    assert load_monitor_config(path).retention == 30 * 86_400
+    assert load_monitor_config(path).retention == 45 * 86_400
     assert parse_telegram(first_block("telegrams.md", "json")).values["heave"] == 0.31

@@ -18,6 +18,7 @@ from moorsense.integrity.failure.evidence import line_groups
 from moorsense.integrity.failure.first_use import failure_model_for
 from moorsense.integrity.failure.fitting import USUAL_ACCURACY, low_frequency_motion, with_errors
 from moorsense.integrity.failure.trials import FailureTrial
+from moorsense.report.failure import failure_table
 from moorsense.simulation.hull_model import hull_model
 
 SEA = SeaState(hs=2.5, tp=9, spreading=10, wave_from="150 deg")
@@ -213,6 +214,8 @@ def test_the_score_counts_late_and_early_alarms_and_has_exact_intervals():
         FailureTrial(number=0, line=None, duration=86_400),
     )
     score = moorsense.failure_score([*[hit] * 8, replace(hit, line=3), replace(hit, at=1500), *[intact] * 60])
+    notes = " ".join(failure_table("", replace(score, false_suspicions=2, not_simulated=3)).notes)
+    assert ("In 2 intact runs" in notes, "3 runs could not be simulated" in notes) == (True, True)
     assert (score.found.count, score.right_group.count, score.right_line.count, score.false_alarms) == (9, 9, 8, 1)
     assert (score.found.low_percent, score.found.high_percent) == pytest.approx((55.5, 99.75), abs=0.01)  # from tables
     assert score.false_alarms_a_year == pytest.approx(np.array([0.0253, 5.572]) * 365.25 / 60, rel=1e-3)

@@ -104,7 +104,11 @@ def _strength(assessment: Assessment) -> Iterator[Finding]:
         yield finding("result", "peak-tension", text, mark(assessment, Claim.PEAK))
     if used := [(line.utilisation, line) for line in assessment.lines if line.utilisation is not None]:
         (most, line), factor = max(used, key=lambda pair: pair[0]), assessment.options.safety_factor
-        limit = f"its MBL over the safety factor of {factor:g}" if factor > 1 else "its MBL, with no safety factor"
+        limit = (
+            f"MBL / {factor:g} in its worst segment"
+            if factor > 1
+            else "the MBL in its worst segment, with no safety factor"
+        )
         text = f"Line {label(line)} had the highest utilisation, at {percent(most)} of {limit}"
         over = [one.line for share, one in used if share > 1]
         others = f"The limit was exceeded in {lines_in_words(over)}" if len(over) > 1 else ""
@@ -179,7 +183,9 @@ def _events(assessment: Assessment) -> Iterator[Finding]:
         else:
             yield finding("act", "overload", text, cause)
     if slack := assessment.events_of("slack"):
-        text = f"{lines_in_words(event.line for event in slack)} went slack {words.times(slack)}"
+        text = (
+            f"{lines_in_words(event.line for event in slack)} went slack somewhere along the line {words.times(slack)}"
+        )
         if snaps := assessment.events_of("snap"):
             hardest = max(event.size or 0 for event in snaps) / 1e3
             text += f", and took a snap load {words.times(snaps)}, of up to {kilonewtons(hardest)} kN"
