@@ -51,6 +51,7 @@ from .records.reading import read_record as read_record
 from .records.record import make_record as make_record
 from .records.summary import RecordSummary as RecordSummary, inspect_record as inspect_record
 from .records.writing import record_table as record_table, write_record as write_record
+from .report.assessment.farm import UnitSummary as UnitSummary
 from .report.evaluation import write_evaluation_report as write_evaluation_report
 from .report.floater import write_floater_report as write_floater_report
 from .report.notebook import plot as plot

@@ -9,7 +9,7 @@ import pytest
 
 import moorsense
 from moorsense import cli
-from moorsense.cli import warming
+from moorsense.cli.warming import warming
 
 
 def test_the_program_prints_its_version_and_hides_only_dasks_arrays(monkeypatch, capsys):
@@ -26,10 +26,10 @@ def test_the_program_prints_its_version_and_hides_only_dasks_arrays(monkeypatch,
 
 @pytest.mark.parametrize(("command", "compiles", "helpers"), [("assess", 2, 1), ("assess", 0, 0), ("inspect", 1, 0)])
 def test_one_helper_starts_at_the_first_compilation_and_ends_with_the_command(monkeypatch, command, compiles, helpers):
-    monkeypatch.setattr(warming, "subprocess", processes := Mock())
-    monkeypatch.setattr(warming.os, "cpu_count", lambda: 2)
-    with warming.warming(command):
+    monkeypatch.setattr("subprocess.Popen", start := Mock())
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    with warming(command):
         for _ in range(compiles):
             numba.njit(lambda: 1)()
-        assert (processes.Popen.call_count, processes.Popen.return_value.terminate.call_count) == (helpers, 0)
-    assert processes.Popen.return_value.terminate.call_count == helpers
+        assert (start.call_count, start.return_value.terminate.call_count) == (helpers, 0)
+    assert start.return_value.terminate.call_count == helpers

@@ -200,7 +200,9 @@ def test_a_stored_database_of_format_1(running, floater, tmp_path):
     with moorsense.run_monitor(config) as one:
         pass
     assert damages(one.monitor) == pytest.approx(due["damage"], rel=0.03)  # the last rows by converged lines
-    assert [alarm.model_dump(mode="json") for alarm in one.monitor.alarms.history(9, 9)] == due["alarms"]
+    alarms = one.monitor.alarms.history(9, 9)
+    assert [alarm.model_dump(mode="json", exclude={"state", "priority"}) for alarm in alarms] == due["alarms"]
+    assert (alarms[0].state, alarms[0].priority) == ("unacknowledged", "high")
     assert [stored_record(config, what).sizes["time"] for what in ("motion", "tension")] == [due["rows"]] * 2
 
 

@@ -162,13 +162,13 @@ def test_tension_in_a_file_of_its_own_at_another_rate(storm, run, tmp_path, is_d
 
 
 def test_a_plot_keeps_the_peak_and_has_the_prediction_interval(storm, volturnus):
-    record = storm.sel(time=slice(600))
+    record = storm.sel(time=slice(600)).assign_attrs(source="logs/june.csv")
     figure = moorsense.plot(moorsense.predict_tension(record, volturnus), record, channels=["tension_1"])
     assert [trace.name for trace in figure.data] == [
         "90 % prediction interval",
         "90 % prediction interval",
         "physics",
-        "record 2",
+        "june.csv",
     ]
     assert max(figure.data[3].y) == pytest.approx(record["tension_1"].max().item() / 1e3, abs=0.01)
 

@@ -42,7 +42,8 @@ def test_the_report_draws_offline_without_errors_and_keeps_names_as_text(folder,
 
 def test_a_damage_rate_that_is_not_known_is_never_shown_as_zero(storm, volturnus, tmp_path):
     assessment = assess(storm.sel(time=slice(300)), volturnus, tmp_path)
-    table = fatigue(replace(assessment, lines=[replace(assessment.lines[0], damage_a_year=None, damage_in_gaps=None)]))
+    unknown = replace(assessment.lines[0], damage_a_year=None, damage_in_gaps=None)
+    table = fatigue(replace(assessment, lines=[unknown, replace(assessment.lines[1], life_left_years=20)]))
     cells = dict(zip(table.headings, table.rows[0], strict=True))
     assert (cells["damage a year"], cells["allowance for gaps"]) == ("not assessed", "not assessed")
 
