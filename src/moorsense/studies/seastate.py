@@ -10,12 +10,14 @@ Conditions".
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from moorsense.arrays import Floats
+from moorsense.errors import InputError
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import quantity
 from moorsense.report.figures import COLOURS, GREY, Figure, Section, curve, histogram, plot, points
@@ -174,9 +176,11 @@ def _open_question(outcome: SeaStateOutcome) -> TextTable:
 
 
 def tables(outcome: SeaStateOutcome) -> list[TextTable]:
-    """Make the table of the paper's findings, Tables 2 to 5, and the table on the open question."""
+    """Make the table of the paper's findings, Tables 2 to 5, and with shared phases the table on the open question."""
     title, headings = "The paper's findings, on our data", ("phases", "finding", "verdict", "our figures")
-    rows = [(data, text, VERDICTS[holds], ours) for data in PHASES for text, holds, ours in _findings(outcome, data)]
+    rows = [
+        (data, text, VERDICTS[holds], ours) for data in outcome.phases for text, holds, ours in _findings(outcome, data)
+    ]
     note = (
         "All data come from moorsense's own simulator, without sensor noise. Each network has one seed, so a "
         "difference of a tenth may be chance. The paper's figures are 0.04 m, 0.06 s, 1.5 deg, an R2 of 0.99, and "
@@ -184,7 +188,8 @@ def tables(outcome: SeaStateOutcome) -> list[TextTable]:
     )
     findings = TextTable(title=title, headings=headings, rows=rows, notes=[note], text_columns=4)
     scored = (_score_table(outcome, number, target) for number, target in enumerate(TARGETS, 3))
-    return [findings, _sweep_table(outcome.sweep), *scored, _open_question(outcome)]
+    short_seas = [_open_question(outcome)] if "shared" in outcome.phases else []
+    return [findings, _sweep_table(outcome.sweep), *scored, *short_seas]
 
 
 def _scatter_plots(outcome: SeaStateOutcome, data: str, target: str) -> Iterator[tuple[str, Figure]]:
@@ -216,9 +221,9 @@ def _sections(outcome: SeaStateOutcome) -> Iterator[Section]:
     for number, (target, label) in enumerate(TARGETS.items(), 6):
         name, shares = label.split(" [")[0], histogram(_shown(outcome.climate[target], target), GREY)
         climate.append((f"Figure {number}: {name}.", plot([shares], x=label.capitalize(), y="Share of runs [%]")))
-        figures = [one for data in PHASES for one in _scatter_plots(outcome, data, target)]
+        figures = [one for data in outcome.phases for one in _scatter_plots(outcome, data, target)]
         results.append((f"Figure {number + 4}: {name} on the test runs", True, figures))
-    yield "The error in Hs over the length of training", True, [_loss_plot(outcome, data) for data in PHASES]
+    yield "The error in Hs over the length of training", True, [_loss_plot(outcome, data) for data in outcome.phases]
     yield "Figures 6 to 8: the climate", True, climate
     yield from results
 
@@ -227,6 +232,7 @@ def run_seastate_study(
     folder: Path | str,
     *,
     budget: str | SeaStateBudget = "standard",
+    phases: Literal["both", "shared", "own"] = "both",
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> list[TextTable]:
@@ -241,6 +247,8 @@ def run_seastate_study(
         Where to write report.html, sweep.csv, estimates.csv and losses.csv, and to keep the campaigns and networks.
     budget : {'quick', 'standard', 'paper'} or SeaStateBudget
         How much to simulate and train.
+    phases : {'both', 'shared', 'own'}
+        Whether all runs share one set of wave phases or each has its own. One kind alone takes about half the time.
     scheduler : str, optional
         The address of a Dask scheduler. The default is this computer's cores.
     progress : callable, optional
@@ -251,9 +259,12 @@ def run_seastate_study(
     list of TextTable
         The report's tables, with the verdicts on the paper's claims first.
     """
+    if phases not in ("both", *PHASES):
+        raise InputError(f"the phases '{phases}' are not one of both, {', '.join(PHASES)}")
+    kinds = PHASES if phases == "both" else (phases,)
 
     def results(chosen: SeaStateBudget) -> Results:
-        outcome = seastate_runs.experiment(Path(folder), chosen, scheduler, progress)
+        outcome = seastate_runs.experiment(Path(folder), chosen, kinds, scheduler, progress)
         estimates = outcome.estimates[["data", "method", "training", "run"]].copy()
         for target in TARGETS:
             for column in (f"true_{target}", target):

@@ -85,7 +85,7 @@ class SeaStateOutcome:
     """All that the experiment found."""
 
     climate: pd.DataFrame
-    """The labels of all runs with shared phases."""
+    """The labels of all runs in the Campos Basin, which are the same for both kinds of phases."""
     sweep: pd.DataFrame
     """A row for each data set and architecture, with its `epochs` and its best `validation_mae_m`."""
     losses: pd.DataFrame
@@ -95,6 +95,11 @@ class SeaStateOutcome:
 
     Its column `training` says how the method was trained.
     """
+
+    @property
+    def phases(self) -> list[str]:
+        """Return the kinds of wave phases that were tried."""
+        return list(self.sweep["data"].unique())
 
     def rows(self, data: str, method: str) -> pd.DataFrame:
         """Select one method's estimates on one data set."""
@@ -238,12 +243,14 @@ def _beside_truth(data: str, test: Examples, estimates: dict[str, pd.DataFrame])
     return pd.concat(parts)
 
 
-def experiment(folder: Path, budget: SeaStateBudget, scheduler: str | None, progress: Progress) -> SeaStateOutcome:
+def experiment(
+    folder: Path, budget: SeaStateBudget, phases: Sequence[str], scheduler: str | None, progress: Progress
+) -> SeaStateOutcome:
     """Run or resume the campaigns, the sweeps and the trainings, which are all kept in a folder.
 
     As in the paper, the true Hs is the one that a run was given, not that of its half hour.
     """
-    fpso, names = load_floater("fpso"), (*PHASES, "uniform")
+    fpso, names = load_floater("fpso"), (*phases, "uniform") if "shared" in phases else phases
     campaigns = {name: _campaign(fpso, folder / "campaigns" / name, budget, scheduler, progress) for name in names}
     trials = [NetworkTrial(architecture=one, target="hs", epochs=budget.other_epochs) for one in budget.grid]
     spectral = _SpectralTrial(name=f"{SPECTRAL}-{budget.spectral_steps or 'usual'}-steps", steps=budget.spectral_steps)
@@ -271,7 +278,7 @@ def experiment(folder: Path, budget: SeaStateBudget, scheduler: str | None, prog
                     bench = replace(bench, parts=chosen.split())
                     estimates.append(_beside_truth(data, bench.parts[2], _trained(bench, short, data, progress)))
     return SeaStateOutcome(
-        climate=climates["shared"],
+        climate=climates[phases[0]],
         sweep=pd.DataFrame(sweep, columns=["data", "family", "architecture", "epochs", "validation_mae_m"]),
         losses=pd.concat(losses, ignore_index=True),
         estimates=pd.concat(estimates, ignore_index=True),
