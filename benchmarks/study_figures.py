@@ -4,13 +4,14 @@ python benchmarks/study_figures.py skewness|seastate STUDY_FOLDER docs/pictures
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from moorsense.report.figures import COLOURS, GREY
-from moorsense.studies.seastate_runs import PHASES, PROPOSED
+from moorsense.studies.seastate_runs import PROPOSED
 from moorsense.studies.skewness import PAPER_TABLE_6
 from moorsense.studies.skewness_runs import BOX_COX, METHODS, RECIPES
 
@@ -36,40 +37,44 @@ def skewness_training(folder, figure):
         gains.semilogx(own.groupby("epochs")["improvement_percent"].mean(), "o-", color=colour, label=recipe)
     errors.axhline(PAPER_TABLE_6["rmse_kN", METHODS[0]][6], color=GREY, linestyle="--")
     gains.axhline(PAPER_TABLE_6["improvement_percent", BOX_COX][6], color=GREY, linestyle="--", label="as published")
-    errors.set(xlabel="Epochs", ylabel="RMSE without Box-Cox [kN]")
-    gains.set(xlabel="Epochs", ylabel="Gain from Box-Cox [%]")
+    epochs, levels = sorted(set(scores["epochs"])), [10, 20, 50, 100]
+    errors.set(xlabel="Epochs", ylabel="RMSE without Box-Cox [kN]", xticks=epochs, xticklabels=epochs)
+    errors.set(yticks=levels, yticklabels=levels)
+    gains.set(xlabel="Epochs", ylabel="Gain from Box-Cox [%]", xticks=epochs, xticklabels=epochs)
     figure.legend(loc="outside upper center", ncols=3)
 
 
-def seastate_training(folder, figure):
-    losses = pd.read_csv(folder / "losses.csv").query("target == 'hs'")
-    for axes, phases in zip(figure.subplots(1, 2), PHASES, strict=True):
-        for (method, own), colour in zip(
-            losses[losses["data"] == phases].groupby("method", sort=False), COLOURS, strict=False
-        ):
-            axes.semilogx(own["epoch"], own["validation"].cummin(), color=colour, label=method)
-        axes.axhline(0.04, color=GREY, linestyle="--", label="as published")
-        axes.set(xlabel="Epoch", ylabel="Best validation MAE in Hs [m]", title=f"With {phases} phases", ylim=(0, None))
-        axes.legend()
+def seastate(losses, estimates, figure):
+    """Draw the error in Hs over the length of training, and the estimates, for one kind of phases."""
+    figure.set_figheight(6)
+    training, *scatters = figure.subplots(2, 2).flat
+    on_hs = losses.query("target == 'hs'").groupby("method", sort=False)
+    for (method, own), colour in zip(on_hs, COLOURS[1:], strict=False):
+        training.semilogx(own["epoch"], own["validation"].cummin(), color=colour, label=method)
+    training.axhline(0.04, color=GREY, linestyle="--", label="as published")
+    training.set(xlabel="Epoch", ylabel="Best validation MAE in Hs [m]", ylim=(0, None))
+    training.legend()
+    labels = {"hs [m]": "Hs [m]", "tp [s]": "Tp [s]", "wave_from [deg]": "direction [deg]"}
+    for axes, (column, label) in zip(scatters, labels.items(), strict=True):
+        for method, colour in ((PROPOSED, COLOURS[1]), ("spectral", COLOURS[0])):
+            own = estimates[estimates["method"] == method]
+            axes.plot(own[f"true_{column}"], own[column], ".", markersize=3, color=colour, label=method)
+        axes.set(xlabel=f"True {label}", ylabel=f"Estimated {label}")
+    scatters[0].legend(markerscale=3)
 
 
-def seastate_estimates(folder, figure):
-    estimates = pd.read_csv(folder / "estimates.csv")
-    figure.set_figheight(5.4)
-    for row, phases in zip(figure.subplots(2, 3), PHASES, strict=True):
-        for axes, column in zip(row, ("hs [m]", "tp [s]", "wave_from [deg]"), strict=True):
-            for method, colour in ((PROPOSED, COLOURS[1]), ("spectral", COLOURS[0])):
-                own = estimates[(estimates["data"] == phases) & (estimates["method"] == method)]
-                axes.plot(own[f"true_{column}"], own[column], ".", markersize=3, color=colour, label=method)
-            axes.set(xlabel=f"True {column}")
-        row[0].set(ylabel=f"Estimate, with {phases} phases")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2, markerscale=3)
+def drawings(study, folder):
+    """Yield the name of each picture, and the function that draws it on a figure."""
+    if study == "skewness":
+        yield "skewness-errors", partial(skewness_errors, folder)
+        yield "skewness-training", partial(skewness_training, folder)
+        return
+    losses, estimates = (pd.read_csv(folder / f"{name}.csv") for name in ("losses", "estimates"))
+    for phases, own in losses.groupby("data"):
+        yield f"seastate-{phases}", partial(seastate, own, estimates[estimates["data"] == phases])
 
-
-FIGURES = {"skewness": (skewness_errors, skewness_training), "seastate": (seastate_training, seastate_estimates)}
 
 if __name__ == "__main__":
-    for draw in FIGURES[sys.argv[1]]:
-        picture = Figure(figsize=(8, 3.5), layout="constrained")
-        draw(Path(sys.argv[2]), picture)
-        picture.savefig(Path(sys.argv[3], draw.__name__.replace("_", "-") + ".png"), dpi=110)
+    for name, draw in drawings(sys.argv[1], Path(sys.argv[2])):
+        draw(picture := Figure(figsize=(8, 3.5), layout="constrained"))
+        picture.savefig(Path(sys.argv[3], f"{name}.png"), dpi=110)
