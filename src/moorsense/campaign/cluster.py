@@ -68,17 +68,17 @@ def results(
     """Yield each job with `work(shared, job)` as it finishes, or with None if it killed several workers in turn.
 
     `shared` is sent once, as a task and not as scattered data, so that the scheduler can make it again when the workers
-    that hold it die.
+    that hold it die. Each worker takes its jobs in their order, so that long ones can be put first.
     """
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
         held = client.submit(_same, shared, pure=False)
-    waiting = iter(jobs)
+    waiting = enumerate(jobs)
     in_flight: dict[Any, Job] = {}
     finished = as_completed(loop=client.loop)
     while True:
         room = max(_JOBS_PER_THREAD * sum(client.nthreads().values()), _FEWEST_IN_FLIGHT) - len(in_flight)
-        for job in islice(waiting, max(room, 0)):
-            future = client.submit(_call, work, names_flags(), held, job, pure=False)
+        for number, job in islice(waiting, max(room, 0)):
+            future = client.submit(_call, work, names_flags(), held, job, pure=False, priority=-number)
             in_flight[future] = job
             finished.add(future)
         if not in_flight:
