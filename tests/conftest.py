@@ -9,6 +9,9 @@ from hypothesis import settings
 import moorsense
 from moorsense.cli import main
 
+# The tests already run in a process for each core. Those processes inherit this.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -1,6 +1,7 @@
 """What the program does to start quickly."""
 
 import gc
+import os
 import sys
 from unittest.mock import Mock
 
@@ -22,6 +23,19 @@ def test_the_program_prints_its_version_and_hides_only_dasks_arrays(monkeypatch,
     assert sys.meta_path[0].find_spec("dask.config") is None
     with pytest.raises(ModuleNotFoundError):
         sys.meta_path[0].find_spec("dask.array")
+
+
+@pytest.mark.parametrize(
+    ("line", "given", "threads"), [("assess", None, "1"), ("assess", "4", "4"), ("floater build", None, None)]
+)
+def test_linear_algebra_gets_one_thread_but_in_the_panel_method(monkeypatch, line, given, threads):
+    monkeypatch.setattr(sys, "argv", ["moorsense", *line.split(), "--help"])
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    monkeypatch.setattr(os, "environ", {"OPENBLAS_NUM_THREADS": given} if given else {})
+    monkeypatch.setattr(cli, "gc", Mock(gc))
+    with pytest.raises(SystemExit, match="0"):
+        cli.run()
+    assert os.environ.get("OPENBLAS_NUM_THREADS") == threads
 
 
 @pytest.mark.parametrize(("command", "compiles", "helpers"), [("assess", 2, 1), ("assess", 0, 0), ("inspect", 1, 0)])

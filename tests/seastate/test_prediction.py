@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import wavespectra
 from support import SENSOR_NOISE, afloat, with_noise
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from moorsense import (
     CampaignOptions,
@@ -20,6 +21,7 @@ from moorsense import (
     write_record,
 )
 from moorsense.ocean.spectra import jonswap_density
+from moorsense.seastate.inversion.estimator import RAO_METHODS
 from moorsense.seastate.scores import score
 
 METHODS = ("spectral", "bayesian", "parametric")
@@ -170,3 +172,14 @@ def test_evaluate_on_a_campaign(run, fpso, tmp_path):
     assert [(s["target"], s["method"]) for s in scores] == [(t, m) for t in ("hs", "tp", "wave_from") for m in METHODS]
     assert all(s["windows"] == 2 and s["mae"] < {"m": 0.3, "s": 0.8, "deg": 8}[s["unit"]] for s in scores)
     assert "simulated with fpso, not buoy" in run("seastate", "evaluate", tmp_path, "--floater", "buoy")[2]
+
+
+def test_the_inversion_runs_on_one_thread_and_gives_the_others_back(volturnus, storm, monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["internal_api"] == "openblas"}
+
+    seen, method = [], RAO_METHODS["parametric"]
+    monkeypatch.setitem(RAO_METHODS, "parametric", lambda likelihood: seen.append(threads()) or method(likelihood))
+    with threadpool_limits(2):
+        predict_seastate(storm.sel(time=slice(0, 1801)), volturnus, method="parametric")
+        assert (1 in seen[0], threads()) == (True, {2})

@@ -6,6 +6,7 @@ once. Nothing at the top of a module here may import NumPy.
 
 import gc
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -70,7 +71,10 @@ def run() -> None:
     """Run the command line as a process of its own, which may then spare itself what only costs time.
 
     The garbage collector would pass again and again over the objects that the imports make, and once more at the exit.
+    Only the panel method has matrices so large that more threads help with them. Elsewhere they wait for each other.
     """
+    if sys.argv[1:3] != ["floater", "build"]:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.meta_path.insert(0, _WithoutDaskArrays())
     gc.set_threshold(100_000)
     try:

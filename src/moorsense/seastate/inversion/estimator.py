@@ -28,6 +28,7 @@ from moorsense.seastate.inversion.heave_filter import CUTOFFS, plausible_cutoffs
 from moorsense.seastate.inversion.intervals import SATURATED, prediction_intervals
 from moorsense.seastate.inversion.likelihood import Likelihood, Posterior
 from moorsense.seastate.inversion.parametric import parametric
+from moorsense.seastate.inversion.threads import one_blas_thread
 from moorsense.seastate.windows import Window, gives_direction
 from moorsense.simulation.response import linear_response
 
@@ -140,6 +141,10 @@ class RaoEstimator:
 
     def estimate(self, window: Window) -> WindowEstimate:
         """Estimate the sea state in one window. docs/sea-state.md explains the flags."""
+        with one_blas_thread():
+            return self._estimate(window)
+
+    def _estimate(self, window: Window) -> WindowEstimate:
         window, response, measured = self._measure(*_at_the_sensors(window))
         modes, flags = window.modes, list(window.flags)
         row = partial(WindowEstimate, method=self.method, middle=window.middle)
