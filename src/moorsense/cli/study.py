@@ -33,7 +33,7 @@ def seastate(
 ) -> None:
     """Rerun the sea-state paper, which compares networks that estimate the sea from an FPSO's motion.
 
-    The same command resumes after a stop. The time given for standard is on 2 cores.
+    The same command resumes after a stop.
 
     Example: moorsense study seastate -o study
     """
