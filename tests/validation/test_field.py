@@ -33,6 +33,7 @@ def test_with_no_mooring_it_beats_the_papers_network_twofold_and_holds_in_a_stor
     ours = in_still_water(ours)
     for score, rival in zip(*(scores(seas[5.5], 7200, models=[model]) for model in (ours, theirs)), strict=True):
         assert 2 * score.rmse_percent_of_std <= rival.rmse_percent_of_std <= 15
+        assert score.rmse_percent_of_std <= 1.5  # a side line with the wrong length on the seabed has up to 2.6
         assert 85 <= score.in_band_percent <= 95
     for score in scores(seas[6.5], models=[ours]):
         assert score.rmse_percent_of_std <= 15

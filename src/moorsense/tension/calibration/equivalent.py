@@ -56,9 +56,11 @@ _PARAMETERS = (
 - length: over that of a catenary which just touches the seabed;
 - stiffness: EA, over the tension.
 """
-_LENGTH = [parameter.name for parameter in _PARAMETERS].index("length")
+_LENGTH, _STIFFNESS = map([parameter.name for parameter in _PARAMETERS].index, ("length", "stiffness"))
 _GROUNDED = math.log(1.5)
-"""The value of "length" above which a line lies well on the seabed."""
+"""The value of "length" above which a line lies well on the seabed, where its length acts mostly as its EA does."""
+_GROUNDED_LENGTHS = np.arange(_GROUNDED, math.log(4), 0.04)
+"""The values of "length" that are tried for such a line, several to each half wavelength of its transverse waves."""
 _INDEPENDENT = 1000
 """The number of independent readings that the data count for, so that the vague priors hardly matter."""
 _FIRST_RADIUS, _STARTS = 30.0, 2
@@ -134,6 +136,18 @@ def _starts(
     return [np.array(values) for _, values in sorted(found.values())[:_STARTS]]
 
 
+def _with_best_length(misfit: LineMisfit, start: Floats) -> Floats:
+    """Return the values with the length on the seabed that fits best, at the same EA per length.
+
+    Transverse waves run along the seabed and come back from the anchor. So the misfit has a local minimum for each
+    half wavelength, and a fit would stay in the nearest.
+    """
+    trials = np.tile(start, (len(_GROUNDED_LENGTHS) + 1, 1))
+    trials[1:, [_LENGTH, _STIFFNESS]] += (_GROUNDED_LENGTHS - start[_LENGTH])[:, np.newaxis]
+    errors = [misfit.residuals_or_nan(values_for(None, _PARAMETERS, trial)).std() for trial in trials]
+    return trials[np.nanargmin(errors)]
+
+
 def _pivot(windows: Sequence[CalibrationWindow]) -> tuple[float, float] | None:
     """Return the point [m] of the hull that moves least at low frequency, or None if the hull hardly turns."""
     parts = (np.array_split(w.samples.values, max(round(np.ptp(w.samples.time) / _POSE_TIME), 1)) for w in windows)
@@ -159,9 +173,12 @@ def _identified(
     pose = np.append(pose[:, :5].mean(axis=0), np.angle(np.exp(1j * pose[:, 5]).mean()))
     tension = float(np.mean([window.readings[number].tension.mean() for window in long]))
 
-    def fitted(form: _Form, misfit: LineMisfit, start: Floats, trials: int) -> Solution:
-        """Fit from a start. The length of a line that lies well on the seabed does nothing that its EA does not."""
-        is_free = {"depth": depth is None, "length": start[_LENGTH] < _GROUNDED, CLOCK: data.clock_offset}
+    def fitted(form: _Form, misfit: LineMisfit, start: Floats, trials: int, *, fits_length: bool) -> Solution:
+        is_free = {
+            "depth": depth is None,
+            "length": fits_length or start[_LENGTH] < _GROUNDED,
+            CLOCK: data.clock_offset,
+        }
         is_free |= dict.fromkeys(("turret_x", "turret_y"), bool(form.turret) and depth is None)
         is_free |= dict.fromkeys(("drag", "axial_drag", "added_mass"), form.kind == "dynamic")
         free = np.array([is_free.get(p.name, True) for p in _PARAMETERS], bool)
@@ -172,10 +189,11 @@ def _identified(
     for form in forms:
         build = partial(_line, pose, tension, bool(form.turret))
         first, last = (LineMisfit(number, windows, build, _INDEPENDENT, form.kind) for windows in (short, long))
-        searched = (fitted(form, first, start, 9) for start in _starts(first, depth, form.turret, pose[5]))
-        values = values_for(
-            None, _PARAMETERS, fitted(form, last, min(searched, key=lambda s: s.rmse).values, 12).values
-        )
+        starts = _starts(first, depth, form.turret, pose[5])
+        start = min((fitted(form, first, one, 9, fits_length=False) for one in starts), key=lambda s: s.rmse).values
+        if has_waves := form.kind == "dynamic" and start[_LENGTH] >= _GROUNDED:
+            start = _with_best_length(last, start)
+        values = values_for(None, _PARAMETERS, fitted(form, last, start, 12, fits_length=has_waves).values)
         found.append((last.held_out_error(values, long), form, build(values), values))
     least = min(error for error, *_ in found)
     return next((form, line, values) for error, form, line, values in found if error <= _AS_GOOD * least)
