@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 from scipy import signal
 
 import moorsense
-from moorsense.mooring.description import Line, LineType, Mooring, Segment
+from moorsense.mooring.description import Line, Mooring, Segment
+from moorsense.mooring.line_types import LineType
 from moorsense.ocean.water import Water
 from moorsense.records.channels import MOTIONS
 from moorsense.report.figures import COLOURS, GREY, INK

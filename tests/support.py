@@ -7,8 +7,9 @@ from scipy import signal
 
 from moorsense import make_record
 from moorsense.floater.description import Floater
-from moorsense.mooring.description import Line, LineType, Mooring, Segment
+from moorsense.mooring.description import Line, Mooring, Segment
 from moorsense.mooring.dynamics.lumped import LumpedLines, mesh_of
+from moorsense.mooring.line_types import LineType
 from moorsense.mooring.topology import networks
 from moorsense.ocean.synthesis import synthesise
 from moorsense.ocean.water import Water

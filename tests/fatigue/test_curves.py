@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 from moorsense.fatigue.accumulator import DamageAccumulator
 from moorsense.fatigue.curves import breaking_load, fatigue_curve, missing_for_fatigue
 from moorsense.fatigue.rainflow import count_cycles
-from moorsense.mooring.description import LineType
+from moorsense.mooring.line_types import LineType
 
 
 def chain(material="studless", **strength):

@@ -11,7 +11,7 @@ import moorsense
 from moorsense import AssessOptions, InputError, SeaState, load_floater, read_record, simulate, write_record
 from moorsense.integrity.findings.lines import YEAR
 from moorsense.integrity.findings.mooring import all_findings
-from moorsense.mooring.description import Strength
+from moorsense.mooring.line_types import Strength
 from moorsense.report.assessment.text_tables import overview
 
 CELLS = ["tension_1", "tension_2", "tension_3"]

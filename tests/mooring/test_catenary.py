@@ -3,7 +3,8 @@ import pytest
 from scipy.optimize import minimize
 from support import CHAIN, WIRE, one_line
 
-from moorsense.mooring.description import Attachment, LineType, Seabed, Segment
+from moorsense.mooring.description import Attachment, Seabed, Segment
+from moorsense.mooring.line_types import LineType
 from moorsense.mooring.statics.catenary import Catenary
 from moorsense.mooring.statics.lines import pretensions
 from moorsense.ocean.water import Water

@@ -6,8 +6,9 @@ from shaking import shake
 from support import CHAIN, motion_record, one_line
 
 from moorsense import InputError, predict_tension
-from moorsense.mooring.description import LineType, Segment
+from moorsense.mooring.description import Segment
 from moorsense.mooring.limits import check_at_rest
+from moorsense.mooring.line_types import LineType
 from moorsense.mooring.statics.lines import StaticLine
 
 NEUTRAL = {"volume_diameter": 0.1, "mass": 1025 * np.pi / 4 * 0.01, "drag": 1}

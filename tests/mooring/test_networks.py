@@ -10,7 +10,8 @@ from support import CHAIN, WIRE, motion_record, one_line
 
 import moorsense
 from moorsense import InputError, load_floater, predict_tension, write_floater
-from moorsense.mooring.description import Attachment, Branch, Line, LineType, Mooring, Segment
+from moorsense.mooring.description import Attachment, Branch, Line, Mooring, Segment
+from moorsense.mooring.line_types import LineType
 from moorsense.mooring.statics.lines import pretensions, static_mooring
 from moorsense.mooring.topology import joined_lines, network_of
 from moorsense.ocean.water import Water

@@ -12,7 +12,7 @@ import numpy as np
 
 from moorsense.arrays import Floats
 from moorsense.fatigue.rainflow import Cycles
-from moorsense.mooring.description import THICKEST_BAR, LineType
+from moorsense.mooring.line_types import THICKEST_BAR, LineType
 
 Standard = Literal["api", "dnv"]
 STANDARDS = {"api": "API RP 2SK", "dnv": "DNV-OS-E301"}

@@ -11,17 +11,8 @@ from ruamel.yaml import YAML
 from moorsense.descriptions import Coordinate, Description, FileContext, Point, check_format, explained, load_yaml
 from moorsense.errors import InputError
 from moorsense.floater.description import Floater, Particulars
-from moorsense.mooring.description import (
-    MAX_LINES,
-    MAX_SEGMENTS,
-    Branch,
-    Line,
-    LineType,
-    Mooring,
-    Name,
-    Seabed,
-    Segment,
-)
+from moorsense.mooring.description import MAX_LINES, MAX_SEGMENTS, Branch, Line, Mooring, Name, Seabed, Segment
+from moorsense.mooring.line_types import LineType
 from moorsense.ocean.water import Water
 
 FORMAT_VERSION = 1

@@ -21,7 +21,8 @@ from moorsense.forecast.maxima import BLOCK, DRAWS, block_maxima, predicted_maxi
 from moorsense.forecast.steps import USUAL_STEP, Forecast
 from moorsense.integrity.methods import stations_of
 from moorsense.integrity.options import Criteria
-from moorsense.mooring.description import Force, uncertainty_of
+from moorsense.mooring.description import uncertainty_of
+from moorsense.mooring.line_types import Force
 from moorsense.ocean.climate import conditions_of
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import tension_channel

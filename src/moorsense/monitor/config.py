@@ -16,7 +16,7 @@ from moorsense.files import check_input, read_text
 from moorsense.floater.built_ins import built_in_floaters
 from moorsense.floater.description import Floater
 from moorsense.integrity.options import Criteria
-from moorsense.mooring.description import Force
+from moorsense.mooring.line_types import Force
 from moorsense.records.mending import mended_motions
 from moorsense.records.options import ReadOptions
 from moorsense.records.telegrams.nmea import SENTENCES

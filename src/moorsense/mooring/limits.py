@@ -7,7 +7,8 @@ import numpy as np
 
 from moorsense.arrays import Floats
 from moorsense.errors import InputError
-from moorsense.mooring.description import Line, LineType, Mooring, Segment
+from moorsense.mooring.description import Line, Mooring, Segment
+from moorsense.mooring.line_types import LineType
 from moorsense.mooring.statics.lines import static_mooring
 from moorsense.mooring.topology import Network
 

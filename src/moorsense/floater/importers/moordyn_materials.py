@@ -11,8 +11,9 @@ from moorsense.descriptions import explained
 from moorsense.errors import concerning
 from moorsense.floater.importers.moordyn_network import Link, MoorDynPoint, ways_down
 from moorsense.floater.importers.moordyn_sections import MoorDynRow, as_number, named_rows
-from moorsense.mooring.description import LineType, Mooring
+from moorsense.mooring.description import Mooring
 from moorsense.mooring.limits import IMPOSSIBLE_STRAINS
+from moorsense.mooring.line_types import LineType
 from moorsense.mooring.statics.lines import static_mooring
 
 _SLOWEST_WAVE = 200.0

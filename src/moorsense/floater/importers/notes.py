@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from moorsense.mooring.description import LineType, Mooring, Segment
+from moorsense.mooring.description import Mooring, Segment
+from moorsense.mooring.line_types import LineType
 
 _STEEL = (7300.0, 8300.0)
 """The mass [kg] of a chain for each cubic metre that it displaces."""

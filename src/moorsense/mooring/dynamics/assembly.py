@@ -10,11 +10,12 @@ import numpy as np
 
 from moorsense.arrays import Floats, Integers
 from moorsense.errors import InputError
-from moorsense.mooring.description import MAX_TABLE_ROWS, Attachment, Segment
+from moorsense.mooring.description import Attachment, Segment
 from moorsense.mooring.dynamics.material_kernel import set_stiffnesses
 from moorsense.mooring.dynamics.mesh import Mesh
 from moorsense.mooring.dynamics.state import LANES, MAX_FAIRLEADS, MAX_JUNCTIONS, MAX_PARTS
 from moorsense.mooring.dynamics.step_kernel import LEAST_MASS
+from moorsense.mooring.line_types import MAX_TABLE_ROWS
 from moorsense.mooring.topology import Network
 from moorsense.ocean.water import Water
 

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from moorsense.mooring.description import MAX_ELEMENTS, MAX_TABLE_ROWS
+from moorsense.mooring.description import MAX_ELEMENTS
+from moorsense.mooring.line_types import MAX_TABLE_ROWS
 
 LANES = 8
 """The double-precision numbers in a 512-bit SIMD register."""

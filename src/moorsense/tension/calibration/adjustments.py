@@ -12,7 +12,8 @@ import numpy as np
 
 from moorsense.arrays import Floats
 from moorsense.mooring.anchor_shifts import away_from_anchors
-from moorsense.mooring.description import LineType, Mooring
+from moorsense.mooring.description import Mooring
+from moorsense.mooring.line_types import LineType
 from moorsense.mooring.retensioning import lengthened
 from moorsense.mooring.statics.lines import StaticLine
 from moorsense.mooring.topology import network_of

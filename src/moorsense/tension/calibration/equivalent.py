@@ -16,8 +16,9 @@ import scipy
 from moorsense.arrays import Floats
 from moorsense.errors import InputError
 from moorsense.floater.description import Installation
-from moorsense.mooring.description import Line, LineType, Mooring, Segment
+from moorsense.mooring.description import Line, Mooring, Segment
 from moorsense.mooring.limits import reach
+from moorsense.mooring.line_types import LineType
 from moorsense.mooring.statics.lines import StaticLine
 from moorsense.ocean.water import Water
 from moorsense.progress import Progress

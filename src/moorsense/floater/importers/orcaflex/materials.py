@@ -6,7 +6,8 @@ from moorsense.descriptions import explained
 from moorsense.errors import concerning
 from moorsense.floater.importers.orcaflex.hull import Model
 from moorsense.floater.importers.orcaflex.text_file import Item
-from moorsense.mooring.description import Attachment, LineType
+from moorsense.mooring.description import Attachment
+from moorsense.mooring.line_types import LineType
 
 
 def is_a_pipe_or_cable(kind: Item) -> bool:
