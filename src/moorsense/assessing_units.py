@@ -97,5 +97,5 @@ def assess_monitor(
         raise InputError(f"no unit could be assessed. {found[0].name}: {found[0].problem}")
     found.sort(key=lambda one: one.seriousness)
     with output.drafts() as drafts, writing(folder):
-        write_summary(config.name or "Farm", found, drafts)
+        write_summary(config.name or "all units", found, drafts)
     return found

@@ -70,7 +70,7 @@ def _detection(assessment: Assessment) -> Iterator[Finding]:
         ends_early = any(r.case.start + r.case.duration - r.failures.until > _LONG_UNWATCHED for r in assessment.cases)
         end = "Nothing is known of the last minutes or hours, for lack of motion data" if ends_early else ""
         share = percent(min(line.watched_share for line in intact))
-        detectable = f"A line failure would have been detected in {share} of the data, or more"
+        detectable = f"A line failure would have been detected in {share} of the data"
         yield finding("look" if ends_early else "result", "no-failure", text, end, detectable)
     hidden: dict[str, list[int]] = {}
     for line in assessment.lines:
