@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -100,6 +100,12 @@ class _Physics:
         return self._loads[min(self._loads, key=lambda own: abs(own - draft))] if self._loads else None
 
 
+@cache
+def _built_in_physics(name: str) -> _Physics:
+    """Return a built-in floater's physics, which all the units of a farm share."""
+    return _Physics(load_floater(name))
+
+
 class MotionChecks:
     """Checks measured motion against a floater's physics. A call depends on no earlier one, and it can be pickled.
 
@@ -160,7 +166,7 @@ class MotionChecks:
         name = self._known and self._known.name
         own, floaters = self._wording and self._wording.floater.hull, map(load_floater, built_in_floaters())
         return {
-            one.name: _Physics(one)
+            one.name: _built_in_physics(one.name)
             for one in floaters
             if one.hull and one.hull != own and not one.mooring.turret and one.name != name
         }
