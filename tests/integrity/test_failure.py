@@ -176,7 +176,7 @@ def test_a_floater_without_drift_gets_a_detector_on_first_use_and_caches_it(volt
 
 
 def turned(point, angle):
-    place = complex(*point[:2]) * np.exp(1j * angle)
+    place = complex(complex(*point[:2]) * np.exp(1j * angle))
     return place.real, place.imag
 
 
