@@ -192,9 +192,9 @@ def _identified(
         first, last = (LineMisfit(number, windows, build, _INDEPENDENT, form.kind) for windows in (short, long))
         starts = _starts(first, depth, form.turret, pose[5])
         start = min((fitted(form, first, one, 9, fits_length=False) for one in starts), key=lambda s: s.rmse).values
-        if has_waves := form.kind == "dynamic" and start[_LENGTH] >= _GROUNDED:
+        if is_grounded := form.kind == "dynamic" and start[_LENGTH] >= _GROUNDED:
             start = _with_best_length(last, start)
-        values = values_for(None, _PARAMETERS, fitted(form, last, start, 12, fits_length=has_waves).values)
+        values = values_for(None, _PARAMETERS, fitted(form, last, start, 12, fits_length=is_grounded).values)
         found.append((last.held_out_error(values, long), form, build(values), values))
     least = min(error for error, *_ in found)
     return next((form, line, values) for error, form, line, values in found if error <= _AS_GOOD * least)
