@@ -108,7 +108,7 @@ def test_like_doubts_merge_with_the_text_of_the_longest():
 
 def test_a_table_of_raos_serves_in_place_of_a_body(monkeypatch, storm, volturnus):
     table = linear_response(volturnus).transfer(np.linspace(0.2, 1.2, 40), np.radians(np.arange(0, 360, 15)))
-    monkeypatch.setattr("moorsense.checks.motion.given_raos", lambda _: table)
+    monkeypatch.setattr("moorsense.checks.motion.given_raos", lambda floater: table if floater is volturnus else None)
     storm = storm.sel(time=slice(600, 2400))
     assert checked(storm, volturnus) == 1800
     estimate = estimate_motion(storm.assign(pitch=-storm["pitch"]), volturnus.installation)
