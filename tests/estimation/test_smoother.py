@@ -176,6 +176,16 @@ def test_noise_that_sets_in_at_any_time_is_rejected(onset, factor):
     assert np.nanmax(left[~is_onset]) < 0.15
 
 
+@pytest.mark.parametrize(("step", "before", "after"), [(0.2, 0.25, 4), (0.2, 1, 20), (0.1, 0.1, 2)])
+def test_noise_that_sets_in_leaves_no_step_in_the_motion(step, before, after):
+    """A step between two rows snaps a stiff line, and would be about as rough as the noise itself."""
+    motion = sea(time := np.arange(0, 600, step))
+    for seed in range(12):
+        added = noise(len(time), seed) * np.where(time > 400 + 7 * seed, after, before)[:, None]
+        left = (smoothed(time, motion + added) - motion)[round(300 / step) : -20, :3]
+        assert np.nanmax(np.abs(np.diff(left, 2, axis=0))) < 0.15 * np.diff(added[-500:, :3], 2, axis=0).std(), seed
+
+
 def test_a_step_across_a_gap_disturbs_neither_side():
     time = np.delete(np.arange(0, 800, 0.2), slice(2500, 2512))
     motion = sea(time) + np.outer(time > 500, [15, 0, 0, 0, 0, 0])

@@ -32,6 +32,9 @@ _STRAYED = 2.5**2
 """The squared standard deviations beyond which a wander is a real change: of the motion, or of a sensor's bias."""
 _STEP = 25.0
 """The squared standard deviations beyond which a reading is an outlier or, just after a hole, a step in the mean."""
+_PUSH = 1000.0**2
+"""The squared standard deviations of the usual noise beyond which a step of the smoothed states is a sudden push.
+The acceleration then changes at once. The displacement and the velocity never do, since that would snap a line."""
 
 _HOLE = 3.5
 """The steps without a reading that make a hole."""
@@ -349,9 +352,10 @@ def smooth(
             x, v, a, bursts[row] = _between(knots, found, at[row])
             h = at[row] - last[0]
             step = last[1] + h * (last[2] + h * last[3] / 2) - x
-            may_be_noise = step**2 < _STEP * _ROUGHER * model.noise[0]
-            if h < _FAR_APART and may_be_noise and _has_step(knots, found, last[0], at[row]):
+            if h < _FAR_APART and _has_step(knots, found, last[0], at[row]):
                 since, dx, dv, da = at[row], step, last[2] + h * last[3] - v, last[3] - a
+                if step**2 > _PUSH * model.noise[0]:
+                    da = -_REVISION_RATE * (2 * dv + _REVISION_RATE * dx)
             left = _continuation(dx, dv, da, at[row] - since)
             motion[row] = x + left[0]
             last[0], last[1], last[2], last[3] = at[row], motion[row], v + left[1], a + left[2]
