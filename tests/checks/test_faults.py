@@ -14,7 +14,10 @@ from support import white_noise, with_noise, with_sensors
 
 import moorsense
 from moorsense import ReadOptions, make_record, read_record, write_record
+from moorsense.checks.hull import hull_of_body
 from moorsense.checks.motion import MotionChecks
+from moorsense.checks.resonance import force_ratios
+from moorsense.checks.windows import window_of
 from moorsense.errors import naming_flags
 from moorsense.estimation.records import estimate_motion
 from moorsense.records.channels import MOTIONS
@@ -22,6 +25,7 @@ from moorsense.records.flags import Flag
 from moorsense.records.frames import LEVERS, hull_points
 from moorsense.records.mending import mended
 from moorsense.records.record import motions_of
+from moorsense.simulation.response import linear_response
 
 
 def doubts_of(record, floater, *reading, **how):
@@ -92,6 +96,27 @@ def test_wave_drift_gives_away_a_sign_that_a_symmetric_hull_takes_for_a_sea_from
     (doubt,) = doubts_of(spoiled(record, times(1, 1, -1, 1, 1, 1))[1], floater)
     assert doubt.text.startswith("Wave groups push the hull against the waves")
     assert doubt.remedies[0].reading == {"negate": ["heave"]}
+
+
+@pytest.mark.parametrize("name", ["operating", "six-lines-break", "six-lines-shutdown"])
+def test_the_swing_in_roll_gives_away_a_sway_that_no_wave_excites(name, reference, volturnus):
+    """OpenFAST's waves are long-crested and from ahead, while gusts keep the hull rolling at its natural period."""
+    floater = volturnus if name == "operating" else moorsense.load_floater(reference / "operating/six-lines.yaml")
+    record = read_record(reference / f"operating/{name}.outb")
+    (doubt,) = doubts_of(spoiled(record, times(1, -1, 1, 1, 1, 1))[1], floater)
+    assert doubt.text.startswith("The sway goes the wrong way for the roll")
+    assert sorted(remedy.reading["negate"] for remedy in doubt.remedies) == [["roll"], ["sway"]]
+
+
+@pytest.mark.parametrize("translation", [0, 1])
+def test_a_free_swing_needs_next_to_no_force_and_its_mirror_image_a_large_one(translation, volturnus):
+    floater, tilt = volturnus, MOTIONS[4 - translation]
+    record = moorsense.simulate(floater, release={tilt: 0.05}, duration=600, step=0.5, mooring="quasi-static")
+    hull, signs = hull_of_body(linear_response(floater)), np.where(np.arange(6) == translation, -1, 1)
+    window = window_of(estimate_motion(with_noise(record, white_noise(record)), floater.installation))
+    mirrored = window.transformed(lambda frequency: np.tile(np.diag(signs), (len(frequency), 1, 1)))
+    assert force_ratios(window, hull)[translation] < 0.1
+    assert force_ratios(mirrored, hull)[translation] > 10
 
 
 def test_the_two_signs_that_mirror_each_other_are_both_named(simulated):

@@ -15,6 +15,7 @@ from moorsense.checks.balance import StaticLines
 from moorsense.checks.faults import HEAVE, Z_DOWN, Distortion, Mislabelling, distortions, mislabellings
 from moorsense.checks.hull import BANDS, LinearHull
 from moorsense.checks.rao_fit import RaoFit, band_weights, drift_slope, fit_sea
+from moorsense.checks.resonance import force_ratios
 from moorsense.checks.windows import WAVES, CheckedWindow
 from moorsense.records.frames import LEVERS
 
@@ -22,6 +23,10 @@ UPWAVE, _UPWAVE_ERRORS = -0.6, 3.5
 """The drift's slope below which, by this many standard errors from 0, wave groups push the hull the wrong way."""
 _STRONGEST_DRIFT = 3.0
 """The slope beyond which the force is no wave drift. A rotor near its rated wind loses thrust as the hull pitches."""
+_FORCE_RATIO, _FORCE_RATIO_BY_CHANCE = 3.0, 30.0
+"""The most that one of the `force_ratios` may be: the first, plus the second over the periodogram values in a band."""
+_SWINGS_FREELY = 0.7
+"""What an explanation has to bring a ratio beyond that limit down to."""
 _CALM = 0.02
 """[m]: the standard deviation of the fairleads' motion along their lines below which the sea is too calm to tell."""
 _FEWEST_BANDS, _STEADY = 3, 0.25
@@ -40,6 +45,8 @@ _FURTHEST_TERM = 30.0
 """The largest theta of the hull, which only keeps a wild step from overflowing."""
 _RARITY_PRICE = 0.015
 """The misfit that a unit of rarity costs."""
+_AGAINST_TILT_PRICE = 0.3
+"""The misfit that motion against the tilt costs."""
 _LATENCIES = (-8, -6.5, -5, -3.5, -2, -1, 1, 2, 3.5, 5, 6.5, 8)
 """[s] from which a latency is sought. They are under a quarter of a wave period apart."""
 _DISTANCES = (-60.0, -25.0, 25.0, 60.0, 140.0)
@@ -81,6 +88,18 @@ class Trial:
     slope: float
     """That of the low-frequency force on the waves' drift force."""
     slope_error: float
+    force_ratios: tuple[float, float]
+    """Those of the surge and the sway, at the resonances of pitch and roll."""
+
+    @property
+    def force_ratio_limit(self) -> float:
+        """The highest of the `force_ratios` that sound motion may have."""
+        return _FORCE_RATIO + _FORCE_RATIO_BY_CHANCE / self.window.samples
+
+    @property
+    def is_against_tilt(self) -> bool:
+        """Whether the hull plainly moves the wrong way for its tilt, as it swings at a natural period."""
+        return max(self.force_ratios) > self.force_ratio_limit
 
     @property
     def is_upwave(self) -> bool:
@@ -89,10 +108,13 @@ class Trial:
 
     @property
     def score(self) -> float:
-        """The fit's cost beyond chance, raised by drift against the waves and lowered by drift with them."""
+        """The fit's cost beyond chance, raised by low-frequency motion that goes the wrong way.
+
+        Drift with the waves lowers it.
+        """
         errors = np.clip(self.slope, -2, 2) / math.hypot(self.slope_error, 0.08)
         drift = min(0.012 * min(errors, 0) ** 2, 0.5) - 0.003 * min(max(errors, 0), 10)
-        return self.fit.cost - 0.3 * self.fit.chance + drift
+        return self.fit.cost - 0.3 * self.fit.chance + drift + _AGAINST_TILT_PRICE * self.is_against_tilt
 
     @property
     def hides_a_motion(self) -> bool:
@@ -163,7 +185,15 @@ class Examination:
             if abs(gain) < 0.01 * min(fit.cost, 0.3) + 0.002 or share < 0.2:
                 break
         slope, error = drift_slope(window, hull, fit)
-        return Trial(explanation=explanation, window=window, hull=hull, fit=fit, slope=slope, slope_error=error)
+        return Trial(
+            explanation=explanation,
+            window=window,
+            hull=hull,
+            fit=fit,
+            slope=slope,
+            slope_error=error,
+            force_ratios=force_ratios(window, hull),
+        )
 
     def _gains(self, trial: Trial) -> list[tuple[float, Distortion]]:
         """Predict by how much each distortion would lower a trial's cost, and with what sizes. The best is first."""
@@ -231,7 +261,9 @@ class Examination:
     def is_suspect(self) -> bool:
         """Whether the motion as it was read fits badly enough to search for a fault."""
         trial = self.as_read
-        return trial.is_upwave or trial.fit.cost > trial.usual_cost or self._gains(trial)[0][0] > 0.3 * trial.margin
+        if trial.is_upwave or trial.is_against_tilt:
+            return True
+        return trial.fit.cost > trial.usual_cost or self._gains(trial)[0][0] > 0.3 * trial.margin
 
     def _with_distortions(self, start: Trial, latencies: Sequence[float]) -> Iterator[Trial]:
         """Add the most promising distortions to a trial. With `latencies` [s] to start from, gross ones too."""
@@ -254,7 +286,10 @@ class Examination:
         margin += 0.7 * max(self.as_read.fit.chance - trial.fit.chance, 0) * bool(trial.explanation.scaled)  # of noise
         is_better = trial.score + _RARITY_PRICE * trial.explanation.rarity < self.as_read.score - margin
         fits = trial.fit.cost < max(trial.usual_cost + self._slack, min(0.4 * self.as_read.fit.cost, trial.limit))
-        if not (is_better and fits) or trial.hides_a_motion or trial.is_upwave:
+        if not (is_better and fits) or trial.hides_a_motion or trial.is_upwave or trial.is_against_tilt:
+            return False
+        worst = int(np.argmax(self.as_read.force_ratios))
+        if self.as_read.is_against_tilt and trial.force_ratios[worst] > _SWINGS_FREELY:  # as if it were scaled away
             return False
         return self._movement_by_waves(trial) > _CALM
 

@@ -15,6 +15,13 @@ _CODES |= {"heave-filter": "input-heave-filter"}
 
 def _failure(as_read: Trial, limit: float, wording: Wording) -> str:
     """Say how a window fails, with the value beside its limit."""
+    if as_read.fit.cost < limit and as_read.is_against_tilt:
+        ratio, translation, tilt = max(zip(as_read.force_ratios, ("surge", "sway"), ("pitch", "roll"), strict=True))
+        return (
+            f"The {translation} goes the wrong way for the {tilt} as the hull swings at its natural period in {tilt}. "
+            f"That takes {ratio**0.5:.1f} times the force that the other way would, and the limit is "
+            f"{as_read.force_ratio_limit**0.5:.1f}."
+        )
     if as_read.fit.cost < limit:
         return (
             f"Wave groups push the hull against the waves that its motions show, by {as_read.slope:+.1f} times their "
@@ -54,7 +61,7 @@ def explained(as_read: Trial, named: Sequence[Trial], wording: Wording) -> Doubt
     """Name the cause of a misfit, or the two that fit equally."""
     first, (causes, remedies) = named[0], zip(*(_cause(one.explanation, wording) for one in named), strict=True)
     limit = min(first.fit.cost + as_read.margin, as_read.limit)
-    if not as_read.is_upwave:  # the drift may have tipped the balance
+    if not (as_read.is_upwave or as_read.is_against_tilt):  # the drift may have tipped the balance
         limit = min(limit, (first.fit.cost + as_read.fit.cost) / 2, as_read.fit.cost)
     text = (
         f"{_failure(as_read, limit, wording)} The motions fit, with a misfit of {first.fit.cost:.2f}, if {causes[0]}."
