@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from moorsense.arrays import Floats
 from moorsense.estimation.smoothing.spectra import BANDWIDTH, FREQUENCY, Spectrum
@@ -24,6 +25,8 @@ _SHORTEST = 25.0
 """[s] of samples under which a spectrum shows no knee, so that white noise under a typical motion is assumed."""
 _FAINT, _FAINT_DENSITY = 0.01, 0.005
 """A plateau may be noise if it is under this share of the largest motion's peak, or under this density [m2/Hz]."""
+_SELDOM = 0.01
+"""How seldom chance may make one band's density so low that the wander is taken for weaker than it is."""
 _TYPICAL = 1 / (1 + (FREQUENCY / 0.12) ** 12)
 """[m2/Hz]: a hull's motion in a moderate sea, for frequencies that a short record does not resolve."""
 TAIL = 6
@@ -137,7 +140,8 @@ def error_model(source: MotionSource, spectrum: Spectrum, *, lever: float, large
         knee, shape = FREQUENCY[first], _wander_density(step)[: len(density)]
         near = slice(max(min(first + 2, len(density) - 3), first), first + 12)
         resolved = FREQUENCY[: len(density)] > 20 / spectrum.duration
-        wander = 1.3 * float(np.min((density / shape)[resolved], initial=np.inf))
+        least_share = scipy.special.gammaincinv(spectrum.averaged, _SELDOM) / spectrum.averaged
+        wander = float(np.min((density / shape / least_share)[resolved], initial=np.inf))
         if math.isnan(source.accuracy):
             slope = np.polyfit(shape[near], density[near], 1)[0] if len(density[near]) > 6 else 0
             is_clear = slope * shape[near][0] > 0.6 * density[near][0]
@@ -165,7 +169,8 @@ def motion_density(errors: Sequence[ErrorModel], lever: float) -> Floats:
     total, weights = np.zeros((2, len(FREQUENCY)))
     for one in errors:
         count, weight = len(one.spectrum.density), one.information**2
-        excess = (one.spectrum.density - one.density(one.wander)[:count]) / one.source.gain[:count]
+        by_chance = 1 + 1 / np.sqrt(one.spectrum.averaged)  # one standard deviation of the errors' own periodogram
+        excess = (one.spectrum.density - by_chance * one.density(one.wander)[:count]) / one.source.gain[:count]
         is_seen = (FREQUENCY[:count] <= one.knee) & (FREQUENCY[:count] * one.source.cutoff > 3)
         if one.source.derivative:  # twice integrated, its own scatter would pass for a large slow motion
             is_seen &= (excess * one.information[:count] > 3) & (FREQUENCY[:count] > 0.01)

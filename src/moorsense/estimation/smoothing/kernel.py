@@ -30,6 +30,9 @@ _SURPRISE, _ADAPTATION = 4.0, 0.02
 each of them the logarithm of the model's variance then rises."""
 _STRAYED = 2.5**2
 """The squared standard deviations beyond which a wander is a real change: of the motion, or of a sensor's bias."""
+_STRAY_WEIGHT, _FASTEST_GROWTH = 20.0, 2.0
+"""How many squared standard deviations of innovation each further one of such a wander counts for in a second, and the
+most [1/s] that the logarithm of the motion's variance then rises by."""
 _STEP = 25.0
 """The squared standard deviations beyond which a reading is an outlier or, just after a hole, a step in the mean."""
 _PUSH = 1000.0**2
@@ -227,7 +230,7 @@ def _filter(model: StateSpace, past: Past, own: Any, time: Floats, values: Float
                 shortfall = innovation**2 / (variance + least) if surprise > _STEP else surprise
                 excess = math.log1p(_ADAPTATION * shortfall) / _ADAPTATION - _SURPRISE
                 if strayed and model.is_coarse:
-                    excess = max(excess, min(strayed, 20.0) * model.steps[0])
+                    excess = max(excess, min(_STRAY_WEIGHT * strayed, _FASTEST_GROWTH / _ADAPTATION) * model.steps[0])
                 own.growth = min(max(growth + _ADAPTATION * excess, 0.0), model.most_growth)
                 if surprise > _STEP:  # what the filter held for certain was not
                     variance *= _inflated(past, now, math.exp(own.growth - growth))

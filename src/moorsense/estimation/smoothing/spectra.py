@@ -96,6 +96,16 @@ class Spectrum:
     """The mean square of their `SIXTH_DIFFERENCE`."""
     resampling: Resampling
 
+    @property
+    def averaged(self) -> Floats:
+        """The number of periodogram values that each density is the mean of."""
+        return 1 + 2 * _reach(np.maximum(FREQUENCY[: len(self.density)] * self.duration, 1))
+
+
+def _reach(harmonic: Floats) -> Floats:
+    """Return how many harmonics to each side of one its band takes in."""
+    return np.maximum(0.12 * harmonic, np.clip(0.3 * harmonic, 1, 4))
+
 
 def evenly(time: Floats, values: Floats, step: float) -> tuple[Floats, Floats]:
     """Return the values every `step` [s], and a taper for them that falls smoothly to 0 at the ends and in gaps."""
@@ -119,7 +129,7 @@ def _periodogram(values: Floats, taper: Floats, size: int, step: float) -> Float
 def _in_bands(density: Floats, frequency: Floats, step: float) -> Floats:
     """Average densities (..., frequencies) over about a third of an octave around each `FREQUENCY` that they reach."""
     centres = np.maximum(FREQUENCY[: np.searchsorted(FREQUENCY, 0.5 / step)] / frequency[0], 1)
-    reach = np.maximum(0.12 * centres, np.clip(0.3 * centres, 1, 4))
+    reach = _reach(centres)
     low, high = (np.rint(edge).astype(int).clip(0, len(frequency)) for edge in (centres - reach - 1, centres + reach))
     low = np.minimum(low, high - 1)
     above = np.pad(np.cumsum(density[:, ::-1], axis=1)[:, ::-1], ((0, 0), (0, 1)))  # from the least, for precision
