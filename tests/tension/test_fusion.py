@@ -83,6 +83,21 @@ def test_a_sensor_on_one_line_sharpens_a_coarse_position_for_all(truth, volturnu
     assert sum(error(fused, log, line) ** 2 - error(alone, log, line) ** 2 for line in (2, 3)) < 0
 
 
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_coarse_position_never_discredits_the_sound_cell_of_a_taut_line(reference, volturnus, seed):
+    """OpenFAST's line 1 under a running rotor is so stiff that a metre of error outweighs the waves in its estimate."""
+    floater, truth = (
+        with_sensors(volturnus, gnss={"accuracy": 1}),
+        moorsense.read_record(reference / "operating/operating.outb"),
+    )
+    log = moorsense.sensor_log(truth, floater, seed=seed).drop_vars(["tension_2", "tension_3"])
+    noise = 5e3 * np.random.default_rng(seed).normal(size=log.sizes["time"])
+    record = log.assign(tension_1=("time", log["tension_1"].values + noise))
+    assert error(predict_tension(record, floater, load_cells=True), log) * log["tension_1"].std() < 15e3
+    (line,) = moorsense.evaluate_tension([record], floater=floater, methods=["physics"]).lines
+    assert not [finding for finding in line.cell if finding.kind in ("unlike", "unresponsive")]
+
+
 def test_evaluate_never_fuses_the_cell_that_it_scores(truth, volturnus):
     """Cell 1 has a fault of its own. Its estimate must be the same whether it has or not."""
     record = noisy(truth).sel(time=slice(0, 900))

@@ -24,6 +24,8 @@ _SATURATION_RATIO = 5
 """A saturated cell has this many times as many readings at its top value as at any of the next lower ones."""
 _EXPLAINED_SHARE = 0.25
 """The motion explains at least this share of a sound cell's variance."""
+_BEYOND_ERRORS = 2.0
+"""It can be held to that only where its standard deviation is this many times the error of the estimate."""
 _SMALLEST_VARIATION = 0.003
 """A cell whose standard deviation exceeds this share of its mean is not just drifting."""
 _SMALLEST_CHANGE, _CHANGE_SIGMAS = 0.015, 5.0
@@ -75,6 +77,17 @@ class CellFinding:
     from_s: float
     to_s: float
     size_kN: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EstimateErrors:
+    """The standard deviations [N] of the errors that the motion's sensors leave in an estimate of tension."""
+
+    slow: float = 0.0
+    waves: float = 0.0
+
+
+_EXACT = EstimateErrors()
 
 
 def _run_lengths(time: Floats, values: Floats | Mask) -> tuple[Floats, Floats]:
@@ -203,7 +216,9 @@ def _steps_and_drift(time: Floats, reading: Floats, estimate: Floats) -> Iterato
             yield CellFinding(kind="drift", from_s=float(time[0]), to_s=float(time[-1]), size_kN=slope * span / 1e3)
 
 
-def check_load_cell(time: Floats, reading: Floats, estimates: Sequence[Floats]) -> tuple[list[CellFinding], Mask]:
+def check_load_cell(
+    time: Floats, reading: Floats, estimates: Sequence[Floats], errors: EstimateErrors = _EXACT
+) -> tuple[list[CellFinding], Mask]:
     """Check a load cell against the closest of several estimates of its line's tension.
 
     Parameters
@@ -212,6 +227,8 @@ def check_load_cell(time: Floats, reading: Floats, estimates: Sequence[Floats]) 
         The times [s] and the cell's readings [N], without NaN.
     estimates : sequence of (rows,) arrays
         Estimates of the tension [N].
+    errors : EstimateErrors, optional
+        Theirs. A cell is not blamed for a difference that these could make.
 
     Returns
     -------
@@ -225,13 +242,13 @@ def check_load_cell(time: Floats, reading: Floats, estimates: Sequence[Floats]) 
     if estimate.std() <= 1e-4 * abs(estimate.mean()):  # nothing moves, so a still cell is right
         faults[faults == Fault.FROZEN] = Fault.NONE
     regressors = np.column_stack([np.interp(time + lag, time, one) for lag in (-1, 0, 1) for one in estimates])
-    is_unlike = np.zeros(len(time), bool)
+    is_unlike, by_errors = np.zeros(len(time), bool), _BEYOND_ERRORS * np.hypot(errors.slow, errors.waves)
     for rows in comparison_windows(time):
         rows = rows[faults[rows] == Fault.NONE]
         if len(rows) and not follows_motion(time[rows], reading[rows], regressors[rows]):
-            if reading[rows].std() < 0.3 * estimate[rows].std():
+            if reading[rows].var() < 0.3**2 * (estimate[rows].var() - errors.waves**2):
                 faults[rows] = Fault.UNRESPONSIVE
-            elif reading[rows].std() > _SMALLEST_CHANGE / 2 * estimate[rows].mean():  # else it is calm
+            elif reading[rows].std() > max(_SMALLEST_CHANGE / 2 * estimate[rows].mean(), by_errors):  # not calm
                 noise = np.var(np.diff(reading[rows] - estimate[rows], 2)) / 6
                 is_unlike[rows] = not follows_motion(time[rows], reading[rows], regressors[rows], noise)
     findings, is_sound = list(_fault_findings(time, reading, faults)), faults == Fault.NONE
@@ -249,9 +266,11 @@ def _is_spike(reading: Floats, estimate: Floats) -> Mask:
     return (deviation > limit) & (scipy.ndimage.minimum_filter1d(estimate, 101) > 0.3 * estimate.mean())
 
 
-def _faults_beside(time: Floats, reading: Floats, estimate: Floats, findings: list[CellFinding]) -> Mask:
+def _faults_beside(
+    time: Floats, reading: Floats, estimate: Floats, errors: EstimateErrors, findings: list[CellFinding]
+) -> Mask:
     """Mark the readings that have failed, or that are too unlike the estimate to correct it, and note why."""
-    found, has_failed = check_load_cell(time, reading, [estimate])
+    found, has_failed = check_load_cell(time, reading, [estimate], errors)
     findings += (own := [one for one in found if one.kind not in ("step", "drift")])  # those are for the tracker
     for one in (one for one in own if one.kind in ("unlike", "saturated")):
         has_failed |= (time >= one.from_s) & (time <= one.to_s)
@@ -259,7 +278,13 @@ def _faults_beside(time: Floats, reading: Floats, estimate: Floats, findings: li
 
 
 def sound_readings(
-    time: Floats, raw: Floats, reading: Floats, estimate: Floats, pretension: float, findings: list[CellFinding]
+    time: Floats,
+    raw: Floats,
+    reading: Floats,
+    estimate: Floats,
+    errors: EstimateErrors,
+    pretension: float,
+    findings: list[CellFinding],
 ) -> Floats:
     """Pick a load cell's sound readings, in up to an hour of them.
 
@@ -269,6 +294,8 @@ def sound_readings(
         The times [s], and the readings [N] before and after their known errors were taken out. NaN is no reading.
     estimate : (rows,) array
         The estimated tension [N], or NaN where the readings can only be judged by themselves.
+    errors : EstimateErrors
+        Those of the estimate.
     pretension : float
         That of the line [N].
     findings : list of CellFinding
@@ -292,7 +319,7 @@ def sound_readings(
         usual = estimate[rows] if has_estimate else scipy.ndimage.median_filter(own, 5)
         is_spike[rows] = _is_spike(own, usual)
         if has_estimate:
-            is_sound[rows] = ~_faults_beside(at, np.where(is_spike[rows], usual, own), usual, findings)
+            is_sound[rows] = ~_faults_beside(at, np.where(is_spike[rows], usual, own), usual, errors, findings)
         else:
             findings += _fault_findings(at, own, faults := faults_in_readings(at, own))
             is_sound[rows] = faults == Fault.NONE

@@ -12,15 +12,16 @@ import xarray as xr
 from moorsense.arrays import Floats, Mask
 from moorsense.checks.doubts import CODES, CheckResult, Doubt
 from moorsense.errors import InputError, argument, concerning
-from moorsense.floater.description import Floater
+from moorsense.estimation.records import estimate_motion
+from moorsense.floater.description import Floater, Installation
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import line_of, tension_channel
 from moorsense.records.flags import is_settling
 from moorsense.records.options import ReadOptions
 from moorsense.records.record import name_of, times_of
 from moorsense.records.summary import skewness
-from moorsense.sensors.description import LoadCells
 from moorsense.sensors.load_cells import CellFinding, check_load_cell
+from moorsense.tension.fusion.position import TensionErrors
 from moorsense.tension.fusion.records import unexplained_doubts
 from moorsense.tension.methods.lstm import LstmModel
 from moorsense.tension.methods.scaling import Scaling
@@ -28,6 +29,7 @@ from moorsense.tension.models import TensionModel
 from moorsense.tension.prediction import FLOATER_METHODS, check_record, estimator_for, instrumented, run_with_sensors
 from moorsense.tension.reference import fingerprint, measured_channels
 from moorsense.tension.scores import damage_ratio, extreme_error, improvement_ratio, rmse
+from moorsense.tension.tracking.statics import MooringStatics
 from moorsense.tension.tracking.wording import verdicts
 
 _BASELINES = ("lstm", "quasi-static")
@@ -175,7 +177,7 @@ class _Run:
     result: xr.Dataset
     references: Mapping[int, str]
     trained_until: float
-    cells: LoadCells
+    installation: Installation
 
 
 def _labelled(models: Sequence[TensionModel]) -> dict[str, TensionModel]:
@@ -212,22 +214,23 @@ def _run(
         raise InputError(f"the record has no measured tension to compare with. Name its column with {mapping}")
     seen = [] if isinstance(source, Floater) else source.manifest.sources
     until = max((s.until_s for s in seen if s.sha256 == fingerprint(record, s.until_s)), default=-math.inf)
-    cells = source.installation.sensors.load_cells
     run = partial(run_with_sensors, record, source, checked, progress, method=label if is_floater else None)
     result = run(cells=())
     for line in references if load_cells and len(references) > 1 else ():  # a cell is never fused where it is scored
         other = run(cells=references.keys() - {line})
         result = result.assign({name: other[name] for name in other if str(name).split("_")[1:2] == [str(line)]})
-    return _Run(label=label, result=result, references=references, trained_until=until, cells=cells)
+    return _Run(
+        label=label, result=result, references=references, trained_until=until, installation=source.installation
+    )
 
 
 def _as_read(run: _Run, line: int, end: str = "") -> Floats:
     """Return what the load cell would read [N] of an estimate, with the offsets that its floater or model describes."""
     time, values = times_of(run.result), run.result[tension_channel(line) + end].values
-    if run.cells.clock_offset:
+    if (cells := run.installation.sensors.load_cells).clock_offset:
         settled = np.where(is_settling(run.result["flag"].values), np.nan, values)
-        values = np.interp(time - run.cells.clock_offset, time, settled, np.nan, np.nan)
-    return values + run.cells.offsets.get(line, 0)
+        values = np.interp(time - cells.clock_offset, time, settled, np.nan, np.nan)
+    return values + cells.offsets.get(line, 0)
 
 
 def _scores(compared: LineComparison, runs: Sequence[_Run], rows: Mask) -> Iterator[Score]:
@@ -282,6 +285,11 @@ def _compare(record: xr.Dataset, line: int, runs: Sequence[_Run], start: float) 
     is_rough = any(_is_no_reference(record, run) for run in runs)
     judges = [reference[rows]] if is_rough else [values[rows] for values in estimates.values()]
     findings, has_failed = check_load_cell(time[rows], reference[rows], judges)
+    described = next((run.installation for run in runs if len(run.installation.mooring.lines) >= line), None)
+    if described and any(finding.kind in ("unlike", "unresponsive") for finding in findings):  # or is it the estimate?
+        motion = estimate_motion(record, described, smooths=True)
+        errors = TensionErrors.of(motion, described, MooringStatics(described.mooring)).of_line(line - 1)
+        findings, has_failed = check_load_cell(time[rows], reference[rows], judges, errors)
     rows[rows] = ~has_failed
     with_interval = [run for run in runs if f"{tension_channel(line)}_low" in run.result]
     compared = LineComparison(

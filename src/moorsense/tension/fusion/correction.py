@@ -25,6 +25,8 @@ _SNAP = 7.0
 """The standard deviations of the noise above which a difference is real, at whatever frequency."""
 _CHANCE, _MARGIN = 1e-4, 1.2
 """How seldom noise alone may pass in a band, and the factor that allows for the error in its level."""
+_IN_A_VALLEY = 0.02
+"""How seldom chance may make a band's density so low that the noise is taken for weaker than it is."""
 _MODEL_ERROR, _KNOWN_GAIN = 0.05, 0.04
 """The model's usual error as a share of the waves' tension, and the error at which a cell's gain is half known."""
 _WAVE_GROUP = 30.0
@@ -66,12 +68,21 @@ def slow_part(time: Floats, values: Floats, scale: float) -> Floats:
     return values
 
 
-def _noise(squares: Floats, frequency: Floats, scale: float, waves: float) -> tuple[float, bool]:
+def _transform(values: Floats, step: float) -> tuple[Floats, Floats]:
+    """Return the cosine transform of values that are `step` [s] apart, and its frequencies [Hz]."""
+    padded = np.pad(values, (0, scipy.fft.next_fast_len(len(values), real=True) - len(values)), "symmetric")
+    return scipy.fft.dct(padded, norm="ortho"), np.arange(len(padded)) / (2 * step * len(padded))
+
+
+def _noise(values: Floats, step: float, scale: float, waves: float) -> tuple[float, bool]:
     """Return the variance that a cell's noise would have, were it white, and whether a logger has filtered it.
 
     Such a filter hides the noise at the highest frequencies, so the octave above the waves counts. What is there may
-    be the line's own vibration, and is kept, if it is too weak to matter or dies away as no noise does.
+    be the line's own vibration, and is kept, if it dies away as no noise does, or is too weak to matter beside `waves`,
+    the standard deviation [N] of the wave-frequency tension.
     """
+    coefficients, frequency = _transform(values, step)
+    squares = coefficients**2 + 1e-30
     top, highest = min(_ABOVE_THE_WAVES / scale, frequency[-1]), frequency[-1]
 
     def level(low: float, high: float) -> float:
@@ -86,33 +97,34 @@ def _noise(squares: Floats, frequency: Floats, scale: float, waves: float) -> tu
 
 
 def _wiener(
-    values: Floats, step: float, scale: float, waves: float, plausible: float = np.inf, highest: float = np.inf
-) -> tuple[Floats, float, float]:
-    """Filter readings that are `step` [s] apart.
+    values: Floats, step: float, scale: float, noise: float, plausible: float | None = None, highest: float = np.inf
+) -> tuple[Floats, float]:
+    """Filter values that are `step` [s] apart, and return them with the standard deviation of the error that is left.
 
-    `waves` and `plausible` [N] are the standard deviations of the line's wave-frequency tension, and of the error that
-    the model may have in it. Nothing is kept above `highest` [Hz]. Return the filtered values, with the standard
-    deviations of their noise, were it white, and of the error that is left.
+    `noise` [N2] is the variance that theirs would have, were it white. If a logger has filtered it, its level among
+    the waves is not known, and `plausible` [N] is the standard deviation of what the model could lack. No more than
+    that is let through, except where the density rises with the frequency, as low-passed noise never does. Nothing is
+    kept above `highest` [Hz].
     """
-    count = len(values)
-    padded = np.pad(values, (0, scipy.fft.next_fast_len(count, real=True) - count), "symmetric")
-    coefficients = scipy.fft.dct(padded, norm="ortho")
-    frequency = np.arange(len(padded)) / (2 * step * len(padded))
-    noise, is_filtered = _noise(coefficients**2 + 1e-30, frequency, scale, waves)
+    coefficients, frequency = _transform(values, step)
     edges = [1]
-    while edges[-1] * _BAND_GROWTH + 2 * _NARROWEST_BAND < len(padded):
+    while edges[-1] * _BAND_GROWTH + 2 * _NARROWEST_BAND < len(frequency):
         edges.append(max(edges[-1] + _NARROWEST_BAND, int(edges[-1] * _BAND_GROWTH)))
-    sizes = np.diff(edges, append=len(padded))
+    sizes = np.diff(edges, append=len(frequency))
     density = np.add.reduceat(coefficients**2, edges) / sizes + 1e-30
     by_chance = _MARGIN * scipy.special.chdtri(sizes, _CHANCE) / sizes
     gains = np.where(density > noise * by_chance, 1 - noise / density, 0)
-    if is_filtered:  # its level among the waves is then not known, so only what the model could lack is let through
+    unseen = 0.0
+    if plausible is not None:
         allowed = plausible**2 * frequency[-1] / (_ABOVE_THE_WAVES / scale)
-        is_slow = (frequency[edges] < 0.5 / (SLOW_TIME * scale)) & (density > _STEEP**2 * noise)
-        gains = np.where(is_slow, gains, np.minimum(gains, allowed / density))
+        is_slow = (frequency[edges] < 1 / (SLOW_TIME * scale)) & (density > _STEEP**2 * noise)
+        valley = np.minimum.accumulate(density * sizes / scipy.special.chdtri(sizes, 1 - _IN_A_VALLEY))
+        risen = np.where(density > valley * by_chance, 1 - valley / density, 0)
+        gains = np.where(is_slow, gains, np.minimum(gains, np.maximum(allowed / density, risen)))
+        unseen = min(np.average((1 - gains) ** 2 * (density - noise).clip(min=0), weights=sizes), plausible**2)
     gains = np.append(1, np.repeat(gains, sizes) * (2 - 2 * frequency[1:] / highest).clip(0, 1))
-    filtered = scipy.fft.idct(gains * coefficients, norm="ortho")[:count]
-    return filtered, float(np.sqrt(noise)), float(np.sqrt(noise * gains.mean()))
+    filtered = scipy.fft.idct(gains * coefficients, norm="ortho")[: len(values)]
+    return filtered, float(np.sqrt(noise * gains.mean() + unseen))
 
 
 def _gain(time: Floats, difference: Floats, waves: Floats, error: float, scale: float) -> tuple[float, float]:
@@ -154,10 +166,12 @@ def cell_correction(
         difference = difference - gain * seen
     highest = min(1 / (SLOW_TIME * scale), 0.4 / response.average) if response.average else np.inf
     size = (1 + gain) * waves.std()
-    filtered, noise, error = _wiener(difference, step, scale, size, np.hypot(wave_error, _MODEL_ERROR * size), highest)
+    # A poor estimate leaves a difference that looks like noise, where the cell's own readings show that it is none.
+    variance, is_filtered = min(_noise(values, step, scale, size) for values in (difference, known))
+    plausible, noise = float(np.hypot(wave_error, _MODEL_ERROR * size)) if is_filtered else None, variance**0.5
+    filtered, error = _wiener(difference, step, scale, variance, plausible, highest)
     is_fast = not response.average and step <= LONGEST_LOAD_CELL_STEP * scale + 1e-9
-    # A poor estimate leaves a difference that looks like noise, where the cell's own readings show that it has none.
-    if is_fast and min(noise, _wiener(known, step, scale, known.std())[1]) < _NOISELESS * known.std():
+    if is_fast and min(variance, _noise(known, step, scale, known.std())[0]) ** 0.5 < _NOISELESS * known.std():
         filtered, error, wave_share = difference, 0.0, 1.0
     elif is_fast:
         left = difference - filtered
@@ -175,7 +189,8 @@ def cell_alone(time: Floats, readings: Floats, scale: float) -> Floats:
     at, known = time[np.isfinite(readings)], readings[np.isfinite(readings)]
     if len(at) < 4 or (step := float(np.median(np.diff(at)))) > LONGEST_LOAD_CELL_STEP:
         return np.full(len(time), np.nan)
-    filtered, noise, error = _wiener(known, step, scale, known.std())
+    noise = _noise(known, step, scale, known.std())[0] ** 0.5
+    filtered, error = _wiener(known, step, scale, noise**2)
     is_clean = error < _CLEAN * np.std(filtered) or noise < 1e-3 * abs(known.mean())
     found = known if noise < _NOISELESS * known.std() else filtered
     curve = scipy.interpolate.CubicSpline(at, found)(time.clip(at[0], at[-1]))

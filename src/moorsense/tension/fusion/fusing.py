@@ -7,9 +7,15 @@ import numpy as np
 from moorsense.arrays import Floats, Mask, Stack
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.records.flags import Flag
-from moorsense.sensors.load_cells import LOAD_CELL_ERROR, CellFinding, own_readings, sound_readings, without_repeats
+from moorsense.sensors.load_cells import (
+    LOAD_CELL_ERROR,
+    CellFinding,
+    own_readings,
+    sound_readings,
+    without_repeats,
+)
 from moorsense.tension.fusion.correction import cell_alone, cell_correction, slow_part
-from moorsense.tension.fusion.position import error_covariances, shared_correction
+from moorsense.tension.fusion.position import TensionErrors, shared_correction
 from moorsense.tension.fusion.response import Response, RunningMeans
 from moorsense.tension.measurements import Measurements
 from moorsense.tension.methods.physics import froude_scale
@@ -92,16 +98,19 @@ class TensionFusion:
         )
         # An estimate from too few sensors cannot discredit a cell.
         cannot_judge = self._is_log & (motion.flags & Flag.UNOBSERVED > 0)
-        wave_errors = np.sqrt(np.diag(error_covariances(motion, self._tracked.installation, np.ones(count))[1]))
+        shifts = self._tracked.shifts.at(time).mean(axis=0, keepdims=True)
+        errors = TensionErrors.of(motion, self._tracked.installation, self._lines, shifts)
         for line in (sensor for sensor in measured.sensors if sensor < count):
-            response, seen = self._response(time, estimate[:, line], readings[:, line], wave_errors[line])
+            error = errors.of_line(line)
+            response, seen = self._response(time, estimate[:, line], readings[:, line], error.waves)
             pretension, own = self._lines.at_rest[line], self.findings.setdefault(line + 1, [])
             seen[cannot_judge] = np.nan
-            fused.measured[:, line] = sound_readings(time, raw[:, line], readings[:, line], seen, pretension, own)
-            self._by_cell(time, line, response, wave_errors[line], fused)
+            sound = sound_readings(time, raw[:, line], readings[:, line], seen, error, pretension, own)
+            fused.measured[:, line] = sound
+            self._by_cell(time, line, response, error.waves, fused)
         has_estimate = np.isfinite(estimate).any(axis=1) & motion.is_plausible()
         if has_estimate.sum() > 100:
-            self._share(estimate, motion, readings[:, count:], fused, has_estimate)
+            self._share(estimate, motion, errors, readings[:, count:], fused, has_estimate)
         return fused
 
     def _response(self, time: Floats, estimate: Floats, readings: Floats, error: float) -> tuple[Response, Floats]:
@@ -131,7 +140,9 @@ class TensionFusion:
             lacks &= np.isfinite(alone)
             tension[lacks], fused.wave_share[lacks, line], fused.error[lacks, line] = alone[lacks], 1, 0
 
-    def _share(self, estimate: Floats, motion: MotionEstimate, angles: Floats, fused: Fused, rows: Mask) -> None:
+    def _share(
+        self, estimate: Floats, motion: MotionEstimate, errors: TensionErrors, angles: Floats, fused: Fused, rows: Mask
+    ) -> None:
         """Correct the lines that have no cell, by the error in position that the cells and inclinometers show."""
         lacks_cell, count = np.isnan(fused.wave_share[rows]) & np.isfinite(estimate[rows]), estimate.shape[1]
         cells = np.flatnonzero(np.isfinite(fused.wave_share[rows] + estimate[rows]).mean(axis=0) > 0.2).tolist()
@@ -140,21 +151,18 @@ class TensionFusion:
             return
         time, motion = motion.time[rows], motion[rows]
         poses, shifts = motion.hull_motion(self._tracked.installation), self._tracked.shifts.at(time)
-        slopes = self._lines.slopes(np.median(poses, axis=0, keepdims=True), shifts.mean(axis=0, keepdims=True))[0]
-        stiffening = slopes[:count] / (self._lines.slopes_at_rest[:count] + 1e-30)
-        of_slow, of_waves = error_covariances(motion, self._tracked.installation, stiffening)
         changes = np.nan_to_num((fused.tension - estimate)[rows][:, cells])
         slow = [slow_part(time, change, self._scale) for change in changes.T]
-        parts = [shared_correction(of_waves, cells, changes - np.transpose(slow))] if cells else []
+        parts = [shared_correction(errors.waves, cells, changes - np.transpose(slow))] if cells else []
         if inclined:
             every = max(round(self._scale / np.median(np.diff(time))), 1)
             smooth = np.column_stack([slow_part(time, one, self._scale)[::every] for one in poses.T])
             modelled = readings_of(self._lines.forces(smooth, shifts[::every]))[:, count:]
             for line in inclined:
                 own = self._of_inclinometer(time, angles[rows, line], np.interp(time, time[::every], modelled[:, line]))
-                slow.append(own * slopes[line] / (slopes[count + line] or np.inf))
+                slow.append(own * errors.slopes[line] / (errors.slopes[count + line] or np.inf))
         series = np.transpose(slow)
-        parts.append(shared_correction(of_slow, cells + inclined, series - series.mean(axis=0)))
+        parts.append(shared_correction(errors.slow, cells + inclined, series - series.mean(axis=0)))
         fused.tension[rows] += np.where(lacks_cell, sum(part for part, _ in parts), 0)
         fused.removed[rows] = lacks_cell * np.sqrt(np.maximum(sum(variance for _, variance in parts), 0))
 
