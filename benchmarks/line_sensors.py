@@ -16,7 +16,7 @@ import moorsense
 from moorsense.records.formats.outb import read_outb
 
 RUNS = ("openfast/hs5.5-tp9.5", "openfast/hs6.5-tp13", "operating/operating", "openfast/hs3.0-tp10-oblique")
-SEEDS, SETTLED = 3, 400
+SEEDS, SETTLED = 8, 400
 
 
 def angle_of_line_1(path):

@@ -133,7 +133,9 @@ class TensionFusion:
             tension[rows] = np.maximum(tension[rows] + found.values, 0)
             fused.wave_share[rows[found.is_covered], line] = found.wave_share
             fused.error[rows, line] = np.hypot(found.error, _UNSEEN_WAVES * (1 - found.wave_share) * waves)
-            fused.shortfall[rows, line] = max(-found.values.mean() - LOAD_CELL_ERROR * tension[rows].mean(), 0)
+            mean = tension[rows].mean() + 1e-9
+            shortfall = max(-found.values.mean() - LOAD_CELL_ERROR * mean, 0)
+            fused.shortfall[rows, line] = shortfall * np.maximum(tension[rows] / mean, 1)  # an offset, or a gain
             may_stand_alone = found.wave_share > WITNESS or len(rows) < len(time) / 10
         if may_stand_alone and (lacks := np.isnan(tension)).any():
             alone = cell_alone(time, readings, self._scale)

@@ -24,7 +24,9 @@ MATERIAL_SHARE, _MATERIAL_ANGLE = 0.025, np.radians(1.2)
 _WEATHER_ODDS = {"current": (1, 1e-4, 0.03), "drift": (0, 0, 0)}
 """The odds of the kinds of weather that cannot change as abruptly as the wind."""
 _SLOWEST = 86_400.0
-"""[s] of records that it takes for growth or stiffening to show."""
+"""[s] of records that it takes for creep, growth or stiffening to show."""
+_BEDS_IN = 0.01
+"""The factor on the odds of creep in shorter records. A new rope may still lengthen in its first storm."""
 _BEARINGS = np.exp(1j * np.pi * np.arange(8) / 8)
 """The directions, of either sense, that are tried for a cause that has one."""
 
@@ -74,6 +76,11 @@ class Cause:
         return self.kind, self.lines, self.sensor
 
 
+def _is_long(model: LinearModel) -> bool:
+    """Tell whether the records are long enough for a line's material to change."""
+    return bool(model.blocks.end[-1] - model.blocks.time[0] > _SLOWEST)
+
+
 def _rope_length(line: Line) -> float:
     return sum(segment.length for segment in line.segments_from_anchor if not segment.type.is_steel)
 
@@ -103,6 +110,7 @@ def _of_lengths(model: LinearModel, lines: MooringStatics, as_drawn: Floats) -> 
             yield cause("re-tensioning", own, lines.shift_per_length, 0.005 * length, 1, 0.03 * sudden)
         if ropes[own,].any():
             odds = (0.1 if is_one and len(groups) > 1 else 3) * (slow + 0.05 * sudden)
+            odds *= 1 if _is_long(model) else _BEDS_IN
             yield cause("creep", own, ropes * lines.shift_per_length, 0.007, 1, odds)
     for bearing in _BEARINGS:
         unit = lines.away[:, :2] @ [bearing.real, bearing.imag]
@@ -112,7 +120,6 @@ def _of_lengths(model: LinearModel, lines: MooringStatics, as_drawn: Floats) -> 
 def _of_materials(model: LinearModel, lines: MooringStatics, as_drawn: float) -> Iterator[Cause]:
     """Yield the changes in the weight and the stiffness of all lines, as logarithms of their factors."""
     count, present, rest = len(lines.away), tuple(np.flatnonzero(lines.is_present).tolist()), np.zeros((1, 6))
-    has_time = model.blocks.end[-1] - model.blocks.time[0] > _SLOWEST
     kinds: list[tuple[Kind, Kind, Floats, float, float]] = [
         ("weight", "growth", model.of_weight, 0.1, 1.0),
         ("stiffness", "stiffening", model.of_stiffness, 0.2, 0.1),
@@ -120,7 +127,7 @@ def _of_materials(model: LinearModel, lines: MooringStatics, as_drawn: float) ->
     for (wrong, changing, effects, std, odds), (mooring, step) in zip(kinds, lines.scaled, strict=True):
         changed = np.linalg.norm(lines.forces(rest, mooring=mooring)[0], axis=1) - lines.at_rest[:count]
         least = MATERIAL_SHARE * step / (np.abs(changed / (lines.at_rest[:count] + 1e-30)).max() + 1e-30)
-        effect, odds_of_change = effects.sum(axis=2), odds * has_time
+        effect, odds_of_change = effects.sum(axis=2), odds * _is_long(model)
         yield Cause(kind=wrong, lines=present, effect=effect, std=std, odds=(odds * as_drawn, 0, 0), least=least)
         yield Cause(
             kind=changing,
