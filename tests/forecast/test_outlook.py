@@ -10,9 +10,13 @@ import moorsense
 from moorsense import InputError, OutlookOptions, compute_outlook, read_forecast, simulate
 from moorsense.fatigue.rainflow import count_cycles
 from moorsense.forecast.maxima import BLOCK, predicted_maximum
+from moorsense.forecast.thrust import thrust_errors
 from moorsense.integrity.methods import stations_of
 from moorsense.integrity.options import Criteria
 from moorsense.ocean.climate import conditions_of
+from moorsense.simulation.hull_model import hull_model
+from moorsense.simulation.statics import equilibrium, still_water_load
+from moorsense.tension.tracking.statics import MooringStatics
 
 FORECAST = """A forecast
 Time;Hs [m];Tp [s];wave_from [deg];wind_speed [m/s];wind_from [deg]
@@ -81,6 +85,27 @@ def test_a_mooring_as_drawn_has_wider_intervals_and_a_lost_line_has_no_figures(v
     assert np.isnan([exact.most_probable[1], exact.high[1], exact.damage[1]]).all()
     assert rough.most_probable[0] == exact.most_probable[0]
     assert rough.high[0] - rough.low[0] > max(1.5 * (exact.high[0] - exact.low[0]), 0.25 * exact.most_probable[0])
+
+
+def test_the_thrusts_error_moves_the_hull_as_that_much_more_thrust_does(volturnus):
+    """The evidence is the hull's own static equilibrium, with the thrust 5 % higher and lower."""
+    model, found = hull_model(volturnus), []
+    for thrust in (1.9e6, 2e6, 2.1e6):
+        pose, _ = equilibrium(model, lambda poses, own=thrust: still_water_load(model, poses) + own * np.eye(6)[0])
+        tensions = np.linalg.norm(MooringStatics(volturnus.mooring).forces(pose[np.newaxis])[0], axis=1)
+        found.append((pose, np.append(tensions, pose[0])))
+    along, across = thrust_errors(volturnus.mooring, (), found[1][0], 2e6)
+    np.testing.assert_allclose(along, 1.5 * (found[2][1] - found[0][1]), rtol=0.05)
+    np.testing.assert_allclose(across[1:3].sum() / across[1], 0, atol=0.02)
+
+
+def test_the_interval_holds_openfasts_peaks_under_a_running_rotor(reference, volturnus):
+    record = moorsense.read_record(reference / "operating/operating.outb").sel(time=slice(400, None))
+    weather = {"time [s]": [0, 2600], "hs [m]": [3, None], "tp [s]": 9, "wave_from [deg]": 180, "wind_from [deg]": 180}
+    weather |= {"wind_speed [m/s]": 8.85, "current_speed [m/s]": 0.9, "current_to [deg]": 310}
+    found = compute_outlook(volturnus, read_forecast(pd.DataFrame(weather))).steps[0].as_it_is
+    peaks = [*(record[f"tension_{line}"].max() for line in (1, 2, 3)), np.hypot(record["surge"], record["sway"]).max()]
+    assert ((found.low < peaks) & (peaks < found.high)).all()
 
 
 @pytest.mark.parametrize(

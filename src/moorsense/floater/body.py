@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 from moorsense.arrays import Floats
 from moorsense.descriptions import Coefficient, Description, Length, Point, measured_in
 from moorsense.hydro.hull import Cylinder
+from moorsense.ocean.spectra import wind_at_height
 
 _MAX_PARTS = 100
 """The most members, and the most drag areas of each kind. This project's own limit, to bound memory and time."""
@@ -109,6 +110,13 @@ class Rotor(Description):
         if self.hub[2] <= 0:
             raise ValueError("the hub must be above the water")
         return self
+
+    def steady_thrust(self, wind_speed: float | Floats) -> Floats:
+        """Return the thrust [N] in steady winds [m/s] at 10 m above the water. It is 0 where the rotor is parked."""
+        speeds, thrusts = np.transpose(self.thrust)
+        return np.interp(
+            np.vectorize(wind_at_height, [float])(wind_speed, self.hub[2]), speeds, thrusts, left=0, right=0
+        )
 
 
 class LoadingCondition(Description):

@@ -19,6 +19,7 @@ from moorsense.fatigue.rainflow import count_cycles
 from moorsense.floater.description import Floater
 from moorsense.forecast.maxima import BLOCK, DRAWS, block_maxima, predicted_maximum
 from moorsense.forecast.steps import USUAL_STEP, Forecast
+from moorsense.forecast.thrust import thrust_errors
 from moorsense.integrity.methods import stations_of
 from moorsense.integrity.options import Criteria
 from moorsense.mooring.description import uncertainty_of
@@ -156,7 +157,9 @@ class _Simulations:
         self.limits = np.append(np.fmin(limits, options.tension_limit or np.nan), options.watch_circle or np.nan)
         errors = [uncertainty_of(line, floater.tolerance) for line in floater.mooring.lines]
         stds = np.array([[*(getattr(one, part) for one in errors), 0] for part in ("mean", "swing")])
-        self._errors = stds[:, np.newaxis] * np.random.default_rng(0).normal(size=(2, DRAWS, len(self.limits)))
+        random = np.random.default_rng(0)
+        self._errors = stds[:, np.newaxis] * random.normal(size=(2, DRAWS, len(self.limits)))
+        self._of_thrust = random.normal(size=(DRAWS, 2))
 
     def _drawn(self, number: int, step: Mapping[str, Any], lost: Sequence[int], warnings: set[str]) -> _Drawn:
         """Simulate a step with each seed, without the `lost` lines, and add the simulator's `warnings` to a set."""
@@ -165,12 +168,13 @@ class _Simulations:
         with explained():
             run = conditions_of(step)
         run.update(drift=self._options.drift, line_breaks=dict.fromkeys(lost, 0.0))
-        maxima, mean, damage = [], np.zeros(len(self.limits)), np.zeros(len(self._lines))
+        maxima, poses, mean, damage = [], [], np.zeros(len(self.limits)), np.zeros(len(self._lines))
         for seed in range(number * seeds, (number + 1) * seeds):
             record = simulate(self._hull, **run, duration=settling + length, seed=seed).sel(time=slice(settling, None))
             tensions = [record[tension_channel(line)].values for line in self._lines]
             values = np.column_stack([*tensions, np.hypot(*self._mooring.offsets(motions_of(record)).T)])
             maxima.append(block_maxima(record["time"].values, values))
+            poses.append(motions_of(record).mean(axis=0))
             mean += values.mean(axis=0) / seeds
             for index, cycles in enumerate(map(count_cycles, tensions)):
                 own = max((curve.damage(cycles) for curve in self._curves[index].values()), default=np.nan)
@@ -178,6 +182,9 @@ class _Simulations:
             warnings.update(filter(None, [record.attrs["warnings"]]))
         mode, draws = predicted_maximum(np.vstack(maxima), step["duration"], np.random.default_rng([number, len(lost)]))
         draws += mean * self._errors[0] + (draws - mean) * self._errors[1]
+        rotor = self._hull.body.rotor
+        if rotor and run["wind"] and (thrust := float(rotor.steady_thrust(run["wind"].speed))):
+            draws += self._of_thrust @ thrust_errors(self._mooring, lost, np.mean(poses, axis=0), thrust)
         is_left = np.where(np.isin(range(1, len(self.limits) + 1), lost), np.nan, 1)
         return _Drawn(most_probable=is_left * mode, draws=is_left * draws, damage=is_left[:-1] * damage)
 

@@ -14,7 +14,6 @@ from moorsense.floater.description import Floater
 from moorsense.floater.hydrodynamics import has_coefficients
 from moorsense.mooring.statics.lines import current_drags, static_mooring
 from moorsense.ocean.conditions import Current, Wind
-from moorsense.ocean.spectra import wind_at_height
 from moorsense.records.frames import lever_matrix
 from moorsense.simulation.assembly import steady_load
 from moorsense.simulation.drift import mean_drift, with_mean_drift
@@ -60,9 +59,7 @@ def _poses(response: LinearResponse) -> Floats:
     speed, drift = np.linalg.norm(flows, axis=2, keepdims=True)
     loads = np.hstack([speed * wind, drift * current]) @ unit_loads(model)
     if rotor := model.body.rotor:
-        speeds, thrusts = np.transpose(rotor.thrust)
-        thrust = np.interp(speed * wind_at_height(1, rotor.hub[2]), speeds, thrusts, left=0, right=0)
-        loads += thrust * wind / speed @ lever_matrix(rotor.hub)[:2]
+        loads += rotor.steady_thrust(speed) * wind / speed @ lever_matrix(rotor.hub)[:2]
     lines, poses = static_mooring(mooring), np.tile(response.rest, (_DRAWS, 1))
     longest = np.array([0.02 * mooring.water.depth] * 3 + [0.05] * 3)
     for _ in range(_ITERATIONS):

@@ -19,7 +19,6 @@ from moorsense.mooring.description import UNKNOWN_CURRENT, Mooring, uncertainty_
 from moorsense.mooring.dynamics.sensitivity import line_axes
 from moorsense.mooring.flow import Flow, SurfaceCurrent
 from moorsense.mooring.statics.lines import static_mooring
-from moorsense.ocean.spectra import wind_at_height
 from moorsense.records.frames import lever_matrix
 from moorsense.sensors.causal_kernel import fresh_state, running_mean
 from moorsense.simulation.prior import unit_loads
@@ -77,11 +76,8 @@ class Statics:
 
     def thrust(self, speed: Floats) -> Floats:
         """Return the thrust [N] of a running rotor, for mean winds [m/s] at 10 m."""
-        if not (rotor := self.model.body.rotor):
-            return np.zeros(len(speed))
-        at_hub = [wind_at_height(one, rotor.hub[2]) for one in speed.tolist()]
-        speeds, thrusts = np.transpose(rotor.thrust)
-        return np.interp(at_hub, speeds, thrusts, left=0, right=0)
+        rotor = self.model.body.rotor
+        return rotor.steady_thrust(speed) if rotor else np.zeros(len(speed))
 
 
 def statics_of(floater: Floater) -> Statics | None:
