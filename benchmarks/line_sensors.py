@@ -2,7 +2,7 @@
 
 python benchmarks/line_sensors.py REFERENCE_DATA
 
-The figures are the RMSE [kN] of each line, over three seeds of the sensors' errors. The cell has 5 kN of noise, and the
+The figures are the RMSE [kN] of each line, over eight seeds of the sensors' errors. The cell has 5 kN of noise, and the
 inclinometer 0.1 deg. Its angles are those of OpenFAST's forces, so only the runs that kept those have one.
 """
 

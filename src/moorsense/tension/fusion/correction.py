@@ -21,6 +21,8 @@ _WEAK, _STEEP = 0.1, 2.5
 """Noise does not matter under this share of the waves' tension, and does not fall by this factor in half an octave."""
 _NARROWEST_BAND, _BAND_GROWTH = 10, 1.2
 """The fewest coefficients whose mean square is a density, and the ratio of each band's ends."""
+_LEFT_WHOLE = 0.08
+"""The frequency, over the inverse of a running mean's length, at which that takes 1 % of a wave away."""
 _SNAP = 7.0
 """The standard deviations of the noise above which a difference is real, at whatever frequency."""
 _CHANCE, _MARGIN = 1e-4, 1.2
@@ -164,7 +166,9 @@ def cell_correction(
     if not response.average:
         gain, wave_share = _gain(at, difference, seen := np.interp(at - response.lag, time, waves), wave_error, scale)
         difference = difference - gain * seen
-    highest = min(1 / (SLOW_TIME * scale), 0.4 / response.average) if response.average else np.inf
+    highest = np.inf
+    if response.average:  # only the low-frequency tension is taken, or else as much as the average leaves whole
+        highest = float(np.clip(1 / (SLOW_TIME * scale), _LEFT_WHOLE / response.average, 0.4 / response.average))
     size = (1 + gain) * waves.std()
     # A poor estimate leaves a difference that looks like noise, where the cell's own readings show that it is none.
     variance, is_filtered = min(_noise(values, step, scale, size) for values in (difference, known))
