@@ -17,7 +17,8 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _own_cache(tmp_path, monkeypatch):
+def _own_cache_and_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MOORSENSE_CACHE", str(tmp_path / "cache"))
 
 
@@ -93,10 +94,9 @@ def page():
 
 
 @pytest.fixture
-def cases(tmp_path, monkeypatch):
+def cases(tmp_path):
     """Work in a copy of the small files, as users have them, that an earlier release misread or refused."""
     shutil.copytree(Path(__file__).parent / "data/cases", tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
     return tmp_path
 
 

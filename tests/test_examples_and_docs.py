@@ -27,19 +27,17 @@ SAYS = {
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "examples").glob("*.py")))
-def test_example(name, tmp_path, monkeypatch, capsys, request):
+def test_example(name, monkeypatch, capsys, request):
     files = ("moordyn.dat", "volturnus-s") if name == "own_floater.py" else ()
     monkeypatch.setattr(
         "sys.argv", [name, *(str(request.getfixturevalue("reference") / "volturnus-s" / f) for f in files)]
     )
-    monkeypatch.chdir(tmp_path)
     runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
     assert re.search(SAYS[name], output := capsys.readouterr().out), output
 
 
-def test_the_readmes_demo_without_pytorch(run, tmp_path, monkeypatch):
+def test_the_readmes_demo_without_pytorch(run, monkeypatch):
     monkeypatch.setattr("moorsense.learning.training_data.find_spec", lambda name: None)
-    monkeypatch.chdir(tmp_path)
     (command,) = re.findall(r"bin/moorsense (.*)$", (ROOT / "README.md").read_text(), re.MULTILINE)
     code, output, _ = run(*command.split())
     assert (code, "Line 2 parted at 10," in output) == (0, True)

@@ -40,8 +40,7 @@ def test_an_output_may_differ_from_the_manual_only_a_little():
 
 @pytest.mark.manual
 @pytest.mark.parametrize("page", TUTORIALS, ids=named)
-def test_a_tutorial_prints_what_it_shows(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_a_tutorial_prints_what_it_shows(page):
     for step, printed in follow(steps_of(page)):
         assert step.shown or not printed, step.text
         assert [line for line in step.shown.splitlines() if not is_shown(line, printed)] == [], printed

@@ -17,8 +17,7 @@ BUILT_IN = ("--floater", "volturnus-s")
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch, storm):
-    monkeypatch.chdir(tmp_path)
+def folder(tmp_path, storm):
     write_record(storm.sel(time=slice(100, 500)), "motion.csv")
     return tmp_path
 

@@ -8,11 +8,6 @@ RUN = ("simulate", "volturnus-s", "--duration", 120, "-o", "out.csv")
 SEA = ("--hs", 3, "--tp", 9, "--wave-from", 200)
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def test_the_options_mean_what_the_function_means(run, volturnus):
     weather = ("--swell", "2,14,90,5,20", "--wind", 9, "--wind-from", 170, "--current", 0.5, "--current-to", 10)
     events = ("--break-line", "2@100", "--shutdown", 50, "--seed", 4, "--gamma", 2, "--spreading", 8)

@@ -285,8 +285,7 @@ def test_a_slack_line_has_the_fatigue_of_a_converged_one(assess):
         (("logs", "--safety-factor", "0.5"), "safety_factor"),
     ],
 )
-def test_a_mistake_exits_2_with_its_cause(run, motion, tmp_path, monkeypatch, arguments, message):
-    monkeypatch.chdir(tmp_path)
+def test_a_mistake_exits_2_with_its_cause(run, motion, tmp_path, arguments, message):
     write_record(part(motion, 0, 20), "logs/tension.csv")
     (tmp_path / "logs/notes.txt").write_text("The gyro was serviced.")
     code, _, errors = run("assess", "--floater", "volturnus-s", "-o", "out", *arguments)

@@ -114,9 +114,8 @@ class Rotor(Description):
     def steady_thrust(self, wind_speed: float | Floats) -> Floats:
         """Return the thrust [N] in steady winds [m/s] at 10 m above the water. It is 0 where the rotor is parked."""
         speeds, thrusts = np.transpose(self.thrust)
-        return np.interp(
-            np.vectorize(wind_at_height, [float])(wind_speed, self.hub[2]), speeds, thrusts, left=0, right=0
-        )
+        at_hub: Floats = np.vectorize(wind_at_height, [float])(wind_speed, self.hub[2])
+        return np.interp(at_hub, speeds, thrusts, left=0, right=0)
 
 
 class LoadingCondition(Description):
