@@ -85,6 +85,23 @@ def written_whole(path: Path) -> Iterator[Path]:
         (scratch / path.name).replace(path)
 
 
+def is_empty(folder: Path) -> bool:
+    """Tell whether a folder holds nothing, apart from what killed runs have left."""
+    return all(entry.match(f"{_ANY_SCRATCH}*") for entry in folder.iterdir())
+
+
+@contextmanager
+def filled_whole(folder: Path, last: str) -> Iterator[Path]:
+    """Yield a draft folder, whose entries move into `folder` only if the block succeeds, and the one named `last` last.
+
+    The folder itself is never replaced, since it may be the working folder or a mounted disk.
+    """
+    with writing(folder), scratch_folder(folder) as scratch:
+        yield scratch
+        for entry in sorted(scratch.iterdir(), key=lambda entry: entry.name == last):
+            entry.replace(folder / entry.name)
+
+
 class OutputFolder:
     """A folder into which a command writes files of fixed names. Making one checks that it may.
 

@@ -91,6 +91,14 @@ def test_another_campaign_or_other_files_are_never_replaced(alone, fpso, tmp_pat
         run_campaign(fpso, tmp_path, options=SMALL)
 
 
+def test_a_campaign_fills_the_working_folder_and_clears_what_a_killed_start_left(fpso, tmp_path):
+    (tmp_path / ".moorsense-0123abcd").mkdir()
+    run_campaign(fpso, ".", options=CampaignOptions(count=2, duration=300), workers=1)
+    assert Path.cwd() == tmp_path
+    assert list(open_campaign(".").runs["state"]) == ["done", "done"]
+    assert not list(tmp_path.glob(".moorsense-*"))
+
+
 @pytest.mark.parametrize(("phases", "alike"), [("own", False), ("shared", True)])
 def test_phases_are_each_runs_own_unless_they_are_shared(fpso, phases, alike):
     runs = plan_runs(None, [21], CampaignOptions(count=2, phases=phases, seas="unimodal", weather="waves"))

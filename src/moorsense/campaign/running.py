@@ -21,6 +21,7 @@ from moorsense.floater.drafts import at_draft
 from moorsense.floater.fingerprint import ASSESSMENT_FIELDS
 from moorsense.floater.hydrodynamics import content_hashes
 from moorsense.ocean.climate import conditions_of
+from moorsense.outputs import is_empty
 from moorsense.progress import Progress, silent
 from moorsense.records.channels import MOTIONS, tension_channel
 from moorsense.simulation.drift import with_mean_drift
@@ -72,7 +73,7 @@ def _store(path: Path, floaters: Sequence[Floater], runs: pd.DataFrame, options:
                 "to resume it, choose another folder, or delete this one"
             )
         return campaign
-    if path.is_file() or (path.is_dir() and any(path.iterdir())):
+    if path.is_file() or (path.is_dir() and not is_empty(path)):
         raise InputError(f"{path}: a new campaign needs a new or empty folder")
     floater, time = floaters[0], (options.interval * np.array(options.kept_rows)).round(9)
     attrs = {"floater": floater.name, "heading_rad": floater.heading, "options": options.model_dump()}

@@ -13,13 +13,15 @@ from moorsense.arrays import Floats
 from moorsense.errors import InputError, argument, concerning
 from moorsense.files import intact
 from moorsense.ocean.climate import UNITS
-from moorsense.outputs import writing, written_whole
+from moorsense.outputs import filled_whole, writing
 from moorsense.records.channels import quantity
 from moorsense.records.record import make_record
 from moorsense.sensors.level_tables import with_levels
 
 FORMAT_VERSION = 1
 """The version of the store's layout that is read and written."""
+_METADATA = "zarr.json"
+"""The file that makes a folder a Zarr store."""
 _STATES = ("waiting", "done", "failed")
 """The states of a run, in the order of their stored codes."""
 _WAITING, _DONE, _FAILED = range(3)
@@ -31,7 +33,7 @@ _MAX_TENSION_ROWS = 5_000_000
 
 def is_campaign(path: Path) -> bool:
     """Tell whether a path is a Zarr store, as a campaign is."""
-    return (path / "zarr.json").is_file()
+    return (path / _METADATA).is_file()
 
 
 class Campaign:
@@ -66,7 +68,7 @@ class Campaign:
         cls, path: Path, runs: pd.DataFrame, *, time: Floats, channels: Sequence[str], attrs: Mapping[str, Any]
     ) -> "Campaign":
         """Create a store for `runs` at the times [s], with every run waiting. It appears whole or not at all."""
-        with written_whole(path) as draft:
+        with filled_whole(path, last=_METADATA) as draft:
             group: Any = zarr.create_group(draft, attributes={"moorsense_campaign": FORMAT_VERSION, **attrs})
 
             def add(name: str, values: Any, dimension: str = "run", **attributes: Any) -> None:
