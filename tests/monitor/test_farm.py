@@ -67,6 +67,7 @@ def test_a_farm_that_cannot_work_is_refused(tmp_path, units, shared, words):
 
 def test_the_first_page_sorts_by_urgency_and_one_units_trouble_leaves_the_others(tmp_path, rows, page, monkeypatch):
     monkeypatch.setattr("moorsense.monitor.service.STALE_AFTER", 600)
+    monkeypatch.setattr("moorsense.monitor.service._START_UP", 600)
     units = (
         {"name": "Calm"},
         {"name": "Crashing"},
@@ -85,7 +86,9 @@ def test_the_first_page_sorts_by_urgency_and_one_units_trouble_leaves_the_others
         expect(page.locator("#units td:first-child")).to_have_text([MARKUP, "Crashing", "Unfit", "Calm"])
         expect(page.locator("#units .state")).to_have_text(["▲ ALARM", "✕ NO DATA", "✕ NO DATA", "△ CHECK"])
         expect(page.locator("#units tr").nth(2)).to_contain_text("absent.yaml")
-        places = [marker.bounding_box()["x"] for marker in page.locator("#map circle").all()]
+        places = page.evaluate(
+            "[...document.querySelectorAll('#map circle')].map(one => one.getBoundingClientRect().x)"
+        )
         assert (len(places), places) == (4, sorted(places))
         page.locator("#map a.alarm circle").click(force=True)
         expect(page.locator("h1")).to_have_text(MARKUP)

@@ -24,6 +24,7 @@ def rows(storm):
 @pytest.fixture(autouse=True)
 def _never_stale(monkeypatch):
     monkeypatch.setattr("moorsense.monitor.service.STALE_AFTER", 600)
+    monkeypatch.setattr("moorsense.monitor.service._START_UP", 600)
 
 
 def test_active_alarms_come_first_and_none_is_hidden_without_a_count(running, page):
@@ -127,6 +128,12 @@ def test_a_replay_says_so_keeps_one_clock_and_refuses_what_cannot_be_done(runnin
             assert {alarm["raised_at"][:4] for alarm in api.get("/api/alarms").json()} == {"2040"}
 
 
+def smallest(page, selector, size):
+    """Measure all elements in one call, since the page may draw them anew between two."""
+    measure = "([all, size]) => [...document.querySelectorAll(all)].map(one => one.getBoundingClientRect()[size])"
+    return min(page.evaluate(measure, [selector, size]))
+
+
 @pytest.mark.parametrize("name", ["volturnus-s", "fpso"])
 def test_the_page_is_readable_at_any_width(running, name, page):
     with running(moorsense.load_floater(name), rate=5) as (monitor, api):
@@ -136,9 +143,8 @@ def test_the_page_is_readable_at_any_width(running, name, page):
         for width in (1920, 1024, 820, 390):
             page.set_viewport_size({"width": width, "height": 900})
             until(lambda: page.evaluate("() => document.documentElement.scrollWidth <= innerWidth"))
-            assert min(bar.bounding_box()["width"] for bar in page.locator("#tension .bar").all()) >= 70
-            labels = page.locator("#plan text, #tension-history .xtick text, .line b").all()
-            assert min(label.bounding_box()["height"] for label in labels) >= 12
+            assert smallest(page, "#tension .bar", "width") >= 70
+            assert smallest(page, "#plan text, #tension-history .xtick text, .line b", "height") >= 12
 
 
 def test_the_history_shows_any_time_with_its_limit_intervals_readings_and_events(running, volturnus, storm, page):
