@@ -276,7 +276,9 @@ def load_run(run, folder, seed, reference, detector):
     table = pd.DataFrame({name: record[name].values for name in MOTIONS}, record["time"].values)
     table[ANGLES] = np.degrees(table[ANGLES])
     channels = measured_channels(record, floater.mooring.moordyn_lines)
-    tensions = {line: CubicSpline(table.index, record[name].values) for line, name in channels.items()}
+    # A spline through the drop at a line's failure would overshoot just before it.
+    intact = {line: table.index < breaks.get(line, np.inf) for line in channels}
+    tensions = {line: CubicSpline(table.index[own], record[channels[line]].values[own]) for line, own in intact.items()}
     return floater, models, table, tensions, breaks
 
 

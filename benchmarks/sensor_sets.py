@@ -55,15 +55,20 @@ def scores(truth, floater, seed, start):
     return np.array(found)
 
 
+def varied_weather(number):
+    """Draw the conditions of a run from `campos`, turned to any side. Every third run is rougher."""
+    random = np.random.default_rng([15, number])
+    state, turn = campos(1, random).iloc[0].to_dict(), random.uniform(0, 2 * np.pi)
+    state |= {name: (state[name] + turn) % (2 * np.pi) for name in ("wave_from", "swell_from", "wind_from")}
+    state["current_to"] = random.uniform(0, 2 * np.pi)
+    if number % 3 == 2:
+        state |= {name: factor * state[name] for name, factor in (("hs", 1.9), ("tp", 1.38), ("wind_speed", 1.6))}
+    return conditions_of(state)
+
+
 def simulated(floater, number, folder):
     if not (path := folder / f"{floater.name}-{number}.nc").exists():
-        random = np.random.default_rng([15, number])
-        state, turn = campos(1, random).iloc[0].to_dict(), random.uniform(0, 2 * np.pi)
-        state |= {name: (state[name] + turn) % (2 * np.pi) for name in ("wave_from", "swell_from", "wind_from")}
-        state["current_to"] = random.uniform(0, 2 * np.pi)
-        if number % 3 == 2:
-            state |= {name: factor * state[name] for name, factor in (("hs", 1.9), ("tp", 1.38), ("wind_speed", 1.6))}
-        moorsense.write_record(moorsense.simulate(floater, **conditions_of(state), duration=1500, seed=number), path)
+        moorsense.write_record(moorsense.simulate(floater, **varied_weather(number), duration=1500, seed=number), path)
     return moorsense.read_record(path)
 
 
