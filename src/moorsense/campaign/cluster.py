@@ -37,7 +37,8 @@ def connected(scheduler: str | None, workers: int) -> Iterator[Client]:
             environment = "distributed.nanny.pre-spawn-environ"
             settings = {environment: dask.config.get(environment) | _KEEP_FREED_MEMORY, **_NO_PROFILER}
             stack.enter_context(dask.config.set(settings))
-            local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR}
+            # A worker that is closed during a heartbeat logs an error. Those of jobs come back with their results.
+            local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
             options = {"scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}, "memory_limit": None}
             cluster = stack.enter_context(LocalCluster(n_workers=workers, threads_per_worker=1, **local, **options))
         try:
