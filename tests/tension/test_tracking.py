@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import noisy
+from tracking import course, tracked as simulated_month
 
 import moorsense
 from moorsense import InputError, SeaState, load_floater, make_record, write_floater
@@ -78,6 +79,11 @@ def test_an_anchor_that_drags_is_found_timed_and_written_into_the_floater(voltur
     )
     assert tracked.floater(volturnus).mooring.lines[1].anchor == pytest.approx(true.mooring.lines[1].anchor, abs=0.5)
     assert tracked.trends.length[[0, -1], 1, 0] == pytest.approx([0, 10], abs=0.7)
+
+
+def test_a_long_drag_is_one_change_from_the_motion_alone():
+    (change,) = simulated_month("volturnus-s", 0, (), [((2,), ANCHOR, -50)], share=course(14, 0)).changes
+    assert (change.kind, change.lines, change.size) == ("anchor-drag", (2,), pytest.approx(50, rel=0.25))
 
 
 def test_the_creep_of_all_ropes_is_one_change():

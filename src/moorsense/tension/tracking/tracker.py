@@ -62,8 +62,8 @@ def _severity(one: Attribution) -> float:
 
 
 def _as_shifts(events: Sequence[Disagreement], chosen: Sequence[Attribution]) -> Iterator[Attribution]:
-    """Yield each event as a shift of anchors, if it could be one. Those are not linear, and need a fair trial."""
-    for event, own in zip(events, chosen, strict=True):
+    """Yield each event that could be a shift of anchors as one, the strongest first. Shifts are not linear."""
+    for event, own in sorted(zip(events, chosen, strict=True), key=lambda pair: -pair[0].log_odds):
         rivals = (one for one in event.explanations if one.probability > _WORTH_A_TRIAL)
         yield from [one for one in (own, *rivals) if np.any(one.cause.shifts)][:1]
 
@@ -138,6 +138,8 @@ class MooringTracker:
         edges = _first_edges(windows, int(np.clip(_OBSERVATIONS // (2 * sensors + 4), _FEWEST_BLOCKS, _MOST_BLOCKS)))
         middles, shifts = (windows.time + windows.end) / 2, np.zeros((len(windows), len(self._lines.away)))
         longest = _LONGEST_STEP * min(line.length for line in self._installation.mooring.lines)
+        # Until the strongest shift has settled, the motion alone lets false events stand in for its nonlinearity.
+        leading = None if sensors else 1
         for done in range(1, _MOST_PASSES + 1):
             blocks = in_blocks(windows, edges)
             model = LinearModel(
@@ -146,14 +148,15 @@ class MooringTracker:
             search = Search(model, causes_of(model, self._lines, self._installation.tolerance))
             changes, events = self._changes(found := search.events(), search, model)
             tracked = replace(tracked, changes=tuple(changes))
-            trial = replace(
-                tracked, changes=tuple(MooringChange.of(one, search.courses) for one in _as_shifts(found, events))
-            )
+            shifting = list(_as_shifts(found, events))
+            trial = replace(tracked, changes=tuple(MooringChange.of(one, search.courses) for one in shifting[:leading]))
             newton = np.repeat(model.newton.clip(0.3, 3), blocks.count.astype(int), axis=0)
             step = (trial.shifts.at(middles) - shifts) * np.where(trial.shifts.at(middles) * shifts > 0, newton, 1)
             finer = _finer_edges(windows, edges, changes) if done <= _REFINEMENTS else edges
             if len(finer) == len(edges) and np.quantile(np.abs(step).max(axis=1), 0.9) < _SETTLED * longest:
-                break
+                if len(shifting[:leading]) == len(shifting):
+                    break
+                leading = None
             edges, shifts = finer, shifts + step * min(longest / (np.abs(step).max() + 1e-30), 1)
         trends = trends_of(windows, model, search, events, self._lines, self._hull)
         return replace(tracked, trends=trends, currents=currents_of(windows, tracked, self._lines, self._hull))
