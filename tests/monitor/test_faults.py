@@ -11,11 +11,13 @@ import time
 import httpx
 import numpy as np
 import pytest
-from live import configured, epochs_of, free_port, send, until
+from live import configured, epochs_of, free_port, messages_of, send, until
+from support import dated
 
 import moorsense
 from moorsense.monitor.ingest.sources import Lines
 from moorsense.monitor.web.status import latest
+from moorsense.records.channels import MOTIONS
 
 KILLS = int(os.environ.get("MOORSENSE_KILLS", "2"))
 
@@ -29,6 +31,20 @@ def estimates(monitor, api, datagrams):
     before = api.get("/api/latest").json()["time"]
     send(monitor, datagrams)
     return until(lambda: (now := api.get("/api/latest").json())["time"] != before and now["tension_kN"][0] > 2000)
+
+
+def test_a_backlog_raises_the_alarm_for_an_overload_just_before_motion_that_is_refused(running, volturnus, storm):
+    record = storm.sel(time=slice(600, 1300))[list(MOTIONS)]
+    drift = np.logaddexp(0, (record["time"].values - 1100) / 5) * 5
+    rows = messages_of(dated(record.assign(surge=record["surge"].copy(data=record["surge"].values + drift))))
+    with running(volturnus, rate=5, tension_limit="10000 kN") as (monitor, api):
+        send(monitor, rows[:2650])
+        until(lambda: monitor.engine.newest and monitor.engine.newest.time[0] > 520)
+        assert not monitor.alarms.active("tension", "1")
+        monitor._jobs.put((go_on := threading.Event()).wait)
+        send(monitor, rows[2650:])
+        go_on.set()
+        until(lambda: any(alarm["kind"] == "tension" for alarm in api.get("/api/alarms").json()), 20)
 
 
 def test_kills_lose_at_most_two_seconds_and_no_alarm_or_acknowledgement(tmp_path, floater, storm):

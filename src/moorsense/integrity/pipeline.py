@@ -6,7 +6,7 @@ Each stage keeps its state, takes chunks of any size and gives a row for each of
 motion, its rows are empty and its `refusals` say why. The two callers differ only in where rows come from and go to.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -143,7 +143,7 @@ class TensionStage:
 
     It gives the rows from `start` up to `end` [s]. Earlier ones only lead its methods in, and later ones complete them.
     `clock` is a record with the timestamps of the rows, by which re-tensionings are placed. `shifts` are those of a
-    tracked mooring.
+    tracked mooring. `recall` gives the motion between two times [s] again, to lead the methods in after a refusal.
     """
 
     def __init__(
@@ -155,8 +155,9 @@ class TensionStage:
         start: float,
         end: float,
         shifts: AnchorShifts | None = None,
+        recall: Callable[[float, float], MotionEstimate] | None = None,
     ) -> None:
-        self._shifts = shifts
+        self._shifts, self._recall = shifts, recall
         self._methods, self._sampling, self._clock, self.failed = methods, sampling, clock, failed
         self._stations, self._span = {s.channel: column for column, s in enumerate(methods.stations)}, (start, end)
         self.refusals: list[Event] = []
@@ -196,10 +197,13 @@ class TensionStage:
 
     def _piece_by_piece(self, estimate: MotionEstimate) -> StationRows:
         """Start afresh, to keep what is sound in a long chunk that was refused."""
-        earlier = self._empty_rows(len(self._due) - len(estimate), Flag.GAP)
-        self._due = MotionEstimate.none()
+        first, motion, self._due = self._due.time[0], self._due, MotionEstimate.none()
+        if self._recall:
+            lead_in = self._recall(max(first - self._methods.lead, self._paused_until), first)
+            motion = MotionEstimate.joined([lead_in, motion])
         self._restart()
-        return StationRows.joined([earlier, *(self._push(estimate[rows]) for rows in _short_pieces(estimate.time))])
+        rows = StationRows.joined([self._push(motion[rows]) for rows in _short_pieces(motion.time)])
+        return rows[rows.time >= first]
 
     def _empty_rows(self, count: int, flag: int = 0) -> StationRows:
         """Take the next rows that are due, with no tension in them yet."""

@@ -100,9 +100,11 @@ class RunningTotals:
 
     def _stage(self, start: float, end: float, failed: Sequence[FailedLine]) -> TensionStage:
         site, missing = self._site, self.failed_at(start, failed)
-        return TensionStage(
-            site.methods, site.sampling, site.clock(self.origin), missing, start, end, self.tracked.shifts
-        )
+        clock, shifts = site.clock(self.origin), self.tracked.shifts
+        return TensionStage(site.methods, site.sampling, clock, missing, start, end, shifts, self._recall)
+
+    def _recall(self, start: float, end: float) -> MotionEstimate:
+        return self._doubts.flagged(self._recent.between(start, end))
 
     def push(self, estimate: MotionEstimate | None) -> None:
         """Take the next rows of the motion estimate, or None at their end."""
