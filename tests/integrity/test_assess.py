@@ -9,6 +9,7 @@ from support import converged, dated, motion_record, with_lines, with_sensors
 
 import moorsense
 from moorsense import AssessOptions, InputError, SeaState, load_floater, read_record, simulate, write_record
+from moorsense.integrity.failure.detector import Failure, FailureDetector
 from moorsense.integrity.findings.lines import YEAR
 from moorsense.integrity.findings.mooring import all_findings
 from moorsense.mooring.line_types import Strength
@@ -160,6 +161,21 @@ def test_after_a_failure_the_damaged_mooring_gives_the_tension(volturnus, assess
     with pytest.raises(InputError, match="line 2 cannot reach"):
         assess(later, load_cells=False)
     assert [line.max_tension_kN is None for line in assess(later, lost_lines=[2]).lines] == [False, True, False]
+
+
+@pytest.mark.parametrize("error", [-8, 8])
+def test_a_parted_lines_peak_interval_allows_for_the_error_in_its_time(volturnus, assess, monkeypatch, error):
+    time = np.arange(0, 600, 0.2)
+    record = motion_record(time, surge=25 * np.exp(-(((time - 404) / 12) ** 2)) * np.cos((time - 404) / 5))
+    tension = moorsense.predict_tension(record, volturnus)["tension_1"]
+    parts_at = 404 if error < 0 else 396
+    failure = Failure(lines=(1,), chances={1: 1}, group=(1,), at=parts_at + error, earliest=380, found_at=500)
+    monkeypatch.setattr(FailureDetector, "failures", [failure])
+
+    line = assess(record).lines[0]
+    true, (low, high) = tension.sel(time=slice(parts_at)).max().item() / 1e3, line.max_tension_interval_kN
+    assert abs(line.max_tension_kN / true - 1) > 0.2
+    assert low < true < high
 
 
 def test_what_a_floater_lacks_is_not_assessed_and_says_what_to_add(motion, volturnus, assess):

@@ -60,6 +60,8 @@ def test_over_udp_it_gives_the_tensions_damage_and_alarms_of_assess_on_the_log(r
     assert damages(monitor) == pytest.approx([line.damage for line in found.lines], rel=0.03)  # by the first 300 s
     shares = [line.covered_share for line in found.lines]
     assert [line.covered_share for line in latest(monitor).lines] == pytest.approx(shares, abs=0.01)
+    parted = latest(monitor).lines[1].max_tension_interval_kN
+    assert parted == pytest.approx(found.lines[1].max_tension_interval_kN, rel=1e-3)
     assert_same_rows(monitor, tmp_path, at_first=1e-3)  # these lines remember the start for longer
     assert stored_record(monitor.site.config, "seastate")["hs"][0] == pytest.approx(
         found.cases[0].seastate["hs"].item()

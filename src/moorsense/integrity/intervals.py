@@ -16,7 +16,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from moorsense.arrays import Floats
+from moorsense.arrays import Floats, Integers, Mask
 from moorsense.estimation.motion import MotionEstimate
 from moorsense.estimation.observability import Part
 from moorsense.floater.description import Installation
@@ -49,6 +49,8 @@ noise. It was set on OpenFAST's runs with noise."""
 _WAVE_PERIOD, _SLOW_PERIOD, _SLOW_MEMORY = 10.0, 120.0, 200.0
 """The usual periods [s] of wave-frequency and low-frequency tension, and the time constant [s] of the latter's
 statistics. They are this project's own choices, and only weigh the rows against each other."""
+TIMING_ERROR = 10.0
+"""[s] by which a line may have parted before or after the time that its motion gives: one step of the detector."""
 _CANDIDATES = 24
 """The low-frequency periods with the highest tensions, which are kept as candidates for the true peak."""
 
@@ -135,6 +137,18 @@ def with_sensors(errors: Errors, estimate: Floats, fused: Fused) -> Errors:
         own = np.where(np.isnan(errors[name]), alone, errors[name])
         unknown = share[..., np.newaxis] * (own - own[..., :1])
         found[name][has_cell] = (own[..., :1] * (1 + LOAD_CELL_ERROR * np.array([0, -1, 1])) + unknown)[has_cell]
+    return found
+
+
+def up_to_failure(errors: Errors, is_after: Mask, lines: Integers) -> Errors:
+    """Return the errors (rows, lines) of the rows within `TIMING_ERROR` of the failure of the `lines` (from 0).
+
+    Such a line may have parted already, or may have held through the rows after that time, which are as if it had.
+    """
+    found = errors.copy()
+    found["low"][:, lines] *= 0
+    later = np.fmax.reduce(errors["high"][is_after][:, lines], initial=0)
+    found["high"][:, lines] = np.maximum(errors["high"][:, lines], later)
     return found
 
 

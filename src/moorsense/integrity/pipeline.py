@@ -21,7 +21,7 @@ from moorsense.estimation.sampling import Sampling
 from moorsense.floater.description import Floater
 from moorsense.integrity.claims import lacking
 from moorsense.integrity.events import Event
-from moorsense.integrity.intervals import Errors, RowErrors, no_errors, with_sensors
+from moorsense.integrity.intervals import TIMING_ERROR, Errors, RowErrors, no_errors, up_to_failure, with_sensors
 from moorsense.integrity.methods import Methods
 from moorsense.mooring.anchor_shifts import AnchorShifts
 from moorsense.records.flags import Flag
@@ -144,6 +144,7 @@ class TensionStage:
     It gives the rows from `start` up to `end` [s]. Earlier ones only lead its methods in, and later ones complete them.
     `clock` is a record with the timestamps of the rows, by which re-tensionings are placed. `shifts` are those of a
     tracked mooring. `recall` gives the motion between two times [s] again, to lead the methods in after a refusal.
+    The `failing` lines part at `end`, so its last rows wait for those that follow them.
     """
 
     def __init__(
@@ -156,8 +157,10 @@ class TensionStage:
         end: float,
         shifts: AnchorShifts | None = None,
         recall: Callable[[float, float], MotionEstimate] | None = None,
+        failing: frozenset[int] = frozenset(),
     ) -> None:
         self._shifts, self._recall = shifts, recall
+        self._failing, self._near_failure = np.array(sorted(failing), int) - 1, list[StationRows]()
         self._methods, self._sampling, self._clock, self.failed = methods, sampling, clock, failed
         self._stations, self._span = {s.channel: column for column, s in enumerate(methods.stations)}, (start, end)
         self.refusals: list[Event] = []
@@ -175,7 +178,20 @@ class TensionStage:
     def push(self, estimate: MotionEstimate | None) -> StationRows:
         """Take the next rows of the motion estimate, or None at the end, and return the rows that are complete."""
         rows = self._push(estimate)
+        if len(self._failing):
+            rows = self._up_to_failure(rows, is_end=estimate is None)
         return rows[(rows.time >= self._span[0]) & (rows.time < self._span[1])]
+
+    def _up_to_failure(self, rows: StationRows, *, is_end: bool) -> StationRows:
+        """Keep the rows near the failure until the end, and then allow for the error in its time."""
+        at = self._span[1]
+        self._near_failure.append(rows[np.abs(rows.time - at) <= TIMING_ERROR])
+        earlier = rows[rows.time < at - TIMING_ERROR]
+        if not is_end:
+            return earlier
+        near = StationRows.joined(self._near_failure)
+        errors = up_to_failure(near.errors, near.time >= at, self._failing)
+        return StationRows.joined([earlier, replace(near, errors=errors)])
 
     def _push(self, estimate: MotionEstimate | None) -> StationRows:
         if estimate is not None:

@@ -16,6 +16,7 @@ from moorsense.integrity.events import IN_DOUBT, Event, joined
 from moorsense.integrity.failure.confirmation import failure_events, summary_of_cells, timed_by_cells, with_cells
 from moorsense.integrity.failure.detector import Failure, FailureDetector
 from moorsense.integrity.failure.low_frequency import REACH, LowFrequencyFilter
+from moorsense.integrity.intervals import TIMING_ERROR
 from moorsense.integrity.pipeline import MotionStage, StationRows
 from moorsense.integrity.tracking import as_installed
 from moorsense.monitor.actions import RefusedError
@@ -318,7 +319,7 @@ class Engine:
             for line in failure.lines:
                 self._alarms.withdraw_tension(line, self.when(failure.failed_from), self.when(failure.found_at))
         if changed:
-            self.totals.rework(min(at for _, at in changed), failed)
+            self.totals.rework(min(at for _, at in changed) - TIMING_ERROR, failed)
 
     def _keep(self, failed: list[FailedLine]) -> None:
         self.failed = failed

@@ -100,8 +100,8 @@ class RunningTotals:
 
     def _stage(self, start: float, end: float, failed: Sequence[FailedLine]) -> TensionStage:
         site, missing = self._site, self.failed_at(start, failed)
-        clock, shifts = site.clock(self.origin), self.tracked.shifts
-        return TensionStage(site.methods, site.sampling, clock, missing, start, end, shifts, self._recall)
+        clock, shifts, failing = site.clock(self.origin), self.tracked.shifts, self.failed_at(end, failed) - missing
+        return TensionStage(site.methods, site.sampling, clock, missing, start, end, shifts, self._recall, failing)
 
     def _recall(self, start: float, end: float) -> MotionEstimate:
         return self._doubts.flagged(self._recent.between(start, end))

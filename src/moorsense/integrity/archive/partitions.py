@@ -44,6 +44,8 @@ class Partition:
     sources: Sequence[ArchiveFile]
     cells: Sequence[ArchiveFile] = ()
     failed: frozenset[int] = frozenset()
+    failing: frozenset[int] = frozenset()
+    """The lines that part at its end."""
     doubts: Sequence[Doubt] = ()
     """Those of its whole case, once the motion has been checked."""
     leads_in: bool = False
@@ -149,6 +151,12 @@ def cut_at_failures(partition: Partition, failed_at: Mapping[int, float]) -> lis
     """Cut a partition at the time [s] at which each line failed. Each part knows which lines are missing."""
     inside = {at for at in failed_at.values() if partition.start < at < partition.end}
     return [
-        replace(partition, start=start, end=end, failed=frozenset(n for n, at in failed_at.items() if at <= start))
+        replace(
+            partition,
+            start=start,
+            end=end,
+            failed=frozenset(line for line, at in failed_at.items() if at <= start),
+            failing=frozenset(line for line, at in failed_at.items() if at == end),
+        )
         for start, end in pairwise([partition.start, *sorted(inside), partition.end])
     ]

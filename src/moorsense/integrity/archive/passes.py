@@ -132,7 +132,14 @@ def tension_pass(settings: PassSettings, job: tuple[int, Partition, TrackedMoori
     span = partition.start - methods.lead - 1e-6, partition.end + TAIL - 1e-6
     estimate, record = estimate[slice(*np.searchsorted(estimate.time, span))], partition.record(methods.lead, TAIL)
     stage = TensionStage(
-        methods, partition.sampling, record, partition.failed, partition.start, partition.end, tracked.shifts
+        methods,
+        partition.sampling,
+        record,
+        partition.failed,
+        partition.start,
+        partition.end,
+        tracked.shifts,
+        failing=partition.failing,
     )
     totals = Accumulators(stations, settings.bin_width, partition.clock.start, settings.watch_circle)
     measured, fusion = (
