@@ -108,6 +108,14 @@ def test_the_swing_in_roll_gives_away_a_sway_that_no_wave_excites(name, referenc
     assert sorted(remedy.reading["negate"] for remedy in doubt.remedies) == [["roll"], ["sway"]]
 
 
+@pytest.mark.parametrize("name", ["operating", "six-lines-break", "six-lines-shutdown"])
+def test_radians_are_named_for_all_angles_although_the_waves_excite_only_the_pitch(name, reference, volturnus):
+    floater = volturnus if name == "operating" else moorsense.load_floater(reference / "operating/six-lines.yaml")
+    record = read_record(reference / f"operating/{name}.outb")
+    (doubt,) = doubts_of(spoiled(record, times(1, 1, 1, *[np.radians(1)] * 3))[1], floater)
+    assert doubt.remedies[0].reading == {"units": dict.fromkeys(("roll", "pitch", "yaw"), "rad")}
+
+
 @pytest.mark.parametrize("translation", [0, 1])
 def test_a_free_swing_needs_next_to_no_force_and_its_mirror_image_a_large_one(translation, volturnus):
     floater, tilt = volturnus, MOTIONS[4 - translation]

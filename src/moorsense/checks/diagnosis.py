@@ -311,7 +311,11 @@ class Examination:
         if best.explanation.scaled and not any(one.explanation.labels.scaled for one in equal):
             # RAOs fix only the motions' ratios, so a fitted gain of some mimics the wrong unit of the others.
             equal += [one for one in fitting if one.explanation.labels.scaled][:1]
-        return sorted(equal, key=lambda one: one.score + 4 * _RARITY_PRICE * one.explanation.rarity)
+        equal.sort(key=lambda one: one.score + 4 * _RARITY_PRICE * one.explanation.rarity)
+        # A motion that is left far too small fits any sea, so a unit that also fits further motions comes first.
+        wider = [one for one in fitting if one.explanation.labels.enlarges_more_than(equal[0].explanation.labels)]
+        wider.sort(key=lambda one: one.explanation.rarity)
+        return [*wider[:1], *(one for one in equal if not wider or one is not wider[0])]
 
 
 def _ranked(trials: Iterable[Trial]) -> list[Trial]:

@@ -53,6 +53,10 @@ class Mislabelling:
         matrix[list(self.scaled)] *= self.factor
         return matrix
 
+    def enlarges_more_than(self, other: "Mislabelling") -> bool:
+        """Tell whether it enlarges all the motions that another does, by the same factor, and further ones too."""
+        return self.factor == other.factor > 1 and set(self.scaled) > set(other.scaled)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Distortion:
