@@ -14,6 +14,7 @@ from moorsense.integrity.findings.lines import YEAR
 from moorsense.integrity.findings.mooring import all_findings
 from moorsense.mooring.line_types import Strength
 from moorsense.report.assessment.text_tables import overview
+from moorsense.tension.tracking.tracked import TrackedMooring
 
 CELLS = ["tension_1", "tension_2", "tension_3"]
 ORQ = 21.1 * 185**2 * (44 - 0.08 * 185)  # N
@@ -176,6 +177,13 @@ def test_a_parted_lines_peak_interval_allows_for_the_error_in_its_time(volturnus
     true, (low, high) = tension.sel(time=slice(parts_at)).max().item() / 1e3, line.max_tension_interval_kN
     assert abs(line.max_tension_kN / true - 1) > 0.2
     assert low < true < high
+
+
+def test_a_line_whose_drag_may_be_a_failure_is_not_called_intact(motion, assess, monkeypatch):
+    monkeypatch.setattr(TrackedMooring, "may_have_parted", {2})
+    found = assess(part(motion, 600, 2400))
+    assert [line.failure for line in found.lines] == ["none", "not assessed", "none"]
+    assert (found.may_have_failed(2), "a parted line" in found.lines[1].failure_note) == (True, True)
 
 
 def test_what_a_floater_lacks_is_not_assessed_and_says_what_to_add(motion, volturnus, assess):

@@ -86,6 +86,16 @@ def test_a_long_drag_is_one_change_from_the_motion_alone():
     assert (change.kind, change.lines, change.size) == ("anchor-drag", (2,), pytest.approx(50, rel=0.25))
 
 
+@pytest.mark.parametrize(
+    ("drag", "sensors", "due"), [(50, range(3, 6), {2}), (50, range(3), set()), (10, range(3, 6), set())]
+)
+def test_a_long_drag_may_be_a_parted_line_unless_its_load_cell_reads_a_load(volturnus, drag, sensors, due):
+    tracked = month(volturnus, sensors, changed=with_change(volturnus, [2], anchor=-drag))
+    (change,) = tracked.changes
+    assert (change.kind, tracked.may_have_parted) == ("anchor-drag", due)
+    assert ("has parted" in text_of(change, tracked, str)) == bool(due)
+
+
 def test_the_creep_of_all_ropes_is_one_change():
     fpso = load_floater("fpso")
     rope = sum(one.length for one in fpso.mooring.lines[0].segments_from_anchor if not one.type.is_steel)

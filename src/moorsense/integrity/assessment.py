@@ -122,7 +122,9 @@ class Assessment:
     def may_have_failed(self, line: int) -> bool:
         """Tell whether a line's load cell or the hull's offset points to a failure that was not found."""
         is_suspect = any(result.dead_since(line) or line in result.failures.suspects for result in self.cases)
-        is_suspect |= any(line in result.failures.failed_at for result in self.cases)
+        is_suspect |= any(
+            line in {*result.failures.failed_at, *result.tracked.may_have_parted} for result in self.cases
+        )
         return is_suspect and self.lines[line - 1].failure != "found"
 
 

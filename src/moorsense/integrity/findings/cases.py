@@ -114,6 +114,8 @@ def verdict_on(
         return "not assessed", None, f"a {one.chances[line]:.0%} chance that this line parted, not line {one.lines[0]}"
     if any(line in result.failures.suspects for result in results):
         return "not assessed", None, "the hull's offset is as if a line of this group had failed"
+    if any(line in result.tracked.may_have_parted for result in results):
+        return "not assessed", None, "the anchor seems to have dragged so far that a parted line would look the same"
     if is_cell_dead:
         return "not assessed", None, "the load cell dropped to zero, too late for the motion to tell why"
     if cause := hidden_by(results, line, watched):

@@ -93,6 +93,7 @@ def _failure(monitor: Monitor, line: int, is_stale: bool) -> Literal["found", "n
     if any(one.line == line for one in failed) or line in monitor.site.config.lost_lines:
         return "found"
     is_suspect = any(line in one.candidates for one in failed) or line in monitor.engine.suspects
+    is_suspect |= line in monitor.engine.tracking.tracked.may_have_parted
     is_watched = detector and detector.can_detect[line - 1] and not (is_stale or monitor.engine.doubts.fails_a_check)
     return "none" if is_watched and not is_suspect else "not assessed"
 

@@ -21,6 +21,10 @@ LARGEST_GAIN_ERROR = 0.5
 """The share beyond which a cell's readings are set aside and not corrected, since their unit is in doubt."""
 _NOTICEABLE = 5e-4
 """The shift of an anchor, as a share of its line's length, that changes the tension by about 1 %."""
+_LARGE_DRAG = 0.04
+"""The drag, as a share of the line's length, from which a parted line would look much the same."""
+_HOLDS = 0.2
+"""The share of its pretension above which a load cell shows that its line holds."""
 _PLAIN = 0.45
 """The error in a current's drag, as a share of it, up to which the current is reported."""
 _FACTORS = {"growth": "weight", "weight": "weight", "stiffening": "stiffness", "stiffness": "stiffness"}
@@ -159,6 +163,17 @@ class TrackedMooring:
             if all(rival.shifts and rival.kind != "position" for rival in one.rivals)
             for line in one.lines
         }
+
+    @property
+    def may_have_parted(self) -> set[int]:
+        """The lines whose anchor seems to have dragged so far that a parted line would look the same.
+
+        A line whose load cell still reads a load is not among them.
+        """
+        lines, drags = self.installation.mooring.lines, (one for one in self.changes if one.kind == "anchor-drag")
+        far = {line for one in drags for line in one.lines if one.size > _LARGE_DRAG * lines[line - 1].length}
+        holds = self.trends.measured[-1] > _HOLDS * self.at_rest[: len(lines)] if self.trends else []
+        return far - set((1 + np.flatnonzero(holds)).tolist())
 
     def differs_since(self, other: "TrackedMooring") -> float:
         """Return the time [s] from which it gives tensions that are noticeably unlike another's, or infinity."""

@@ -10,8 +10,6 @@ from moorsense.tension.tracking.tracked import LARGEST_GAIN_ERROR, MooringChange
 from moorsense.words import lines_in_words
 
 _CODES = {"position": "input-position-offset", "stiffening": "model-stiffness"}
-_LARGE_DRAG = 0.04
-"""The drag, as a share of the line's length, from which a parted line would look much the same."""
 
 
 def _about(value: float) -> str:
@@ -93,8 +91,8 @@ def text_of(change: MooringChange, tracked: TrackedMooring, when: Callable[[floa
         return f"{disagree}{since}, and the data cannot tell whether {what}, or {others}. {severe}."
     sentences = [f"{what[0].upper()}{what[1:]}{',' * (',' in what and bool(since))}{since}."]
     if change.kind == "anchor-drag":
-        is_large = change.size > _LARGE_DRAG * tracked.installation.mooring.lines[change.lines[0] - 1].length
-        sentences.append(f"A line that was paid out{', or that has parted,' * is_large} would look the same.")
+        or_parted = ", or that has parted," if change.lines[0] in tracked.may_have_parted else ""
+        sentences.append(f"A line that was paid out{or_parted} would look the same.")
     is_modelled = bool(np.any(change.shifts))
     effect = "The tension given allows for that" if is_modelled else "The tension given follows the load cells"
     if change.sensor is not None:
