@@ -314,8 +314,8 @@ class Examination:
         equal.sort(key=lambda one: one.score + 4 * _RARITY_PRICE * one.explanation.rarity)
         # A motion that is left far too small fits any sea, so a unit that also fits further motions comes first.
         wider = [one for one in fitting if one.explanation.labels.enlarges_more_than(equal[0].explanation.labels)]
-        wider.sort(key=lambda one: one.explanation.rarity)
-        return [*wider[:1], *(one for one in equal if not wider or one is not wider[0])]
+        first = min(wider, key=lambda one: one.explanation.rarity, default=equal[0])
+        return [first, *(one for one in equal if one is not first)]
 
 
 def _ranked(trials: Iterable[Trial]) -> list[Trial]:

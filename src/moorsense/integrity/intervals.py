@@ -143,7 +143,8 @@ def with_sensors(errors: Errors, estimate: Floats, fused: Fused) -> Errors:
 def up_to_failure(errors: Errors, is_after: Mask, lines: Integers) -> Errors:
     """Return the errors (rows, lines) of the rows within `TIMING_ERROR` of the failure of the `lines` (from 0).
 
-    Such a line may have parted already, or may have held through the rows after that time, which are as if it had.
+    The line may have parted before any of these rows, so they set no lower limit on its peak. It may also have held
+    through those that are marked in `is_after`, whose tension is that of an intact line, so they raise the upper limit.
     """
     found = errors.copy()
     found["low"][:, lines] *= 0
