@@ -179,12 +179,15 @@ def test_openfast_with_a_running_rotor(reference, volturnus, accuracy):
     fairleads = tuple(line.fairlead for line in six_lines.mooring.lines)
     model = failure_model_for(volturnus).model_copy(update={"fairleads": fairleads})
 
-    def result(name, floater, model):
+    def result(name, floater, model, yaw_sign=1):
         record = read_record(reference / f"operating/{name}.outb")[list(MOTIONS)]
+        record["yaw"] *= yaw_sign
         record = with_errors(record, USUAL_ACCURACY * accuracy, np.random.default_rng(0))
         return detected(floater, record, model=model)
 
     (failure,) = result("six-lines-break", six_lines, model).failures
     assert (failure.lines, failure.at) == ((1,), pytest.approx(1700, abs=30))
+    (with_wrong_yaw,) = result("six-lines-break", six_lines, model, yaw_sign=-1).failures
+    assert (with_wrong_yaw.chances.keys(), failure.chances.keys()) == ({1, 2}, {1})
     for sound in (result("six-lines-shutdown", six_lines, model), result("operating", volturnus, None)):
         assert (sound.failures, sound.suspects, sound.undecided) == ([], (), {})

@@ -1,19 +1,23 @@
 """Follow up an alarm: time it, name its lines, or withdraw it. The constants are this project's own choices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
 
+from moorsense.arrays import Floats
 from moorsense.integrity.failure.balance import Loads
 from moorsense.integrity.failure.evidence import Evidence, squared_distance
-from moorsense.integrity.failure.low_frequency import REACH, STEP
+from moorsense.integrity.failure.low_frequency import MODES, REACH, STEP
 from moorsense.integrity.failure.steps import HORIZONS, SHORTEST, SKIPPED, Windows
 
 _WITHDRAWAL_ODDS = 3.0
 """The log odds that a line is intact after all, at which its alarm is withdrawn."""
 _LEAST_CHANCE = 0.02
 """The probability below which a line is cleared of being the one that failed."""
+_SURE = 0.8
+"""The probability above which the motions other than the yaw point to one line."""
+_IS_YAW = np.equal(MODES, 5)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,17 +96,31 @@ def is_withdrawn(evidence: Evidence, rows: Loads, trigger: Trigger) -> bool:
     return bool(evidence.step_odds(since, short)[0, trigger.hypothesis] < -_WITHDRAWAL_ODDS)
 
 
-def diagnosis(evidence: Evidence, rows: Loads, trigger: Trigger) -> Failure:
-    """Name the failed lines by the horizon with the strongest evidence."""
-    after, windows, hypotheses = trigger.row_after(rows), Windows(rows), evidence.hypotheses
+def _probabilities(evidence: Evidence, rows: Loads, trigger: Trigger) -> Floats:
+    """Return the probability of each hypothesis, by the horizon with the strongest evidence."""
+    windows, hypotheses = Windows(rows), evidence.hypotheses
     group = np.array(evidence.groups[int(hypotheses[trigger.hypothesis].argmax())])
     odds = np.where(hypotheses[:, group - 1].any(axis=1), evidence.priors, -np.inf)
     odds[trigger.hypothesis] += 1e-6
-    start = max(after, SHORTEST + SKIPPED)
+    start = max(trigger.row_after(rows), SHORTEST + SKIPPED)
     for horizon in (horizon for horizon in HORIZONS if start + horizon <= len(rows)):
         steps = windows.steps(np.array([start + horizon]), horizon)
         odds = max(odds, evidence.step_odds(steps, horizon)[0], key=np.max)
-    chances, lines = scipy.special.softmax(odds) @ hypotheses, 1 + np.flatnonzero(hypotheses[odds.argmax()])
+    return np.asarray(scipy.special.softmax(odds))
+
+
+def diagnosis(evidence: Evidence, rows: Loads, trigger: Trigger) -> Failure:
+    """Name the failed lines.
+
+    The checks cannot see a wrong sign of the yaw in a head sea. So if the other motions by themselves point to a line
+    that the yaw clears, both answers count equally.
+    """
+    after, hypotheses = trigger.row_after(rows), evidence.hypotheses
+    without_yaw = replace(rows, lacks_low_frequency=rows.lacks_low_frequency | _IS_YAW)
+    probabilities, by_the_rest = (_probabilities(evidence, view, trigger) for view in (rows, without_yaw))
+    if by_the_rest.max() > _SURE and probabilities[by_the_rest.argmax()] < _LEAST_CHANCE:
+        probabilities = (probabilities + by_the_rest) / 2
+    chances, lines = probabilities @ hypotheses, 1 + np.flatnonzero(hypotheses[probabilities.argmax()])
     return Failure(
         lines=tuple(lines.tolist()),
         chances={line: float(chance) for line, chance in enumerate(chances, 1) if chance >= _LEAST_CHANCE},
